@@ -1,0 +1,1 @@
+"""The `bearsword` command, one file for each subcommand."""

@@ -1,0 +1,1 @@
+"""Configs, sweeps, CSV files, statistics and reports."""

@@ -1,0 +1,1 @@
+"""The bear-and-sword maze: rules, map text, generator, distances and drawing."""

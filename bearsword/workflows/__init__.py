@@ -1,0 +1,1 @@
+"""Workflows: the YAML language, its interpreter and the scheduling tools."""

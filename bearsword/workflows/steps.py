@@ -1,0 +1,43 @@
+"""The forced step, and the protocol through which a workflow asks an agent to take one."""
+
+from collections.abc import Mapping, MutableMapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from bearsword.memory.store import NoteStore
+from bearsword.tools import Toolbox
+
+SKIP = "skip"
+
+
+@dataclass(frozen=True)
+class ForcedStep:
+    """Use whatever helps, but end by calling one of `tools`. `SKIP` among them lets the model decline."""
+
+    tools: tuple[str, ...]
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    """Fixed arguments. Where they are all that a single tool needs, the step runs with no model call."""
+    prompt: str = ""
+
+
+@dataclass(frozen=True)
+class StepResult:
+    tool: str | None
+    """The tool that ended the step, `SKIP`, or None where the model never made a valid call."""
+    value: Any = None
+    """What the tool returned. The model saw `str(value)`."""
+
+
+class Performer(Protocol):
+    toolbox: Toolbox
+    store: NoteStore
+    boards: MutableMapping[str, str]
+    """`core`, `plan` and `scratchpad`: the texts that every prompt repeats."""
+
+    def perform(self, step: ForcedStep) -> StepResult: ...
+
+    def ask(self, question: str) -> bool:
+        """Put a yes-or-no question to the model."""
+
+    def announce(self, text: str) -> None:
+        """Tell the model something with its next step. This makes no model call."""
