@@ -1,0 +1,1 @@
+"""A fast stand-in for a language model with a short context."""

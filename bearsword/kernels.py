@@ -1,0 +1,120 @@
+"""How our Numba functions are compiled and cached.
+
+A `kernel` is called by other kernels. An `entry` is called from Python and is cached on disk. Neither allocates:
+state lives in NumPy records, so Numba's reference counting is switched off.
+
+Numba's own cache misses a change in a function that is called from another file. Each entry is therefore cached
+in a folder named after the source of its module and of all the modules that it imports.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+import threading
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import platformdirs
+from numba.extending import register_jitable
+
+Record = Any
+"""One element of a structured array. Kernels reach its fields as attributes."""
+Array = np.ndarray[Any, Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_IMPORT = re.compile(rb"^from (bearsword[\w.]*) import \(?\s*([\w, ]+)", re.MULTILINE)
+_ROOT = Path(__file__).parent.parent
+_cache_setting = threading.Lock()
+
+
+def record(**fields: Any) -> np.dtype[Any]:
+    """A record type. A field is a dtype, or (dtype, shape) for an array."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def kernel(function: Function) -> Function:
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A kernel that is small or hot enough to be merged into each caller."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def entry(function: Function) -> Function:
+    return _cached(function, [function], nogil=False)
+
+
+def bind(function: Function, *, nogil: bool = False, **kernels: Callable[..., Any]) -> Function:
+    """An entry made from `function`, in which each given name calls the given kernel."""
+    copy = FunctionType(function.__code__, function.__globals__ | kernels, function.__name__)
+    # Two compiled copies that shared a name would share a symbol too.
+    copy.__qualname__ = f"{function.__name__}_{_digest(_full_name(k).encode() for k in kernels.values())}"
+    return cast(Function, _cached(copy, [function, *kernels.values()], nogil=nogil))
+
+
+def prepare(compiled: Any, arguments: Iterable[Any], on_compile: Callable[[], None]) -> None:
+    """Load an entry for these arguments, or compile it after calling `on_compile`."""
+    if not compiled.signatures and not any(Path(compiled.stats.cache_path).glob(f"*.{compiled.__qualname__}-*.nbc")):
+        on_compile()
+    compiled.compile(tuple(map(numba.typeof, arguments)))
+
+
+@cache
+def cache_folder() -> Path:
+    """Where compiled kernels and references are kept. With no writable home, they last for this process."""
+    folder = Path(os.environ.get("BEARSWORD_CACHE") or platformdirs.user_cache_path("bearsword"))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="bearsword-"))
+    return folder
+
+
+@cache
+def source_digest(*modules: str) -> str:
+    """A hash of these modules and of every module of ours that they import at the top level."""
+    found: set[str] = set()
+    waiting = list(modules)
+    while waiting:
+        if (module := waiting.pop()) not in found:
+            found.add(module)
+            waiting += _read_module(module)[1]
+    return _digest(_read_module(module)[0] for module in sorted(found))
+
+
+@cache
+def _read_module(module: str) -> tuple[bytes, list[str]]:
+    path = _ROOT / f"{module.replace('.', '/')}.py"
+    source = path.read_bytes() if path.is_file() else b""
+    imported = []
+    for parent, names in _IMPORT.findall(source):
+        imported += [parent.decode(), *(f"{parent.decode()}.{name.strip()}" for name in names.decode().split(","))]
+    return source, imported
+
+
+def _cached(function: Function, sources: list[Callable[..., Any]], *, nogil: bool) -> Function:
+    folder = cache_folder() / "kernels" / source_digest(*sorted({source.__module__ for source in sources}))
+    # Numba reads this global setting once, as it decorates. Other users of Numba keep their own.
+    with _cache_setting:
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            return cast(Function, numba.njit(function, cache=True, nogil=nogil, no_cfunc_wrapper=True, **_OPTIONS))
+        finally:
+            numba.config.CACHE_DIR = previous
+
+
+def _full_name(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
