@@ -36,11 +36,11 @@ class Scenario(MazeSettings):
     change_turn: int | None = Field(None, ge=1, le=10**12)
     """After this many turns of a run the context is emptied, and holds `later_context` exchanges from then on."""
     later_context: int | None = Field(None, ge=1, le=MAX_CONTEXT)
-    slip: float = _chance(0.44)
+    slip: float = _chance(0.49)
     """The chance of a move that the agent did not mean."""
     distraction: float = _chance(0.0)
     """The chance that a forced step makes the agent lose its plan and move at random."""
-    wrong_note: float = _chance(0.0)
+    wrong_note: float = _chance(0.1)
     """The chance that a read brings back a random note."""
     reward: Literal["progress", "goal", "original"] = "progress"
     op_cost: float = Field(0.15, ge=0, le=1e6)
