@@ -1,0 +1,308 @@
+"""An agent for any task: a model, its tools and notes, and the forced steps that it can be made to take."""
+
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from functools import wraps
+from pathlib import Path
+from random import Random
+from typing import Any, Self
+
+from bearsword.agents.llm.boards import BoardTools
+from bearsword.agents.llm.budget import Budget, Limits
+from bearsword.agents.llm.calls import shown
+from bearsword.agents.llm.context import Exchange
+from bearsword.agents.llm.conversation import Conversation
+from bearsword.agents.llm.enforcer import Enforcer
+from bearsword.agents.llm.messages import Model, tagged, user
+from bearsword.agents.llm.prompts import Prompts
+from bearsword.agents.llm.provider import Provider
+from bearsword.agents.llm.session import Session
+from bearsword.agents.llm.settings import BOARDS, ModelSettings
+from bearsword.agents.llm.tape import Tape, replies_on
+from bearsword.agents.mock.model import MockModel
+from bearsword.agents.player import Traits
+from bearsword.arms import ARM_COUNT, FORCED, Write
+from bearsword.errors import UserError, suggest
+from bearsword.memory.notes import KEYWORD_RECIPE_NOTE, SEARCH_HELP_NOTE, WRITE_HELP_NOTE, Note
+from bearsword.memory.search import Searcher
+from bearsword.memory.store import NoteStore
+from bearsword.memory.tools import READS, WRITES, MemoryTools
+from bearsword.tools import Tool, Toolbox, ToolError
+from bearsword.workflows.steps import SKIP, ForcedStep, StepResult
+
+CATALOGUE = 12
+HELP_NOTES = {"keyword_recipe": KEYWORD_RECIPE_NOTE, "write_help": WRITE_HELP_NOTE, "search_help": SEARCH_HELP_NOTE}
+
+
+def express_thought(thought: str) -> str:
+    """Think aloud. This changes nothing."""
+    return "Noted."
+
+
+def skip() -> str:
+    """Do nothing in this step."""
+    return "Skipped."
+
+
+def answer_yes_no(yes: bool) -> bool:
+    """Answer the question."""
+    return yes
+
+
+class Agent:
+    def __init__(
+        self,
+        model: str | ModelSettings,
+        task: str,
+        tools: Iterable[Tool | Callable[..., Any]] = (),
+        *,
+        context: int = 8,
+        seed: int = 0,
+        store: NoteStore | None = None,
+        tape: str | Path | Tape | None = None,
+        limits: Limits | Budget | None = None,
+        backend: Model | None = None,
+        **settings: Any,
+    ) -> None:
+        """
+        Args:
+            model: A LiteLLM model's name or `mock`, with any `ModelSettings` as further keywords.
+            task: The system prompt.
+            context: How many finished exchanges the model sees.
+            tape: Where to log. A tape that exists is replayed first, and then continued.
+            limits: What may be spent, the tape's past included. A paid model has `Limits()` by default.
+            backend: Answers in place of the named model.
+        """
+        self.settings = (
+            ModelSettings.of(model=model, **settings)
+            if isinstance(model, str)
+            else ModelSettings.of(**model.model_dump() | settings)
+        )
+        self.task = task
+        self.seed = seed
+        self.rng = Random(seed)
+        self.prompts = Prompts(self.settings.language, self.settings.prompts)
+        self.store = NoteStore() if store is None else store
+        self.boards: MutableMapping[str, str] = {name: "" for name in BOARDS if getattr(self.settings, name)}
+        self.situation = ""
+        """How things stand now. Every prompt shows it, and it enters the context with the step that acts on it."""
+        self.relevant_notes: Callable[[], Sequence[Note]] = self._notes_by_default
+        """The notes whose titles a forced memory step shows, best first. `force: inject` reads from these."""
+        self.between_rounds: Callable[[], None] | None = None
+        self.last_result: Any = None
+
+        self.tape = Tape(tape, self._facts()) if isinstance(tape, str | Path) else tape
+        self._session = Session(
+            self.settings, lambda: backend or self._connect(), self.store, self.tape, self._budget(limits)
+        )
+        self.counts = self._session.counts
+        self.search = Searcher(self.store, self._session.embed, self.settings.embedder_name)
+        self.memory = MemoryTools(self.store, self.search, self.rng)
+        own_tools = [*self.memory.tools(hidden=not self.settings.voluntary), *BoardTools(self.boards).tools()]
+        self.toolbox = Toolbox([*own_tools, express_thought, *tools])
+        self._conversation = Conversation(self._session, self.prompts, self.boards, self.settings.overflow != "trim")
+        self._memory_steps = 0
+        self._pausing = False
+        self.forget(context)
+        for key, number in HELP_NOTES.items():
+            self.store.install(number, self.prompts(f"{key}_title"), self.prompts(key))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self.close(finished=error_type is None)
+
+    def close(self, *, finished: bool = True) -> None:
+        self._session.close(finished=finished)
+
+    @property
+    def replaying(self) -> bool:
+        return self.tape is not None and self.tape.replaying
+
+    def log(self, kind: str, **fields: object) -> None:
+        """Put an event of your own on the tape, if there is one. A replay checks that it happens again."""
+        if self.tape:
+            self._session.log_notes()
+            self.tape.log(kind, **fields)
+
+    def recorded(self, function: Callable[..., Any]) -> Callable[..., str]:
+        """Wrap a tool that has effects or whose answers vary, so that a replay takes its result from the tape."""
+
+        @wraps(function)
+        def once(**arguments: Any) -> str:
+            def call() -> dict[str, str]:
+                try:
+                    return {"result": shown(function(**arguments))}
+                except ToolError as error:
+                    return {"error": str(error)}
+
+            answer = self._session.once("tool", {"name": function.__name__, "arguments": arguments}, call)
+            if "error" in answer:
+                raise ToolError(answer["error"])
+            return str(answer["result"])
+
+        return once
+
+    def forget(self, context: int | None = None) -> None:
+        """Empty the context, and perhaps resize it. Notes and boards stay."""
+        size = self._conversation.context.size if context is None else context
+        if size < 1:
+            raise UserError(f"`context` is at least 1, but got {size}.")
+        self._conversation.restart(self.task, size)
+
+    def shown_notes(self) -> set[tuple[int, int]]:
+        """The id and modified time of each note that the context shows in full."""
+        return self._conversation.context.shown_notes()
+
+    def announce(self, text: str) -> None:
+        self._conversation.announcements.append(text)
+
+    def steps_of(self, arm: int) -> list[ForcedStep]:
+        """The forced steps that an arm stands for."""
+        if arm not in range(ARM_COUNT):
+            raise UserError(f"An arm is a whole number from 0 to {ARM_COUNT - 1}, but got {arm!r}.")
+        reads, write = FORCED[arm].tolist()
+        steps = [ForcedStep(READS, prompt=self.prompts("read"))] * reads
+        if write == Write.APPEND:
+            return [*steps, ForcedStep(WRITES, prompt=self.prompts("append"))]
+        if write == Write.SUMMARY:
+            return [*steps, ForcedStep(("memory_new",), prompt=self.prompts("summary"))]
+        return steps
+
+    def force(self, arm: int) -> None:
+        """Take an arm's reads and write."""
+        for step in self.steps_of(arm):
+            self.perform(step)
+
+    def perform(self, step: ForcedStep) -> StepResult:
+        enders = {name: self._tool(name) for name in step.tools}
+        charge = next((tool.charge for tool in enders.values() if tool.charge), None)
+        if self.settings.force == "inject" and self._is_free_read(step):
+            step, enders = self._injected_read(), {"memory_read": enders["memory_read"]}
+        if self._needs_no_model(step, enders):
+            result = self._perform_alone(enders[step.tools[0]], step.arguments)
+        elif charge and self.settings.force == "branch":
+            result = self._perform_aside(step, enders)
+        else:
+            result = self._enforce(step, enders, is_memory_step=charge is not None)
+        made = enders[result.tool].charge if result.tool else None
+        if counted := made or charge:
+            self.counts.add_forced(counted, completed=made is not None)
+        self._memory_steps = self._memory_steps + 1 if charge else 0
+        return result
+
+    def ask(self, question: str) -> bool:
+        """Put a yes-or-no question to the model. No valid answer counts as no."""
+        step = ForcedStep(("answer_yes_no",), prompt=self.prompts("ask", question=question))
+        enders, earlier = {"answer_yes_no": Tool.of(answer_yes_no)}, self.last_result
+        result = self._enforcer(step, enders, lambda: [self.situation]).see_through(1, lambda: enders, lambda: None)
+        self.last_result = earlier
+        return bool(result.value)
+
+    def _tool(self, name: str) -> Tool:
+        if name == SKIP:
+            return Tool.of(skip)
+        if name not in self.toolbox:
+            raise UserError(f"A step forces the unknown tool {name!r}. {suggest(name, self.toolbox)}")
+        return self.toolbox[name]
+
+    def _is_free_read(self, step: ForcedStep) -> bool:
+        """A read whose choice of note is not bound by arguments or by a prompt of its own."""
+        plain = step.prompt in ("", self.prompts("read")) and not step.arguments
+        return plain and "memory_read" in step.tools and set(step.tools) <= set(READS)
+
+    def _injected_read(self) -> ForcedStep:
+        notes, in_context = self.relevant_notes(), self.shown_notes()
+        unseen = [note for note in notes if (note.id, note.modified) not in in_context]
+        numbers = [note.id for note in unseen or notes] or [SEARCH_HELP_NOTE]
+        return ForcedStep(("memory_read",), {"memory_id": f"memory:{numbers[0]}"})
+
+    def _notes_by_default(self) -> Sequence[Note]:
+        if self.settings.force == "inject" and self.situation:
+            notes = [hit.note for hit in self.search.semantic(self.situation, CATALOGUE + len(HELP_NOTES))]
+        else:
+            notes = self.store.recent(CATALOGUE + len(HELP_NOTES))
+        return [note for note in notes if note.id not in HELP_NOTES.values()]
+
+    def _needs_no_model(self, step: ForcedStep, enders: Mapping[str, Tool]) -> bool:
+        if not enders:
+            raise UserError("A forced step needs at least one tool.")
+        complete = len(enders) == 1 and all(name in step.arguments for name in enders[step.tools[0]].required)
+        return complete and bool(step.arguments or not step.prompt)
+
+    def _perform_alone(self, tool: Tool, arguments: Mapping[str, Any]) -> StepResult:
+        try:
+            value = self._run(tool, tool.validate(arguments))
+        except ToolError as error:
+            self.counts.failed_steps += 1
+            return StepResult(None, str(error))
+        self._tell(self.prompts("done_for_you", tool=tool.name), value)
+        return StepResult(tool.name, value)
+
+    def _perform_aside(self, step: ForcedStep, enders: Mapping[str, Tool]) -> StepResult:
+        conversation = self._conversation
+        main, announcements = conversation.context, list(conversation.announcements)
+        conversation.context = main.copy()
+        try:
+            result = self._enforce(step, enders, is_memory_step=True)
+        finally:
+            conversation.context = main
+            conversation.announcements.extendleft(reversed(announcements))
+        if result.tool not in (None, SKIP):
+            self._tell(self.prompts("done_aside", tool=str(result.tool)), result.value)
+        return result
+
+    def _tell(self, heading: str, value: Any) -> None:
+        text = "\n".join([*self._conversation.take_announcements(), heading, tagged("result", shown(value))])
+        self._conversation.keep(Exchange([user(text)], notes=[value] if isinstance(value, Note) else ()))
+
+    def _enforce(self, step: ForcedStep, enders: Mapping[str, Tool], *, is_memory_step: bool) -> StepResult:
+        def offer() -> dict[str, Tool]:
+            return {tool.name: tool for tool in self.toolbox.offered(step.tools)} | dict(enders)
+
+        if is_memory_step:
+            takes_an_id = any("memory_id" in tool.parameters["properties"] for tool in enders.values())
+            enforcer = self._enforcer(step, enders, lambda: [self.situation, self._catalogue() if takes_an_id else ""])
+        else:
+            label = f' after_memory_steps="{self._memory_steps}"' if self._memory_steps else ""
+            enforcer = self._enforcer(step, enders, lambda: [self.situation], self.situation, label)
+        return enforcer.see_through(step.rounds or self.settings.rounds, offer, self._pause)
+
+    def _enforcer(
+        self, step: ForcedStep, enders: Mapping[str, Tool], scene: Callable[[], Sequence[str]], *rest: str
+    ) -> Enforcer:
+        return Enforcer(step, enders, self._conversation, self.prompts, self.counts, self._run, scene, *rest)
+
+    def _catalogue(self) -> str:
+        headings = [note.heading for note in self.relevant_notes()[:CATALOGUE]]
+        return tagged("notes", "\n".join(headings)) if headings else ""
+
+    def _run(self, tool: Tool, arguments: dict[str, Any]) -> Any:
+        try:
+            self.last_result = value = tool.function(**arguments)
+        except ToolError:
+            self.counts.tool_errors += 1
+            raise
+        return value
+
+    def _pause(self) -> None:
+        if self.between_rounds and not self._pausing:
+            self._pausing = True
+            try:
+                self.between_rounds()
+            finally:
+                self._pausing = False
+
+    def _facts(self) -> dict[str, Any]:
+        return {"agent": self.settings.essentials(), "seed": self.seed}
+
+    def _connect(self) -> Model:
+        return MockModel(self.seed, Traits()) if self.settings.is_mock else Provider(self.settings)
+
+    def _budget(self, limits: Limits | Budget | None) -> Budget | None:
+        if isinstance(limits, Budget) or (limits is None and self.settings.is_free):
+            return limits
+        budget = Budget(limits or Limits())
+        for reply in replies_on(self.tape.path) if self.tape else ():
+            budget.add(reply)
+        return budget

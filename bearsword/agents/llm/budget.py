@@ -1,0 +1,78 @@
+"""Limits on calls, tokens and cost, shared by the runs of a sweep."""
+
+from collections.abc import Callable
+from threading import Condition
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bearsword.agents.llm.messages import Reply
+from bearsword.errors import UserError
+
+
+class Limits(BaseModel):
+    """Totals over every attempt, so that running a command again cannot spend them again. None lifts a limit."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    calls: int | None = Field(default=2000, ge=0)
+    tokens: int | None = Field(default=5_000_000, ge=0)
+    cost: float | None = Field(default=2.0, ge=0)
+    """In US dollars. It binds only models with a known price."""
+
+
+class LimitError(UserError):
+    """The next call could pass a limit. The tape holds everything that was paid for."""
+
+
+class Budget:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.spent = dict.fromkeys(Limits.model_fields, 0.0)
+        self._in_flight: list[dict[str, float]] = []
+        self._settled = Condition()
+        self._stop: LimitError | None = None
+
+    def add(self, reply: Reply) -> None:
+        for key, amount in _amounts(reply).items():
+            self.spent[key] += amount
+
+    def stop(self, reason: str) -> None:
+        """Refuse every further call."""
+        with self._settled:
+            self._stop = self._stop or LimitError(reason)
+            self._settled.notify_all()
+
+    def pay(self, most: Reply, call: Callable[[], Reply]) -> Reply:
+        """Make a call only if, at its dearest, it keeps within the limits."""
+        held = _amounts(most)
+        with self._settled:
+            # Calls in flight usually cost less than was held for them, so wait before giving up.
+            while (passed := self._passed(held)) and self._in_flight and not self._stop:
+                self._settled.wait()
+            if passed:
+                self.stop(passed)
+            if self._stop:
+                raise LimitError(str(self._stop))
+            self._in_flight.append(held)
+        reply = None
+        try:
+            reply = call()
+            return reply
+        finally:
+            with self._settled:
+                self._in_flight.remove(held)
+                if reply:
+                    self.add(reply)
+                self._settled.notify_all()
+
+    def _passed(self, held: dict[str, float]) -> str | None:
+        for key, spent in self.spent.items():
+            limit = getattr(self.limits, key)
+            if limit is not None and spent + held[key] + sum(other[key] for other in self._in_flight) > limit:
+                used = f"${spent:,.4f} of ${limit:,g}" if key == "cost" else f"{spent:,.0f} of {limit:,} {key}"
+                return f"Stopped at the limit on {key}, with {used} spent. To go on, raise that limit and run again."
+        return None
+
+
+def _amounts(reply: Reply) -> dict[str, float]:
+    return {"calls": 1, "tokens": reply.prompt_tokens + reply.completion_tokens, "cost": reply.cost or 0.0}

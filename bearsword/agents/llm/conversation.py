@@ -1,0 +1,84 @@
+"""What a model is shown: the task, the context, and a last message with the boards, the situation and the step."""
+
+from collections import deque
+from collections.abc import MutableMapping, Sequence
+from typing import Any
+
+from bearsword.agents.llm.context import Context, Exchange
+from bearsword.agents.llm.messages import Message, ModelError, Request, tagged, transcript, user
+from bearsword.agents.llm.prompts import Prompts
+from bearsword.agents.llm.session import Session
+
+MAX_SUMMARY = 2000
+MAX_ANNOUNCEMENTS = 50
+
+
+class Conversation:
+    def __init__(self, session: Session, prompts: Prompts, boards: MutableMapping[str, str], summarise: bool) -> None:
+        self._session = session
+        self._prompts = prompts
+        self._boards = boards
+        self._summarise = summarise
+        self._system: Message = {}
+        self.context = Context(1)
+        self.announcements: deque[str] = deque(maxlen=MAX_ANNOUNCEMENTS)
+
+    def restart(self, task: str, size: int) -> None:
+        self._system = {"role": "system", "content": self._prompts("system", task=task, context=size).strip()}
+        self.context = Context(size)
+
+    def take_announcements(self) -> list[str]:
+        taken = [tagged("notice", text) for text in self.announcements]
+        self.announcements.clear()
+        return taken
+
+    def keep(self, exchange: Exchange) -> None:
+        context = self.context
+        context.add(exchange)
+        if not self._summarise:
+            context.trim(context.size)
+        elif context.is_over:
+            # Half goes at once, so that a summary is not paid for after every exchange.
+            self._fold_into_summary(context.trim((context.size + 1) // 2))
+
+    def send(
+        self,
+        parts: Sequence[str],
+        tools: Sequence[dict[str, Any]] = (),
+        *,
+        attempts: Sequence[Message] = (),
+        insist: bool = False,
+        schema: dict[str, Any] | None = None,
+    ) -> Message:
+        """Get a reply to `parts`. `attempts` is this step's last failed round, which never enters the context."""
+        boards = [tagged(name, text) for name, text in self._boards.items() if text]
+        last = user("\n".join([*self._summary(), *boards, *filter(None, parts)]))
+        while True:
+            messages = [*self.context.messages(), *attempts, last]
+            if not tools:
+                messages = [user(transcript(messages))]
+            if reply := self._session.complete(Request([self._system, *messages], tools, insist, schema)):
+                return reply
+            self._session.counts.overflows += 1
+            if len(self.context):
+                self.context.halve()
+            elif attempts:
+                attempts = ()
+            else:
+                raise ModelError("The prompt is too long for the model even with an empty context.")
+
+    def _summary(self) -> list[str]:
+        return [tagged("summary", self.context.summary)] if self.context.summary else []
+
+    def _fold_into_summary(self, leaving: list[Message]) -> None:
+        instruction = self._prompts("summarise", characters=MAX_SUMMARY)
+        prompt = user("\n".join([*self._summary(), tagged("leaving", transcript(leaving)), instruction]))
+        reply = self._session.complete(Request([self._system, prompt]))
+        counts = self._session.counts
+        if reply is None:
+            counts.overflows += 1
+        elif text := (reply.get("content") or "").strip():
+            counts.summaries += 1
+            self.context.summary = text[:MAX_SUMMARY]
+        else:
+            counts.empty_replies += 1

@@ -1,0 +1,121 @@
+"""An `Agent` as the player of Memory-v0."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import Field
+
+from bearsword.agents.llm.agent import CATALOGUE, Agent
+from bearsword.agents.llm.messages import tagged
+from bearsword.agents.llm.places import Places
+from bearsword.agents.player import Briefing, Move
+from bearsword.maze.actions import parse_action
+from bearsword.maze.maps import GLYPHS, MARK
+from bearsword.maze.names import NO_ACTION, Action, Cell
+from bearsword.maze.text import WORDING, Sight
+from bearsword.memory.notes import MAP_NOTE, Note
+from bearsword.tools import Tool, ToolError
+from bearsword.workflows.steps import ForcedStep
+
+MOVE = ForcedStep(("command",))
+
+# The list is a hint to the model. Any wording that `parse_action` reads is accepted.
+ActionText = Annotated[str, Field(json_schema_extra={"enum": [action.name.lower() for action in Action]})]
+Position = Annotated[list[int], Field(min_length=2, max_length=2)]
+Schedule = Callable[["ModelPlayer", int], None]
+
+
+def arm_schedule(player: "ModelPlayer", arm: int) -> None:
+    player.agent.force(arm)
+    player.agent.perform(MOVE)
+
+
+class ModelPlayer:
+    def __init__(self, agent: Agent, schedule: Schedule = arm_schedule) -> None:
+        """`schedule` takes a turn's steps, of which one must be `MOVE`."""
+        self.agent = agent
+        self.turn = 0
+        """Turns finished in this run."""
+        self._schedule = schedule
+        self._prompts = agent.prompts
+        self._language = agent.settings.language
+        self._position = (0, 0)
+        self._action: int | None = None
+        self._charged = (0, 0)
+        for hint in ("bear_hint", "sword_hint"):
+            agent.store.new(self._prompts(f"{hint}_title"), self._prompts(hint))
+        self._starting_notes = agent.store.snapshot()
+        agent.relevant_notes = self._notes_for_here
+        agent.toolbox.add(self.get_surroundings, self.check_goal, Tool.of(self.command, hidden=True))
+        if agent.settings.quiz:
+            agent.toolbox.add(Tool.of(self.answer_quiz, hidden=True))
+
+    @property
+    def has_moved(self) -> bool:
+        return self._action is not None
+
+    def begin(self, briefing: Briefing) -> None:
+        agent, self._briefing = self.agent, briefing
+        legend = WORDING[self._language].legend
+        agent.task = self._prompts("maze_task", legend=legend, note_size=briefing.note_size)
+        agent.forget(briefing.context)
+        agent.boards.update(dict.fromkeys(agent.boards, ""))
+        agent.memory.last_read.clear()
+        agent.store.restore(self._starting_notes)
+        if briefing.map_note:
+            agent.store.install(MAP_NOTE, self._prompts("map_title"), self._prompts("map", map=briefing.full_map))
+        self._places = Places(agent.store)
+        self._quiz_is_due = agent.settings.quiz
+
+    def forget(self, context: int) -> None:
+        self.agent.forget(context)
+
+    def play(self, sight: Sight, arm: int) -> Move:
+        agent, self._position, self._action = self.agent, sight.position, None
+        if self._quiz_is_due:
+            self._give_quiz()
+        agent.situation = tagged("view", sight.text(self._language))
+        self._schedule(self, arm)
+        self.turn += 1
+        self._places.update(sight.position)
+        (reads, writes), self._charged = self._charged, (agent.counts.reads, agent.counts.writes)
+        action = NO_ACTION if self._action is None else self._action
+        return Move(action, agent.counts.reads - reads, agent.counts.writes - writes, len(self._places))
+
+    def spreads(self) -> tuple[float, float]:
+        return self.agent.search.spread(self.agent.memory.last_read), self.agent.search.spread()
+
+    def command(self, action: ActionText) -> str:
+        """Take this turn's one action."""
+        if self.has_moved:
+            raise ToolError("You have already acted this turn.")
+        self._action = parse_action(action)
+        return self._prompts("maze_sent")
+
+    def get_surroundings(self) -> str:
+        """See the current view again."""
+        return self.agent.situation
+
+    def check_goal(self) -> str:
+        """Find out whether you have reached the goal."""
+        return self._prompts("maze_goal")  # Reaching it ends the episode, so the answer is always no.
+
+    def answer_quiz(self, goal: Position, marks: list[Position]) -> str:
+        """Give the positions of the goal and of every ？, each as [x, y]."""
+        goals, true_marks = self._find(GLYPHS[Cell.GOAL]), self._find(MARK)
+        if tuple(goal) in goals and sorted(map(tuple, marks)) == true_marks:
+            self.agent.counts.quizzes_right += 1
+            return self._prompts("quiz_right")
+        return self._prompts("quiz_wrong", goal=str(goals[0]), marks=", ".join(map(str, true_marks)))
+
+    def _give_quiz(self) -> None:
+        self._quiz_is_due, self.agent.situation = False, ""
+        self.agent.counts.quizzes += 1
+        self.agent.perform(ForcedStep(("answer_quiz",), prompt=self._prompts("quiz", map=self._briefing.full_map)))
+
+    def _find(self, glyph: str) -> list[tuple[int, int]]:
+        rows = self._briefing.full_map.split()
+        return sorted((x, y) for y, row in enumerate(rows) for x, cell in enumerate(row) if cell == glyph)
+
+    def _notes_for_here(self) -> list[Note]:
+        return self._places.best(self._position, self._briefing.note_size, self.agent.shown_notes(), CATALOGUE)

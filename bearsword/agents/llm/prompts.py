@@ -1,0 +1,60 @@
+"""The prompts in each language, and a user's replacements for them."""
+
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from importlib.resources import files
+from string import Template
+
+from bearsword.errors import UserError, suggest
+from bearsword.maze.text import Language
+from bearsword.yamlfile import load_yaml
+
+TOOL = "tool."
+"""The key `tool.NAME` replaces the description of any tool."""
+
+
+class Prompts:
+    def __init__(self, language: Language, replacements: Mapping[str, str]) -> None:
+        self._texts = {**built_in(language), **replacements}
+
+    def __call__(self, key: str, **values: str | int) -> str:
+        return _fill(self._texts[key], **values)
+
+    def description(self, tool: str) -> str | None:
+        return self._texts.get(TOOL + tool)
+
+
+@cache
+def built_in(language: Language) -> dict[str, str]:
+    name = f"{language}.yaml"
+    return dict(load_yaml((files("bearsword.agents.llm") / "wording" / name).read_text(encoding="utf-8"), name).data)
+
+
+def checked_replacements(given: object) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        raise UserError("expected prompts by name, or the path of a YAML file of them.")
+    known, checked = built_in("en"), {}
+    for written, text in given.items():
+        is_tool = str(written).casefold().startswith(TOOL)
+        key = TOOL + written[len(TOOL) :] if is_tool else str(written).casefold()
+        if not is_tool and key not in known:
+            raise UserError(f"unknown prompt {written!r}. {suggest(written, known)}")
+        if key in checked:
+            raise UserError(f"the prompt {key!r} is given twice.")
+        if not isinstance(text, str):
+            raise UserError(f"the prompt {key!r} must be text. Put it in quotes.")
+        if not is_tool:
+            _check_placeholders(key, Template(text), Template(known[key]).get_identifiers())
+        checked[key] = "\n".join(line.rstrip() for line in text.strip().splitlines())
+    return checked
+
+
+def _check_placeholders(key: str, template: Template, allowed: list[str]) -> None:
+    if not template.is_valid() or set(template.get_identifiers()) - set(allowed):
+        names = ", ".join(f"${name}" for name in allowed) or "no placeholder"
+        raise UserError(f"the prompt {key!r} may use {names}. Write $$ for a dollar sign.")
+
+
+@lru_cache(maxsize=1024)
+def _fill(text: str, /, **values: str | int) -> str:
+    return Template(text).substitute(values)

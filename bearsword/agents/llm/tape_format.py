@@ -1,0 +1,88 @@
+"""The lines of a tape: a header, then one JSON event each.
+
+Successive requests share most of their messages and tools. So in a `call` line, a number in `messages` is an index
+into the previous call's messages followed by its reply, and a name in `tools` stands for its last full definition.
+"""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from bearsword.agents.llm.messages import Message
+from bearsword.errors import UserError
+
+FORMAT = 1
+MAX_LINE_BYTES = 1_000_000_000
+
+Event = dict[str, Any]
+
+
+class Codec:
+    """Shortens or restores `call` events. It must see every one, in order."""
+
+    def __init__(self) -> None:
+        self._previous: list[Message] = []
+        self._tools: dict[str, dict[str, Any]] = {}
+
+    def encode(self, event: Event) -> bytes:
+        if event["type"] == "call":
+            places = {id(message): index for index, message in enumerate(self._previous)}
+            messages = [places.get(id(message), message) for message in event["messages"]]
+            tools = [tool["name"] if self._tools.get(tool["name"]) == tool else tool for tool in event["tools"]]
+            self._remember(event)
+            event = event | {"messages": messages, "tools": tools}
+        return to_json(event) + b"\n"
+
+    def decode(self, line: bytes) -> Event:
+        event: Event = from_json(line)
+        if event["type"] == "call":
+            event["messages"] = [self._previous[part] if isinstance(part, int) else part for part in event["messages"]]
+            event["tools"] = [self._tools[tool] if isinstance(tool, str) else tool for tool in event["tools"]]
+            self._remember(event)
+        return event
+
+    def _remember(self, event: Event) -> None:
+        self._previous = [*event["messages"], event["answer"]["message"]]
+        self._tools.update((tool["name"], tool) for tool in event["tools"])
+
+
+def header_line(facts: Event) -> bytes:
+    return to_json({"type": "tape", "format": FORMAT, **facts}) + b"\n"
+
+
+def read_header(path: Path) -> Event:
+    """The facts that a tape was started with."""
+    try:
+        with path.open("rb") as file:
+            header = from_json(file.readline(MAX_LINE_BYTES))
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError:
+        header = None
+    if not isinstance(header, dict) or header.pop("type", None) != "tape":
+        raise UserError(f"{path} is not a tape: its first line is no tape header.")
+    if (version := header.pop("format", None)) != FORMAT:
+        raise UserError(f"{path} is a tape of format {version}. This version reads format {FORMAT}.")
+    return header
+
+
+def read_lines(path: Path) -> Generator[tuple[Event, bytes]]:
+    """Each event after the header, with its line. A last line that a kill or a full disk cut short is left out."""
+    read_header(path)
+    codec = Codec()
+    with path.open("rb") as file:
+        file.readline()
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), start=2):
+            if not line.endswith(b"\n") and len(line) < MAX_LINE_BYTES:
+                return
+            try:
+                event = codec.decode(line)
+            except (ValueError, LookupError, TypeError):
+                raise UserError(f"{path}, line {number}: the tape is damaged. Cut it off before this line.") from None
+            yield event, line
+
+
+def read_events(path: Path) -> Generator[Event]:
+    return (event for event, _ in read_lines(path))

@@ -1,0 +1,93 @@
+# エージェントが送るプロンプトのすべて。$name には値が入る。ドル記号は $$ と書く。
+system: |-
+  $task
+
+  見えるのは直近 $context 回のやり取りだけです。それより前のことは、ノートに書いていなければ失われます。
+  作業はツール呼び出しで進めてください。各 <step> には、そのステップを終えられるツールが書かれています。
+step: 役に立つものは何を使っても構いませんが、最後に $tools を呼び出してください。
+or: または
+insist: 今すぐ $tools を呼び出してください。
+json: $tool の引数を表す JSON オブジェクトを一つだけ返してください。
+choose: '{"tool": "NAME"} の形の JSON オブジェクトを一つだけ返してください。NAME は選んだツールです: $tools'
+prose: 直前の返答は文章でした。文章では何も起こりません。ツールを呼び出してください。
+empty: 直前の返答は空でした。ツールを呼び出してください。
+fixed: '次の引数はすでに決まっています: $arguments'
+done_for_you: '次の操作を代わりに行いました: $tool'
+done_aside: '次の操作を別の場で行いました: $tool'
+ask: 'はいかいいえで答えてください: $question'
+summarise: >-
+  これらのやり取りはまもなく見えなくなります。これらと以前の要約から、今後も必要なことを $characters
+  文字以内で書いてください。新しい要約だけを返してください。
+
+read: 記憶を調べてください。今いちばん役に立つノートを呼び出しましょう。
+append: 今見たことを保存してください。ふさわしいノートに書き足すか、新しいノートを作りましょう。
+summary: 直近のやり取りで分かったことをまとめた、新しいノートを書いてください。
+
+search_help_title: ノートの探し方
+search_help: |-
+  memory_words_search は語句で探します。並べた語はすべて含むものが見つかります。OR、括弧、"引用" も使えます。
+  memory_semantic_search は意味で探します。imagine_keywords は考えに近いキーワードを点数つきで示します。
+  検索で見えるのは抜粋だけです。全文は memory_read に ID を渡して読んでください。
+write_help_title: ノートの書き方
+write_help: |-
+  一つのノートには一つの話題を書き、それが分かる題を付けます。ほかに何も覚えていない人に向けて書きましょう。
+  ほかのノートへは [memory:9998] のようにリンクします。タグを付けるには、keyword、コロン、タグの順に書いた行を加えます。
+  memory:9000 から memory:9999 までのノートは読み取り専用です。
+keyword_recipe_title: キーワードの付け方
+keyword_recipe: |-
+  1. memory_list_random でノートを 5 件挙げ、読み取り専用でないものを読みます。
+  2. memory_append_string で、それぞれに keyword、コロン、タグ一つの順に書いた行を加えます。
+     なるべく既存のタグを使います。既存のタグは imagine_keywords で分かります。
+  3. subwork_done を呼び出します。
+
+maze_task: |-
+  あなたは迷路の中にいます。できるだけ少ないターンでゴールに着いてください。
+  $legend
+  位置は (x, y) です。x は左端を 0 とする列、y は上端を 0 とする行です。上に進むと y が減ります。
+  毎ターン、あなたを中心とする 5x5 のマスが見え、`command` で行動を一つ選びます。
+  「近く」とは、自分のマスと上下左右のマスのことです。「取る」で近くの剣を拾えます。剣があれば「戦う」で近くの熊を倒せます。
+  熊にぶつかったり、剣なしで戦ったりすると、スタートに戻されます。
+  一つのノートに書けるのは、それを作った場所を中心とする ${note_size}x$note_size マスまでです。
+maze_sent: 送りました。結果は次の視界とともに示されます。
+maze_goal: まだゴールに着いていません。ゴールは Ｇ のマスです。
+map_title: 全体の地図
+map: |-
+  左上のマスが (0, 0) です。？ は熊か剣です。
+  $map
+bear_hint_title: 熊について
+bear_hint: |-
+  熊にぶつかってはいけません。隣に立って戦います。ただし剣を持っているときだけです。
+  keyword: 熊
+sword_hint_title: 剣について
+sword_hint: |-
+  剣の上を歩くだけでは拾えません。剣のマスかその隣で取ります。
+  keyword: 剣
+quiz: |-
+  これが全体の地図です。ゴールと、すべての ？ の位置を答えてください。
+  $map
+quiz_right: 正解です。
+quiz_wrong: '違います。ゴールは $goal、？ の位置は次のとおりです: $marks'
+
+tool.memory_read: ノートを一つ読む。
+tool.memory_words_search: これらの語を含むノートを、新しい順に探す。
+tool.memory_semantic_search: 意味の近いノートを探す。
+tool.memory_list_recent: 最近変更したノートの題を挙げる。
+tool.memory_list_random: ノートの題を無作為に挙げる。
+tool.imagine_keywords: ノートに付いたキーワードを、考えとの近さで採点する。
+tool.memory_new: '新しいノートを保存する。本文の [memory:N] はリンク、"keyword: x" の行はタグになる。'
+tool.memory_update_string: ノートの本文を置き換える。題を渡せば題も変える。
+tool.memory_append_string: ノートの末尾に行を加える。
+tool.memory_delete: ノートを削除する。
+tool.express_thought: 考えを書き出す。何も変わらない。
+tool.show_core: コアを表示する。
+tool.update_core: コア（決して忘れてはならないこと）を置き換える。毎回のプロンプトに示される。
+tool.show_plan: 計画を表示する。
+tool.update_plan: 計画を置き換える。毎回のプロンプトに示される。
+tool.show_scratchpad: メモ帳を表示する。
+tool.update_scratchpad: メモ帳を置き換える。毎回のプロンプトに示される。
+tool.skip: このステップでは何もしない。
+tool.answer_yes_no: 質問に答える。
+tool.command: このターンの行動を一つ実行する。
+tool.get_surroundings: 今の視界をもう一度見る。
+tool.check_goal: ゴールに着いたかどうかを確かめる。
+tool.answer_quiz: ゴールとすべての ？ の位置を [x, y] の形で答える。

@@ -1,0 +1,1 @@
+"""`model: mock`: an offline scripted model that knows only the messages that it is sent."""

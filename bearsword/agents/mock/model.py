@@ -1,0 +1,53 @@
+"""The mock model. It keeps no state: a reply depends on the request, its number and the seed alone."""
+
+from random import Random
+
+from pydantic_core import to_json
+
+from bearsword.agents.llm.messages import Message, Reply, Request, rough_tokens, tool_call
+from bearsword.agents.mock.cells import as_text, knowledge_of
+from bearsword.agents.mock.fillers import FILLERS, HABITS, Arguments, from_schema, gist
+from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.player import Traits
+
+LONGEST_REPLY_TOKENS = 500
+
+
+class MockModel:
+    def __init__(self, seed: int, traits: Traits) -> None:
+        self._seed = seed
+        self._traits = traits
+
+    def __call__(self, request: Request, number: int) -> Reply:
+        message = self._answer(Prompt(request, self._traits), Random(self._seed << 40 | number), number)
+        return Reply(message, rough_tokens(request), rough_tokens(message))
+
+    def most(self, request: Request) -> Reply:
+        return Reply(None, rough_tokens(request), LONGEST_REPLY_TOKENS)
+
+    def _answer(self, prompt: Prompt, rng: Random, number: int) -> Message:
+        schema = prompt.request.schema
+        if not prompt.ends_with:
+            return {"role": "assistant", "content": _summary(prompt)}
+        if schema is not None:
+            filler = FILLERS.get(prompt.ends_with[0]) if len(prompt.ends_with) == 1 else None
+            arguments = (filler and filler(prompt, rng)) or from_schema(schema, gist(prompt))
+            return {"role": "assistant", "content": to_json(arguments).decode()}
+        return {"role": "assistant", "content": None, "tool_calls": [tool_call(f"call_{number}", *_call(prompt, rng))]}
+
+
+def _call(prompt: Prompt, rng: Random) -> tuple[str, Arguments]:
+    for habit in () if prompt.request.insist else HABITS:
+        if call := habit(prompt, rng):
+            return call
+    for name in prompt.ends_with:
+        arguments = FILLERS[name](prompt, rng) if name in FILLERS else from_schema(prompt.tools[name], gist(prompt))
+        if arguments is not None:
+            return name, arguments
+    name = prompt.ends_with[-1]
+    return name, from_schema(prompt.tools[name], gist(prompt))
+
+
+def _summary(prompt: Prompt) -> str:
+    seen = knowledge_of([prompt.last]).seen
+    return as_text(seen) if seen.known else prompt.section("leaving")[-500:]
