@@ -30,6 +30,7 @@ from bearsword.tools import Tool, Toolbox, ToolError
 from bearsword.workflows.steps import SKIP, ForcedStep, StepResult
 
 CATALOGUE = 12
+LOGGED_CHARACTERS = 120
 HELP_NOTES = {"keyword_recipe": KEYWORD_RECIPE_NOTE, "write_help": WRITE_HELP_NOTE, "search_help": SEARCH_HELP_NOTE}
 
 
@@ -46,6 +47,9 @@ def skip() -> str:
 def answer_yes_no(yes: bool) -> bool:
     """Answer the question."""
     return yes
+
+
+_SKIP, _YES_OR_NO = Tool.of(skip), Tool.of(answer_yes_no)
 
 
 class Agent:
@@ -189,19 +193,25 @@ class Agent:
         if counted := made or charge:
             self.counts.add_forced(counted, completed=made is not None)
         self._memory_steps = self._memory_steps + 1 if charge else 0
-        return result
+        return self._logged(step, result)
 
     def ask(self, question: str) -> bool:
         """Put a yes-or-no question to the model. No valid answer counts as no."""
         step = ForcedStep(("answer_yes_no",), prompt=self.prompts("ask", question=question))
-        enders, earlier = {"answer_yes_no": Tool.of(answer_yes_no)}, self.last_result
+        enders, earlier = {"answer_yes_no": _YES_OR_NO}, self.last_result
         result = self._enforcer(step, enders, lambda: [self.situation]).see_through(1, lambda: enders, lambda: None)
         self.last_result = earlier
-        return bool(result.value)
+        return bool(self._logged(step, result).value)
+
+    def _logged(self, step: ForcedStep, result: StepResult) -> StepResult:
+        if self.tape:
+            said = shown(result.value)[:LOGGED_CHARACTERS] if result.tool or result.value else ""
+            self.log("step", ends_with=list(step.tools), tool=result.tool, result=said)
+        return result
 
     def _tool(self, name: str) -> Tool:
         if name == SKIP:
-            return Tool.of(skip)
+            return _SKIP
         if name not in self.toolbox:
             raise UserError(f"A step forces the unknown tool {name!r}. {suggest(name, self.toolbox)}")
         return self.toolbox[name]

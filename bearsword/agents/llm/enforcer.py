@@ -15,7 +15,7 @@ from bearsword.agents.llm.calls import Round, Run, shown
 from bearsword.agents.llm.context import Exchange
 from bearsword.agents.llm.conversation import Conversation
 from bearsword.agents.llm.counts import Counts
-from bearsword.agents.llm.messages import Message, definition, text_of, user
+from bearsword.agents.llm.messages import Message, text_of, user
 from bearsword.agents.llm.prompts import Prompts
 from bearsword.tools import Tool, ToolError
 from bearsword.workflows.steps import ForcedStep, StepResult
@@ -79,7 +79,7 @@ class Enforcer:
 
     def _play(self, offered: Mapping[str, Tool], demand: str) -> Round:
         instruction = self._instruction(self._prompts(demand, tools=self._names))
-        tools = [definition(tool, self._prompts.description(name)) for name, tool in offered.items()]
+        tools = list(map(self._prompts.definition, offered.values()))
         reply = self._send(instruction, tools, insist=demand == "insist")
         played = Round(self._step, offered, self._counts)
         self._complaint = ""

@@ -1,14 +1,18 @@
 """An `Agent` as the player of Memory-v0."""
 
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from bearsword.agents.llm.agent import CATALOGUE, Agent
+from bearsword.agents.llm.budget import Budget, Limits
 from bearsword.agents.llm.messages import tagged
 from bearsword.agents.llm.places import Places
-from bearsword.agents.player import Briefing, Move
+from bearsword.agents.llm.settings import ModelSettings
+from bearsword.agents.llm.tape import Tape
+from bearsword.agents.mock.model import MockModel
+from bearsword.agents.player import Briefing, Move, Traits
 from bearsword.maze.actions import parse_action
 from bearsword.maze.maps import GLYPHS, MARK
 from bearsword.maze.names import NO_ACTION, Action, Cell
@@ -119,3 +123,19 @@ class ModelPlayer:
 
     def _notes_for_here(self) -> list[Note]:
         return self._places.best(self._position, self._briefing.note_size, self.agent.shown_notes(), CATALOGUE)
+
+
+def maze_agent(
+    settings: ModelSettings, traits: Traits, seed: int, tape: Tape | None = None, limits: Limits | Budget | None = None
+) -> Agent:
+    """An agent for a `ModelPlayer`. Only the mock takes on the scenario's `traits`."""
+    backend = MockModel(seed, traits) if settings.is_mock else None
+    return Agent(settings, "", seed=seed, tape=tape, limits=limits, backend=backend)
+
+
+def model_players(keys: Mapping[str, Any], traits: Traits) -> Callable[[int], ModelPlayer]:
+    """A player for each seed, from Memory-v0's `agent={"model": ...}`. They share one budget, set by `limits`."""
+    settings = ModelSettings.of(**{key: value for key, value in keys.items() if key != "limits"})
+    limits = keys.get("limits")
+    budget = None if limits is None and settings.is_free else Budget(Limits.model_validate(limits or {}))
+    return lambda seed: ModelPlayer(maze_agent(settings, traits, seed, limits=budget))

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple, Protocol
 
 from pydantic_core import to_json
 
-from bearsword.tools import Tool
-
 Message = dict[str, Any]
 
 
@@ -47,10 +45,6 @@ def user(text: str) -> Message:
 
 def tagged(tag: str, text: str) -> str:
     return f"<{tag}>\n{text}\n</{tag}>"
-
-
-def definition(tool: Tool, description: str | None = None) -> dict[str, Any]:
-    return {"name": tool.name, "description": description or tool.description, "parameters": tool.parameters}
 
 
 def tool_call(call_id: str, name: str, arguments: object) -> dict[str, Any]:

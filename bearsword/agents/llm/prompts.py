@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from string import Template
+from typing import Any
 
 from bearsword.errors import UserError, suggest
 from bearsword.maze.text import Language
+from bearsword.tools import Tool
 from bearsword.yamlfile import load_yaml
 
 TOOL = "tool."
@@ -16,12 +18,15 @@ TOOL = "tool."
 class Prompts:
     def __init__(self, language: Language, replacements: Mapping[str, str]) -> None:
         self._texts = {**built_in(language), **replacements}
+        self.definition = lru_cache(maxsize=256)(self._define)
+        """A tool as the model is told of it."""
 
     def __call__(self, key: str, **values: str | int) -> str:
         return _fill(self._texts[key], **values)
 
-    def description(self, tool: str) -> str | None:
-        return self._texts.get(TOOL + tool)
+    def _define(self, tool: Tool) -> dict[str, Any]:
+        description = self._texts.get(TOOL + tool.name, tool.description)
+        return {"name": tool.name, "description": description, "parameters": tool.parameters}
 
 
 @cache

@@ -5,6 +5,7 @@ into the previous call's messages followed by its reply, and a name in `tools` s
 """
 
 from collections.abc import Generator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +29,11 @@ class Codec:
 
     def encode(self, event: Event) -> bytes:
         if event["type"] == "call":
-            places = {id(message): index for index, message in enumerate(self._previous)}
-            messages = [places.get(id(message), message) for message in event["messages"]]
-            tools = [tool["name"] if self._tools.get(tool["name"]) == tool else tool for tool in event["tools"]]
-            self._remember(event)
+            places = dict(zip(map(id, self._previous), count()))
+            messages = list(map(places.get, map(id, event["messages"]), event["messages"]))
+            offered: list[Event] = event["tools"]
+            tools = [tool["name"] if tool is self._tools.get(tool["name"]) else tool for tool in offered]
+            self._remember(event, tools)
             event = event | {"messages": messages, "tools": tools}
         return to_json(event) + b"\n"
 
@@ -39,13 +41,14 @@ class Codec:
         event: Event = from_json(line)
         if event["type"] == "call":
             event["messages"] = [self._previous[part] if isinstance(part, int) else part for part in event["messages"]]
-            event["tools"] = [self._tools[tool] if isinstance(tool, str) else tool for tool in event["tools"]]
-            self._remember(event)
+            written = event["tools"]
+            event["tools"] = [self._tools[tool] if isinstance(tool, str) else tool for tool in written]
+            self._remember(event, written)
         return event
 
-    def _remember(self, event: Event) -> None:
+    def _remember(self, event: Event, written_tools: list[Any]) -> None:
         self._previous = [*event["messages"], event["answer"]["message"]]
-        self._tools.update((tool["name"], tool) for tool in event["tools"])
+        self._tools |= {tool["name"]: tool for tool in written_tools if not isinstance(tool, str)}
 
 
 def header_line(facts: Event) -> bytes:

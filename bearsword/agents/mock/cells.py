@@ -66,7 +66,7 @@ def union(all_cells: Iterable[Cells]) -> Cells:
 
 
 def knowledge_of(texts: Iterable[str]) -> Knowledge:
-    found = [knowledge for text in texts if (knowledge := _read(text))]
+    found = list(filter(None, map(_read, texts)))
     full_map = next((knowledge.map for knowledge in found if knowledge.map), None)
     return Knowledge(union(knowledge.seen for knowledge in found), full_map)
 
@@ -93,6 +93,7 @@ def positions(plane: int) -> list[list[int]]:
     return [[bit % ROW_BITS - 1, bit // ROW_BITS - 1] for bit in range(plane.bit_length()) if plane >> bit & 1]
 
 
+@lru_cache(maxsize=512)
 def as_text(cells: Cells) -> str:
     """A block for a note."""
     words = as_rows(cells, height_of(cells))
@@ -100,15 +101,16 @@ def as_text(cells: Cells) -> str:
     grid = (known + free + np.maximum(np.maximum(goals, 2 * bears), 3 * swords)).reshape(-1, ROW_BITS)
     columns = int(np.bitwise_or.reduce(words[0]))
     top, left = _lowest_bit(cells.known) // ROW_BITS, _lowest_bit(columns)
-    rows = (row.tobytes().decode("ascii").translate(_AS_GLYPHS) for row in grid[top:, left : columns.bit_length()])
-    return "\n".join([f"@({left - 1}, {top - 1})", *rows])
+    block = grid[top:, left : columns.bit_length()]
+    line, width = block.tobytes().decode("ascii").translate(_AS_GLYPHS), block.shape[1]
+    return "\n".join([f"@({left - 1}, {top - 1})", *(line[at : at + width] for at in range(0, len(line), width))])
 
 
 def _lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def _read(text: str) -> Knowledge | None:
     seen, full_map = [], None
     for left, top, block, x, y in _BLOCK.findall("\n" + text.replace("\n@", "\n\n@") + "\n"):

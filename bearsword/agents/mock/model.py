@@ -10,7 +10,8 @@ from bearsword.agents.mock.fillers import FILLERS, HABITS, Arguments, from_schem
 from bearsword.agents.mock.prompt import Prompt
 from bearsword.agents.player import Traits
 
-LONGEST_REPLY_TOKENS = 500
+TOKENS_A_TOOL = 60
+LONGEST_REPLY_TOKENS = 2000
 
 
 class MockModel:
@@ -19,11 +20,12 @@ class MockModel:
         self._traits = traits
 
     def __call__(self, request: Request, number: int) -> Reply:
-        message = self._answer(Prompt(request, self._traits), Random(self._seed << 40 | number), number)
-        return Reply(message, rough_tokens(request), rough_tokens(message))
+        prompt = Prompt(request, self._traits)
+        message = self._answer(prompt, Random(self._seed << 40 | number), number)
+        return Reply(message, _tokens(prompt), rough_tokens(message))
 
     def most(self, request: Request) -> Reply:
-        return Reply(None, rough_tokens(request), LONGEST_REPLY_TOKENS)
+        return Reply(None, _tokens(Prompt(request, self._traits)), LONGEST_REPLY_TOKENS)
 
     def _answer(self, prompt: Prompt, rng: Random, number: int) -> Message:
         schema = prompt.request.schema
@@ -34,6 +36,10 @@ class MockModel:
             arguments = (filler and filler(prompt, rng)) or from_schema(schema, gist(prompt))
             return {"role": "assistant", "content": to_json(arguments).decode()}
         return {"role": "assistant", "content": None, "tool_calls": [tool_call(f"call_{number}", *_call(prompt, rng))]}
+
+
+def _tokens(prompt: Prompt) -> int:
+    return sum(map(len, prompt.texts)) // 3 + TOKENS_A_TOOL * len(prompt.request.tools)
 
 
 def _call(prompt: Prompt, rng: Random) -> tuple[str, Arguments]:

@@ -1,0 +1,1 @@
+"""Tapes as text, as a web page and as training data."""
