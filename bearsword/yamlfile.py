@@ -94,6 +94,11 @@ def load_yaml(text: str, source: str) -> Document:
     return Document(None if root is None else builder.build(root, ()), source, builder.lines)
 
 
+def dump_yaml(data: Any) -> str:
+    """Text that `load_yaml` reads back as `data`."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
 def explain(
     error: ValidationError, document: Document, keys: Iterable[str] = (), under: Sequence[str | int] = ()
 ) -> UserError:
@@ -169,7 +174,7 @@ class _Builder:
         self.lines.setdefault(location, node.start_mark.line + 1)
         self._count(node, len(location))
         if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style else _plain_scalar(node.value)
+            return node.value if node.style else plain_scalar(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, (*location, index)) for index, item in enumerate(node.value)]
         mapping = {}
@@ -211,7 +216,17 @@ class _Builder:
         return UserError(f"{self.source}, line {node.start_mark.line + 1}: {cause}")
 
 
-def _plain_scalar(text: str) -> Any:
+def plain_scalar(text: str) -> Any:
     if len(text) <= _LONGEST_NUMBER and _FLOAT.fullmatch(text):
         return int(text) if _INTEGER.fullmatch(text) else float(text)
     return _WORDS.get(text.lower(), text)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        """Quote what PyYAML takes for text and this reader would not, and escape line breaks that YAML would fold."""
+        needs_quotes = plain_scalar(text) != text or not text.isprintable()
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style='"' if needs_quotes else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)

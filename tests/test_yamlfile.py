@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bearsword.errors import UserError
-from bearsword.yamlfile import MAX_FILE_BYTES, explain, load_yaml, read_yaml
+from bearsword.yamlfile import MAX_FILE_BYTES, dump_yaml, explain, load_yaml, read_yaml
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,8 @@ scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False,
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(words, inner), max_leaves=10))
-def test_json_reads_as_itself(data):
+def test_json_and_dumps_read_as_themselves(data):
+    assert load_yaml(dump_yaml([data, "1e-3", "tRue", "a\x85b"]), "f").data == [data, "1e-3", "tRue", "a\x85b"]
     assert load_yaml(json.dumps(data, ensure_ascii=False), "f").data == data
 
 

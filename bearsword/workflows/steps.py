@@ -1,10 +1,12 @@
 """The forced step, and the protocol through which a workflow asks an agent to take one."""
 
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
+from bearsword.memory.tools import MemoryTools
 from bearsword.tools import Toolbox
 
 SKIP = "skip"
@@ -18,6 +20,8 @@ class ForcedStep:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     """Fixed arguments. Where they are all that a single tool needs, the step runs with no model call."""
     prompt: str = ""
+    rounds: int | None = None
+    """Model calls that a long step may take, where the agent's own limit is too few."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,14 @@ class StepResult:
 class Performer(Protocol):
     toolbox: Toolbox
     store: NoteStore
+    search: Searcher
+    memory: MemoryTools
     boards: MutableMapping[str, str]
     """`core`, `plan` and `scratchpad`: the texts that every prompt repeats."""
+    last_result: Any
+    """What the latest tool call returned."""
+    between_rounds: Callable[[], None] | None
+    """Called between the model calls of one step, and never from within itself."""
 
     def perform(self, step: ForcedStep) -> StepResult: ...
 

@@ -1,0 +1,71 @@
+"""The options and the printing that `workflow` and `research` share."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bearsword.errors import UserError
+
+if TYPE_CHECKING:
+    from bearsword.agents.llm.counts import Counts
+    from bearsword.experiments.task_runs import Setup
+    from bearsword.workflows.interpreter import Event
+
+LINE = 120
+
+Model = Annotated[str, typer.Option(help="A LiteLLM model name, or mock.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--setting", metavar="KEY=VALUE", help="A setting of the model agent, such as api_base or language."),
+]
+Tools = Annotated[
+    list[str] | None,
+    typer.Option("--tool", metavar="MODULE:FUNCTION", help="A typed Python function to add as a tool."),
+]
+Seed = Annotated[int, typer.Option(min=0, help="Seeds every chance in the workflow.")]
+Context = Annotated[int, typer.Option(min=1, help="The exchanges that the model sees.")]
+MaxCalls = Annotated[int | None, typer.Option(min=0, help="Model calls, over every attempt.", show_default="2,000")]
+MaxTokens = Annotated[int | None, typer.Option(min=0, help="Tokens, over every attempt.", show_default="5,000,000")]
+MaxCost = Annotated[float | None, typer.Option(min=0, help="US dollars, over every attempt.", show_default="2")]
+
+
+def make_setup(
+    model: str, settings: list[str] | None, tools: list[str] | None, seed: int, context: int, **limits: float | None
+) -> "Setup":
+    from bearsword.agents.llm.budget import Limits
+    from bearsword.agents.llm.settings import ModelSettings
+    from bearsword.experiments.task_runs import Setup
+    from bearsword.yamlfile import load_yaml
+
+    chosen = {key: load_yaml(value, f"--setting {key}").data for key, value in pairs(settings or ()).items()}
+    given: dict[str, Any] = {key: value for key, value in limits.items() if value is not None}
+    if not all(value < float("inf") for value in given.values()):
+        raise UserError("A limit is a finite number.")
+    return Setup(
+        ModelSettings.of(**chosen | {"model": model}), seed, context, Limits(**given) if given else None, tools or ()
+    )
+
+
+def pairs(options: Iterable[str]) -> dict[str, str]:
+    split = [option.partition("=") for option in options]
+    if not all(equals for _, equals, _ in split):
+        raise UserError("Write each --setting or --set as KEY=VALUE.")
+    return {key.strip(): value for key, _, value in split}
+
+
+def say(text: str) -> None:
+    """Print a model's or a file's text with no control character that a terminal would obey."""
+    typer.echo("".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text))
+
+
+def show_step(event: "Event") -> None:
+    ending = {None: "failed", "skip": "skipped"}.get(event.tool, event.tool)
+    label = event.step if ending == event.step else f"{event.step}: {ending}"
+    say("  " * event.depth + " ".join(f"{label} | {event.detail[: 4 * LINE]}".split()).removesuffix(" |")[:LINE])
+
+
+def spending(counts: "Counts") -> str:
+    cost = "an unknown price" if counts.cost is None else f"${counts.cost:.4f}"
+    failed = f" Steps that failed: {counts.failed_steps}." if counts.failed_steps else ""
+    return f"{counts.calls:,} model calls and {counts.tokens:,} tokens in all, at {cost}.{failed}"

@@ -1,0 +1,80 @@
+"""`bearsword workflow`: check, run or print a workflow."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bearsword.cli import model_options as options
+from bearsword.errors import UserError
+
+app = typer.Typer(help="Check, run or print a YAML workflow.", no_args_is_help=True)
+
+File = Annotated[str, typer.Argument(help="A YAML file, or a shipped workflow such as workflow:keywords.")]
+
+
+@app.command()
+def check(file: File, tools: options.Tools = None) -> None:
+    """Report a workflow's mistakes with their lines. No model is called."""
+    from bearsword.experiments.solo_runs import where_it_runs
+    from bearsword.workflows.files import read_workflow
+    from bearsword.workflows.language import walk
+
+    workflow = read_workflow(file)
+    place = where_it_runs(workflow, options.make_setup("mock", None, tools, seed=0, context=1))
+    steps = sum(len(list(walk(each))) for each in (workflow, *workflow.workflows.values()))
+    options.say(f"{file}: no mistakes in {steps} step{'s' * (steps != 1)}. It runs with {place}.")
+
+
+@app.command()
+def show(file: File) -> None:
+    """Print a workflow, such as a shipped one to start your own from."""
+    from bearsword.workflows.files import workflow_text
+
+    options.say(workflow_text(file).rstrip())
+
+
+@app.command()
+def run(
+    file: File,
+    model: options.Model = "mock",
+    task: Annotated[str | None, typer.Option(help="The system prompt.")] = None,
+    values: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Another starting value for env.")
+    ] = None,
+    notes: Annotated[Path | None, typer.Option(help="A SQLite file of notes that outlives the run.")] = None,
+    repeat: Annotated[int, typer.Option(min=1, help="How many times to run it.")] = 1,
+    learned: Annotated[Path | None, typer.Option(help="Write the workflow here, as it stands at the end.")] = None,
+    tape: Annotated[Path | None, typer.Option(dir_okay=False, show_default="tapes/NAME-HASH.jsonl")] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Do not print each step.")] = False,
+    seed: options.Seed = 0,
+    context: options.Context = 16,
+    tools: options.Tools = None,
+    settings: options.Settings = None,
+    max_calls: options.MaxCalls = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+) -> None:
+    """Run a workflow. The same command resumes it from its tape."""
+    from bearsword.experiments.solo_runs import DEFAULT_TASK, run_alone, with_variables
+    from bearsword.experiments.task_runs import write_whole
+    from bearsword.workflows.files import read_workflow
+    from bearsword.yamlfile import plain_scalar
+
+    if learned and learned.resolve() == Path(file).resolve():
+        raise UserError(f"--learned would overwrite {file}. Name another file.")
+    starting = {name: plain_scalar(value) for name, value in options.pairs(values or ()).items()}
+    workflow = with_variables(read_workflow(file), starting)
+    setup = options.make_setup(model, settings, tools, seed, context, calls=max_calls, tokens=max_tokens, cost=max_cost)
+    watch = (lambda event: None) if quiet else options.show_step
+    done = run_alone(workflow, setup, task=task or DEFAULT_TASK, repeat=repeat, notes=notes, tape=tape, watch=watch)
+    for name, value in done.variables.items():
+        if name in workflow.env or (name in ("core", "plan", "scratchpad") and value):
+            options.say(f"{name} = {value!r}")
+    for step, probability in done.runner.learned():
+        options.say(f"Learned {probability:g} for {step.label} ({step.state.where}).")
+    if learned:
+        write_whole(learned, done.runner.as_yaml())
+    options.say(f"{options.spending(done.counts)} Tape: {done.tape}")
+    if done.only_replayed:
+        options.say("All of this was replayed from the tape. For a new run, give another --seed or --tape.")

@@ -1,0 +1,71 @@
+"""One taped agent outside a sweep: what `workflow run` and `research` share."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from bearsword.agents.llm.agent import Agent
+from bearsword.agents.llm.budget import Limits
+from bearsword.agents.llm.settings import ModelSettings
+from bearsword.agents.llm.tape import Tape
+from bearsword.errors import UserError
+from bearsword.files import replacing
+from bearsword.memory.store import NoteStore
+from bearsword.plugins import load_class
+from bearsword.tools import Tool
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: ModelSettings
+    seed: int = 0
+    context: int = 16
+    limits: Limits | None = None
+    """None gives a paid model the default limits."""
+    tools: Sequence[str] = ()
+    """The user's own tools, each as `module:function`."""
+
+    def facts(self, task: str, **more: Any) -> dict[str, Any]:
+        """Everything that decides what the run does, for the header of its tape."""
+        own = {"agent": self.settings.essentials(), "seed": self.seed, "context": self.context}
+        return {"task": task, **own, "tools": list(self.tools), **more}
+
+    def rehearsal(self) -> Agent:
+        """An agent with the same tools and no tape, to check a workflow on before anything is written or paid for."""
+        return self.agent("", None)
+
+    def agent(self, prompt: str, tape: Tape | None, store: NoteStore | None = None) -> Agent:
+        agent = Agent(
+            self.settings, prompt, context=self.context, seed=self.seed, store=store, tape=tape, limits=self.limits
+        )
+        for tool in map(_load_tool, self.tools):
+            # A resumed run takes their results from the tape, and so repeats none of their effects.
+            agent.toolbox.add(replace(tool, function=agent.recorded(tool.function)))
+        return agent
+
+
+def _load_tool(name: str) -> Tool:
+    found = load_class(name, ()) if ":" in name else None
+    if not isinstance(found, Tool) and not inspect.isroutine(found):
+        raise UserError(f"A tool is a typed Python function, named as module:function, but got {name!r}.")
+    return found if isinstance(found, Tool) else Tool.of(found)
+
+
+def digest(value: object) -> str:
+    return blake2b(to_json(value), digest_size=8).hexdigest()
+
+
+def name_for(words: str, facts: dict[str, Any]) -> str:
+    """A file name that the same command comes back to, and that no other command shares."""
+    slug = "-".join("".join(letter if letter.isalnum() else " " for letter in words.casefold()).split())
+    return f"{slug[:40].strip('-') or 'run'}-{digest(facts)[:8]}"
+
+
+def write_whole(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text)

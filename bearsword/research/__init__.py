@@ -1,0 +1,1 @@
+"""The second task: a report in chapters, researched from a folder of documents."""

@@ -1,0 +1,106 @@
+"""Puts a workflow in charge of an agent."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from statistics import fmean
+from typing import Any
+
+from bearsword.errors import UserError
+from bearsword.tools import Tool
+from bearsword.workflows.chances import Chances
+from bearsword.workflows.checks import mistakes
+from bearsword.workflows.expressions import Functions, Value
+from bearsword.workflows.files import dump_workflow
+from bearsword.workflows.interpreter import MAX_STEPS, Event, Interpreter
+from bearsword.workflows.language import LEARN, MAIN, Step, Workflow, walk, workflow_id
+from bearsword.workflows.library import Library
+from bearsword.workflows.schedule_tools import ScheduleTools
+from bearsword.workflows.step_tools import add_step_tools
+from bearsword.workflows.steps import Performer
+from bearsword.workflows.subtools import SubTools, tools_of
+from bearsword.workflows.variables import Variables
+from bearsword.yamlfile import refusal
+
+
+class Runner:
+    """Adds the workflow tools to `agent`, and refuses a workflow that names anything which the agent lacks.
+
+    Args:
+        self_scheduling: whether the model may reach the tools under /sys unasked. A step can always force one.
+        subtools: more tools, by folder, such as `{"/web": [search]}`.
+        variables, functions: what expressions can use besides the workflow's own `env`.
+        hold: rewards for which a learner keeps a probability, where the workflow does not say.
+        max_steps: steps tried, loop passes and calls in one `run`.
+        watch: told of each tool step as it ends.
+    """
+
+    def __init__(
+        self,
+        agent: Performer,
+        workflow: Workflow,
+        *,
+        seed: int = 0,
+        self_scheduling: bool = False,
+        subtools: Mapping[str, Iterable[Tool | Callable[..., Any]]] | None = None,
+        variables: Mapping[str, Value] | None = None,
+        functions: Functions | None = None,
+        hold: int = 1,
+        max_steps: int = MAX_STEPS,
+        watch: Callable[[Event], None] = lambda event: None,
+    ) -> None:
+        self._agent = agent
+        self.library = Library(workflow)
+        self.variables = Variables(agent, variables or {})
+        self._chances = Chances(workflow.learner, seed, hold)
+        paths = SubTools(agent.toolbox)
+        self.interpreter = Interpreter(
+            agent, self.library, paths, self._chances, self.variables, functions or {}, max_steps, watch
+        )
+        add_step_tools(agent, self.variables, offered=self_scheduling)
+        paths.mount("/sys", tools_of(ScheduleTools(self.interpreter, self.statistics)), open_to_model=self_scheduling)
+        for folder, tools in (subtools or {}).items():
+            paths.mount(folder, tools)
+        if found := mistakes(self._written(), self.interpreter):
+            raise refusal(found)
+        if "learner" in workflow.model_fields_set:
+            try:
+                self._chances.check()
+            except UserError as error:
+                raise UserError(f"{workflow.where['learner']}: {error}") from None
+
+    def run(self) -> dict[str, Value]:
+        """Run the workflow once, and return its variables as it left them."""
+        return self.interpreter.run()
+
+    def reward(self, reward: float) -> None:
+        """Tell the learners of `prob: learn` what the task paid for the steps since the last reward."""
+        if not math.isfinite(reward):
+            raise UserError(f"A reward is a finite number, not {reward!r}.")
+        self._chances.reward(reward)
+
+    def learned(self) -> list[tuple[Step, float]]:
+        """Each `prob: learn` step, with the mean probability that it had over the last fifth of its rewards."""
+        steps = (step for workflow in self._written().values() for _, step in walk(workflow))
+        return [(step, self._chances.probability(step)) for step in steps if step.prob == LEARN]
+
+    def as_yaml(self) -> str:
+        """The workflow as it now stands, with the model's edits, and with numbers where it said `learn`."""
+        return dump_workflow(self.library.main, self.library.own, self._settled)
+
+    def statistics(self) -> dict[str, float]:
+        accesses = sorted(note.accesses for note in self._agent.store if not note.read_only)
+        rewards = self._chances.recent_rewards
+        return {
+            "spread of the last notes read": self._agent.search.spread(self._agent.memory.last_read),
+            "spread of all notes": self._agent.search.spread(),
+            "mean accesses of the less-read half of the notes": fmean(accesses[: (len(accesses) + 1) // 2] or [0]),
+        } | ({f"mean of the last {len(rewards)} rewards": fmean(rewards)} if rewards else {})
+
+    def _written(self) -> dict[str, Workflow]:
+        return {MAIN: self.library.main, **self.library.own}
+
+    def _settled(self, step: Step) -> dict[str, Any]:
+        callee = {key.casefold(): value for key, value in step.arguments.items()}.get("workflow_id")
+        if (step.state.spent and not step.state.where) or (callee and workflow_id(callee) in self.library.deleted):
+            return {"times": 0}
+        return {"prob": self._chances.probability(step)} if step.prob == LEARN else {}
