@@ -1,1 +1,41 @@
-"""Measure which bandit best learns when to make an agent read and write its memory."""
+"""Measure which bandit best learns when to make an agent read and write its memory.
+
+Importing this registers the Gymnasium environments. Everything that needs Numba loads when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from bearsword.features import Feature
+from bearsword.maze.names import Action, Outcome
+
+if TYPE_CHECKING:
+    from bearsword import bandits
+    from bearsword.experiments.sweep import run_sweep
+
+__all__ = ["Action", "Feature", "Outcome", "bandits", "run_sweep"]
+__version__ = "0.1.0"
+
+for _name, _single, _vector in (
+    ("Maze", "maze_env:MazeEnv", "maze_env:MazeVectorEnv"),
+    ("TextMaze", "text_env:TextMazeEnv", None),
+    ("Memory", "memory_env:MemoryEnv", "memory_vector:make_memory_vector"),
+):
+    # The environments check their own input and cut off their own episodes, so they need no wrappers.
+    gymnasium.register(
+        f"BearSword/{_name}-v0",
+        entry_point=f"bearsword.envs.{_single}",
+        vector_entry_point=_vector and f"bearsword.envs.{_vector}",
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
+def __getattr__(name: str) -> Any:
+    if name == "bandits":
+        return import_module("bearsword.bandits")
+    if name == "run_sweep":
+        return import_module("bearsword.experiments.sweep").run_sweep
+    raise AttributeError(f"module 'bearsword' has no attribute {name!r}")

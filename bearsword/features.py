@@ -33,3 +33,7 @@ class Feature(IntEnum):
     """A sword was taken or a bear slain."""
     EPISODE_TIME = 13
     """The share of `episode_turns` that has passed."""
+
+
+FEATURES = len(Feature)
+FEATURE_NAMES = tuple(feature.name.lower() for feature in Feature)

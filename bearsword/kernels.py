@@ -12,7 +12,8 @@ import os
 import re
 import tempfile
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -21,6 +22,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from numba.core import event
 from numba.extending import register_jitable
 
 Record = Any
@@ -52,19 +54,49 @@ def entry(function: Function) -> Function:
     return _cached(function, [function], nogil=False)
 
 
-def bind(function: Function, *, nogil: bool = False, **kernels: Callable[..., Any]) -> Function:
-    """An entry made from `function`, in which each given name calls the given kernel."""
+def bind(function: Function, variant: str, *, nogil: bool = False, **kernels: Callable[..., Any]) -> Function:
+    """An entry made from `function`, in which each given name calls the given kernel.
+
+    Each variant takes one set of argument types. Numba's cache can mix up the compiled forms of one function when
+    two processes add to them at once.
+    """
     copy = FunctionType(function.__code__, function.__globals__ | kernels, function.__name__)
-    # Two compiled copies that shared a name would share a symbol too.
-    copy.__qualname__ = f"{function.__name__}_{_digest(_full_name(k).encode() for k in kernels.values())}"
+    copy.__qualname__ = f"{function.__name__}_{variant}".replace("-", "_")
     return cast(Function, _cached(copy, [function, *kernels.values()], nogil=nogil))
 
 
-def prepare(compiled: Any, arguments: Iterable[Any], on_compile: Callable[[], None]) -> None:
-    """Load an entry for these arguments, or compile it after calling `on_compile`."""
-    if not compiled.signatures and not any(Path(compiled.stats.cache_path).glob(f"*.{compiled.__qualname__}-*.nbc")):
-        on_compile()
-    compiled.compile(tuple(map(numba.typeof, arguments)))
+def type_of(*values: Any) -> tuple[Any, ...]:
+    return tuple(map(numba.typeof, values))
+
+
+def direct(compiled: Any, types: tuple[Any, ...]) -> Callable[..., Any]:
+    """An entry for arguments of exactly these types. It skips Numba's check of them, so the caller must make sure."""
+    return cast(Callable[..., Any], compiled.compile(types))
+
+
+def pointer_type(compiled: Any, types: tuple[Any, ...]) -> Any:
+    """The type under which an entry is passed to another, which calls it without compiling it again."""
+    compiled.compile(types)
+    return numba.types.FunctionType(compiled.overloads[types].signature)
+
+
+@contextmanager
+def on_first_compile(tell: Callable[[], None]) -> Iterator[None]:
+    """Call `tell` once if, within this block, a kernel is not in the cache."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        told = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.told:
+                self.told = True
+                tell()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
 
 
 @cache
@@ -107,13 +139,9 @@ def _cached(function: Function, sources: list[Callable[..., Any]], *, nogil: boo
     with _cache_setting:
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            return cast(Function, numba.njit(function, cache=True, nogil=nogil, no_cfunc_wrapper=True, **_OPTIONS))
+            return cast(Function, numba.njit(function, cache=True, nogil=nogil, **_OPTIONS))
         finally:
             numba.config.CACHE_DIR = previous
-
-
-def _full_name(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}.{function.__qualname__}"
 
 
 def _digest(parts: Iterable[bytes]) -> str:

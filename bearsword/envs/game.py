@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bearsword.kernels import Array, Record, inline, kernel, record
+from bearsword.kernels import Record, inline, kernel, record
 from bearsword.maze.distances import DISTANCES, measure
 from bearsword.maze.names import Outcome
 from bearsword.maze.rules import MAZE, act, changes_map
@@ -51,7 +51,3 @@ def won(game: Record) -> bool:
 @inline
 def out_of_time(game: Record) -> bool:
     return not game.playing and not won(game)
-
-
-def seed_games(games: Array, seeds: list[int]) -> None:
-    games["seed"], games["episodes"] = seeds, 0

@@ -11,6 +11,7 @@ from bearsword.envs.scenario import Scenario
 from bearsword.envs.world import begin_world, finish_turn, observe
 from bearsword.kernels import Array, kernel
 from bearsword.maze.rules import changes_map
+from bearsword.maze.source import side_of
 
 
 class Simulation(NamedTuple):
@@ -21,8 +22,8 @@ class Simulation(NamedTuple):
 
 def new_simulation(scenario: Scenario, count: int) -> Simulation:
     source = scenario.source()
-    side = int(max(source["size"][0], source["width"][0], source["height"][0]))
-    agents = new_agents(count, side, max(scenario.context, scenario.later_context or 0), scenario.episode_turns)
+    longest_context = max(scenario.context, scenario.later_context or 0)
+    agents = new_agents(count, side_of(source), longest_context, scenario.episode_turns)
     for key in ("slip", "distraction", "wrong_note", "note_size", "map_note"):
         agents.agent[key] = getattr(scenario, key)
     agents.agent["spread"]["wanted"] = scenario.reward == "original"

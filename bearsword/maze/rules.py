@@ -118,7 +118,7 @@ def _clear_near(maze: Record, cell: int) -> None:
 
 @inline
 def changes_map(outcome: int) -> bool:
-    return outcome == Outcome.BEAR_SLAIN or outcome == Outcome.SWORD_TAKEN  # noqa: SIM109
+    return outcome == Outcome.BEAR_SLAIN or outcome == Outcome.SWORD_TAKEN
 
 
 @inline
@@ -135,8 +135,10 @@ def write_mask(maze: Record, mask: Array) -> None:
 
 
 @inline
-def write_view(maze: Record, view: int, cells: Array) -> None:
-    """Copy the view x view cells around the player into `cells`, row by row. Walls hide nothing."""
+def write_observation(maze: Record, view: int, cells: Array) -> None:
+    """The view x view cells around the player, row by row, then x, y and whether it is armed. Walls hide nothing."""
+    end = np.uint64(view * view)
+    cells[end], cells[end + np.uint64(1)], cells[end + np.uint64(2)] = maze.x, maze.y, maze.armed
     # A side that is a constant lets the compiler move whole rows at once.
     if view == USUAL_VIEW:
         _copy_square(maze, USUAL_VIEW, cells)

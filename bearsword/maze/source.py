@@ -73,6 +73,11 @@ def _layout_source(text: str, orientations: int) -> Array:
     return source
 
 
+def side_of(source: Array) -> int:
+    """The greatest width or height that a source's mazes have."""
+    return int(max(source["size"][0], source["width"][0], source["height"][0]))
+
+
 def shortest_win(text: str) -> int:
     """The fewest actions that win a map."""
     actions = _shortest_win(np.zeros(1, MAZE), _layout_source(text, 1), np.zeros(DISTANCES[1], DISTANCES[0]))

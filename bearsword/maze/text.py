@@ -97,11 +97,15 @@ class Sight(NamedTuple):
         return "\n".join([*lines, result.strip()] if result else lines)
 
 
-def sight_of(observation: Array, mask: Array, view: int, action: int = NO_ACTION, outcome: Outcome | None = None) -> Sight:
+def sight_of(
+    observation: Array, mask: Array, view: int, action: int = NO_ACTION, outcome: Outcome | None = None
+) -> Sight:
     """The `Sight` that a Maze-v0 observation and its action mask describe."""
     rows = glyph_rows(observation[:-3].reshape(view, view))
     middle = view // 2
     rows[middle] = rows[middle][:middle] + PLAYER + rows[middle][middle + 1 :]
     x, y, armed = observation[-3:].tolist()
     allowed = mask.tolist()
-    return Sight(tuple(rows), (x, y), bool(armed), action, outcome, bool(allowed[Action.FIGHT]), bool(allowed[Action.TAKE]))
+    return Sight(
+        tuple(rows), (x, y), bool(armed), action, outcome, bool(allowed[Action.FIGHT]), bool(allowed[Action.TAKE])
+    )

@@ -1,0 +1,162 @@
+"""What every built-in learner has in common.
+
+A learner is a record of state and two kernels, `select(learner, context)` and `update(learner, arm, reward)`.
+Its settings are copied into the fields of the same names.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from bearsword.chance import STREAM, weighted
+from bearsword.kernels import Array, Record, inline, record
+
+MAX_ARMS = 256
+MAX_CONTEXT = 31  # Numbers in a context.
+PER_ARM = (np.float64, (MAX_ARMS,))
+
+# `count` and `mean` for each arm, and the spread of rewards around their arm's mean.
+MEANS = {"count": PER_ARM, "mean": PER_ARM, "turns": np.float64, "squares": np.float64, "tried": np.float64}
+# The rewards that count as 0 and as 1.
+SCALE = {"low": np.float64, "high": np.float64, "widens": np.bool_}
+
+
+def learner_record(**fields: Any) -> np.dtype[Any]:
+    """`probability` is that of the last arm selected, or NaN. A `frozen` learner no longer explores or learns."""
+    return record(arms=np.int64, stream=STREAM, probability=np.float64, frozen=np.bool_, updates=np.int64, **fields)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    def apply(self, state: Array) -> None:
+        """Write the settings into a new learner, whose `arms` is already set."""
+        for name, value in self:
+            state[name] = value
+
+
+class ScaledSettings(Settings):
+    """For learners that assume rewards in [0, 1].
+
+    With `low` and `high`, rewards are mapped from that range and clipped. A sweep gives its scenario's range. With
+    neither, the range starts as [0, 1] and widens to take in every reward seen.
+    """
+
+    low: float | None = None
+    high: float | None = None
+
+    @model_validator(mode="after")
+    def _need_a_range(self) -> Self:
+        if (self.low is None) != (self.high is None):
+            raise ValueError("low and high go together")
+        if self.low is not None and self.high is not None and self.low >= self.high:
+            raise ValueError(f"low ({self.low}) must be below high ({self.high})")
+        return self
+
+    def apply(self, state: Array) -> None:
+        super().apply(state)
+        if self.low is None:
+            state["low"], state["high"], state["widens"] = 0.0, 1.0, True
+
+
+@inline
+def ignore_episodes(learner: Record) -> None:
+    pass
+
+
+@inline
+def ignore_reward(learner: Record, arm: int, reward: float) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Kind:
+    state: np.dtype[Any]
+    select: Callable[[Record, Array], int]
+    update: Callable[[Record, int, float], None] = ignore_reward
+    end_episode: Callable[[Record], None] = ignore_episodes
+    settings: type[Settings] = Settings
+    learned: tuple[str, ...] = ()
+    """The fields that a saved learner keeps. They hold only floats, and no kernel uses them as an index."""
+    contextual: bool = False
+    carry_over: Callable[[Array], None] | None = None
+    """Readies what was learned in one scenario for use in another."""
+
+
+@inline
+def add_to_means(learner: Record, arm: int, reward: float) -> None:
+    learner.tried += learner.count[arm] == 0.0
+    learner.turns += 1.0
+    learner.count[arm] += 1.0
+    surprise = reward - learner.mean[arm]
+    learner.mean[arm] += surprise / learner.count[arm]
+    learner.squares += surprise * (reward - learner.mean[arm])
+
+
+@inline
+def reward_noise(learner: Record) -> float:
+    """The pooled standard deviation of rewards. One made-up reward of deviation 1 keeps it from starting at 0."""
+    return math.sqrt((learner.squares + 1.0) / (learner.turns - learner.tried + 1.0))
+
+
+@inline
+def untried_arm(learner: Record) -> int:
+    """The first arm with no reward yet, or -1."""
+    if learner.tried < learner.arms and not learner.frozen:
+        for arm in range(learner.arms):
+            if learner.count[arm] == 0.0:
+                return arm
+    return -1
+
+
+@inline
+def highest(values: Array, count: int) -> int:
+    best, top = 0, values[0]
+    for index in range(1, count):
+        if values[index] > top:
+            best, top = index, values[index]
+    return best
+
+
+@inline
+def best_tried_arm(learner: Record) -> int:
+    best, top = 0, -math.inf
+    for arm in range(learner.arms):
+        if learner.count[arm] > 0.0 and learner.mean[arm] > top:
+            best, top = arm, learner.mean[arm]
+    return best
+
+
+@inline
+def in_range(learner: Record, reward: float) -> float:
+    """The reward, within `low` and `high`."""
+    if learner.widens:
+        learner.low, learner.high = min(learner.low, reward), max(learner.high, reward)
+    return float(min(max(reward, learner.low), learner.high))
+
+
+@inline
+def to_unit(learner: Record, reward: float) -> float:
+    return float((reward - learner.low) / (learner.high - learner.low))
+
+
+@inline
+def softmax(values: Array, count: int) -> None:
+    """Turn preferences into probabilities, in place."""
+    top, total = values[highest(values, count)], 0.0
+    for index in range(count):
+        values[index] = math.exp(values[index] - top)
+        total += values[index]
+    for index in range(count):
+        values[index] /= total
+
+
+@inline
+def draw_arm(learner: Record, probabilities: Array) -> int:
+    arm = weighted(learner.stream, probabilities, learner.arms, 1.0)
+    learner.probability = probabilities[arm]
+    return arm

@@ -1,0 +1,99 @@
+"""Tabular contextual UCB with MemCon's credit rule (github.com/ericjiang18/MemCon), as an outside baseline.
+
+select       the arm with the highest Q(s, a) + c·√(ln N(s) / N(s, a))
+end_episode  for the i-th last choice, Q ← Q + rate·(R·decay^i - Q)
+
+MemCon schedules only reads, and its state and R come from its own tasks. Here the state is four yes-or-no facts of
+the observation, and R is the episode's mean reward scaled to [0, 1].
+"""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from bearsword.bandits.kind import MAX_ARMS, SCALE, Kind, ScaledSettings, in_range, learner_record, to_unit
+from bearsword.features import FEATURES, Feature
+from bearsword.kernels import Array, Record, inline
+
+_TABLE = (np.float64, (16, MAX_ARMS))
+_HISTORY = 1024  # Older choices of an episode get no credit.
+
+
+class MemconSettings(ScaledSettings):
+    c: float = Field(1.4, ge=0)
+    rate: float = Field(0.15, gt=0, le=1)
+    decay: float = Field(0.9, ge=0, le=1)
+
+
+@inline
+def _situation(context: Array) -> int:
+    if len(context) != FEATURES:
+        return 0
+    return int(
+        (context[Feature.READ_HELD.value] > 0.0)
+        + 2 * (context[Feature.UNSAVED.value] >= 1.0)
+        + 4 * (context[Feature.BEEN_HERE.value] > 0.0)
+        + 8 * (context[Feature.ARMED.value] > 0.0)
+    )
+
+
+@inline
+def select(learner: Record, context: Array) -> int:
+    learner.situation = _situation(context)
+    values, count = learner.q[learner.situation], learner.count[learner.situation]
+    visits = 0.0
+    for arm in range(learner.arms):
+        if count[arm] == 0.0 and not learner.frozen:
+            return arm
+        visits += count[arm]
+    reach = 0.0 if learner.frozen else learner.c * math.sqrt(math.log(visits))
+    best, top = 0, -math.inf
+    for arm in range(learner.arms):
+        bound = values[arm] + reach / math.sqrt(max(count[arm], 1.0))
+        if bound > top:
+            best, top = arm, bound
+    return best
+
+
+@inline
+def update(learner: Record, arm: int, reward: float) -> None:
+    learner.count[learner.situation, arm] += 1.0
+    learner.situations[learner.choices % _HISTORY] = learner.situation
+    learner.chosen[learner.choices % _HISTORY] = arm
+    learner.choices += 1
+    learner.total += in_range(learner, reward)
+
+
+@inline
+def end_episode(learner: Record) -> None:
+    credit = to_unit(learner, learner.total / max(learner.choices, 1))
+    for back in range(min(learner.choices, _HISTORY)):
+        choice = (learner.choices - 1 - back) % _HISTORY
+        values, arm = learner.q[learner.situations[choice]], learner.chosen[choice]
+        values[arm] += learner.rate * (credit - values[arm])
+        credit *= learner.decay
+    learner.choices, learner.total = 0, 0.0
+
+
+KIND = Kind(
+    learner_record(
+        c=np.float64,
+        rate=np.float64,
+        decay=np.float64,
+        situation=np.int64,
+        choices=np.int64,
+        total=np.float64,
+        situations=(np.uint8, (_HISTORY,)),
+        chosen=(np.uint8, (_HISTORY,)),
+        q=_TABLE,
+        count=_TABLE,
+        **SCALE,
+    ),
+    select,
+    update,
+    end_episode,
+    settings=MemconSettings,
+    learned=("q", "count"),
+    contextual=True,
+)

@@ -1,0 +1,32 @@
+"""The built-in learners by name. Each is imported when it is first asked for."""
+
+from importlib import import_module
+
+from bearsword.bandits.kind import Kind
+
+KINDS = {
+    "uniform": "uniform:KIND",
+    "fixed": "fixed:KIND",
+    "rates": "scheduled:RATES",
+    "periods": "scheduled:PERIODS",
+    "rule": "scheduled:RULE",
+    "epsilon-greedy": "epsilon_greedy:KIND",
+    "ucb1": "ucb1:KIND",
+    "kl-ucb": "kl_ucb:KIND",
+    "thompson": "thompson:KIND",
+    "thompson-beta": "thompson_beta:KIND",
+    "exp3": "exp3:KIND",
+    "linucb": "linucb:KIND",
+    "lin-thompson": "lin_thompson:KIND",
+    "memcon": "memcon:KIND",
+    "history-original": "history_original:KIND",
+    "history-credit": "history_credit:KIND",
+    "default": "default:KIND",
+    "ppo": "ppo:KIND",
+}
+
+
+def kind_named(name: str) -> Kind:
+    module, _, attribute = KINDS[name].partition(":")
+    kind: Kind = getattr(import_module(f"bearsword.bandits.{module}"), attribute)
+    return kind

@@ -1,0 +1,66 @@
+"""`rates`, `periods` and `rule`: one schedule, followed for the whole run."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from bearsword.arms import ARM_COUNT, MAX_READS
+from bearsword.bandits.kind import Kind, Settings, learner_record
+from bearsword.bandits.schedules import SCHEDULE, Schedule, WriteName, by_periods, by_rates, by_rule, scheduled_arm
+from bearsword.errors import UserError
+from bearsword.kernels import Array, Record, inline
+
+Period = Annotated[int, Field(ge=0, le=10**9)]
+
+
+class ScheduleSettings(Settings):
+    read_count: int = Field(1, ge=0, le=MAX_READS)
+    """How many reads are made when reading."""
+    write_kind: WriteName = "summary"
+
+    @abstractmethod
+    def schedule(self) -> Schedule: ...
+
+    def apply(self, state: Array) -> None:
+        if state["arms"][0] != ARM_COUNT:
+            raise UserError(
+                f"A schedule of reads and writes needs the {ARM_COUNT} memory arms, not {state['arms'][0]}."
+            )
+        state["schedule"][0] = self.schedule()
+
+
+class RatesSettings(ScheduleSettings):
+    read: float = Field(0.5, ge=0, le=1)
+    write: float = Field(0.5, ge=0, le=1)
+
+    def schedule(self) -> Schedule:
+        return by_rates(self.read, self.write, self.read_count, self.write_kind)
+
+
+class PeriodsSettings(ScheduleSettings):
+    read: Period = 4
+    write: Period = 4
+
+    def schedule(self) -> Schedule:
+        return by_periods(self.read, self.write, self.read_count, self.write_kind)
+
+
+class RuleSettings(ScheduleSettings):
+    write: Literal["before-forgetting"] | Period = "before-forgetting"
+
+    def schedule(self) -> Schedule:
+        return by_rule(self.read_count, self.write, self.write_kind)
+
+
+@inline
+def select(learner: Record, context: Array) -> int:
+    learner.turn += 1
+    return scheduled_arm(learner.schedule, learner.turn - 1, learner.stream, context)
+
+
+RATES = Kind(learner_record(turn=np.int64, schedule=SCHEDULE), select, settings=RatesSettings)
+PERIODS = replace(RATES, settings=PeriodsSettings)
+RULE = replace(RATES, settings=RuleSettings, contextual=True)

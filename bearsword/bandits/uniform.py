@@ -1,0 +1,14 @@
+"""Every arm equally often, at random. It is the score's zero."""
+
+from bearsword.bandits.kind import Kind, learner_record
+from bearsword.chance import below
+from bearsword.kernels import Array, Record, inline
+
+
+@inline
+def select(learner: Record, context: Array) -> int:
+    learner.probability = 1.0 / learner.arms
+    return below(learner.stream, learner.arms)
+
+
+KIND = Kind(learner_record(), select)

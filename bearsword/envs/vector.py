@@ -1,0 +1,199 @@
+"""Many environments stepped by one kernel call."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from bearsword.chance import fit_seed
+from bearsword.envs.base import METADATA, checked_action, checked_render_mode, draw
+from bearsword.envs.game import out_of_time, won
+from bearsword.errors import UserError
+from bearsword.kernels import Array, Record, bind, direct, inline, type_of
+from bearsword.maze.names import Action
+from bearsword.maze.rules import write_mask
+
+MAX_ENVS = 65_536
+_ACTIONS = len(Action)
+_INT64 = np.dtype(np.int64)
+_BAD_ACTION = -1
+
+
+class Dynamics(NamedTuple):
+    """The kernels of one kind of environment. Each takes the state of them all, and the index of one."""
+
+    name: str
+    game_of: Callable[[Any, int], Record]
+    reset_one: Callable[[Any, int, Array], None]
+    step_one: Callable[[Any, int, int, Array], float]
+    has_masks: bool
+
+
+# `bind` gives these names an environment's kernels.
+game_of: Callable[[Any, int], Record]
+reset_one: Callable[[Any, int, Array], None]
+step_one: Callable[[Any, int, int, Array], float]
+
+
+@inline
+def _describe(game: Record, index: int, positions: Array, outcomes: Array, masks: Array) -> None:
+    positions[index, 0], positions[index, 1], outcomes[index] = game.maze.x, game.maze.y, game.outcome
+    if len(masks):
+        write_mask(game.maze, masks[index])
+
+
+def _reset_some(
+    state: Any, chosen: Array, observations: Array, positions: Array, outcomes: Array, masks: Array
+) -> None:
+    for index in range(len(chosen)):
+        if chosen[index]:
+            reset_one(state, index, observations[index])
+            _describe(game_of(state, index), index, positions, outcomes, masks)
+
+
+def _step_all(
+    state: Any,
+    actions: Array,
+    action_count: int,
+    rewards: Array,
+    wins: Array,
+    timeouts: Array,
+    observations: Array,
+    positions: Array,
+    outcomes: Array,
+    masks: Array,
+) -> int:
+    """Step each environment, or reset it if its episode is over. Return how many episodes ended."""
+    bad = False
+    for index in range(len(actions)):
+        bad |= np.uint64(actions[index]) >= np.uint64(action_count)
+    if bad:
+        return _BAD_ACTION
+    ended = 0
+    for index in range(len(actions)):
+        game = game_of(state, index)
+        if game.playing:
+            rewards[index] = step_one(state, index, actions[index], observations[index])
+        else:
+            rewards[index] = 0.0
+            reset_one(state, index, observations[index])
+        wins[index], timeouts[index] = won(game), out_of_time(game)
+        ended += not game.playing
+        _describe(game, index, positions, outcomes, masks)
+    return ended
+
+
+@cache
+def _entries(dynamics: Dynamics) -> tuple[Any, Any]:
+    kernels = {"game_of": dynamics.game_of, "reset_one": dynamics.reset_one, "step_one": dynamics.step_one}
+    return bind(_reset_some, dynamics.name, **kernels), bind(_step_all, dynamics.name, **kernels)
+
+
+def checked_count(count: int) -> int:
+    if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_ENVS:
+        raise UserError(f"num_envs is a whole number from 1 to {MAX_ENVS:,}, not {count!r}.")
+    return int(count)
+
+
+class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
+    """After `reset(seed=s)`, environment i plays exactly as a single one does after `reset(seed=s + i)`."""
+
+    def __init__(
+        self,
+        dynamics: Dynamics,
+        state: Any,
+        games: Array,
+        spaces: tuple[gymnasium.spaces.Box, gymnasium.spaces.Discrete[Any]],
+        autoreset_mode: AutoresetMode | str,
+        render_mode: str | None,
+    ) -> None:
+        mode = AutoresetMode(autoreset_mode)
+        if mode == AutoresetMode.DISABLED:
+            raise UserError("autoreset_mode is 'NextStep' or 'SameStep', not 'Disabled'.")
+        self.num_envs = count = len(games)
+        self.metadata = METADATA | {"autoreset_mode": mode}
+        self.render_mode = checked_render_mode(render_mode)
+        self.single_observation_space, self.single_action_space = spaces
+        self.observation_space, self.action_space = (batch_space(space, count) for space in spaces)
+        self._state, self._games, self._same_step = state, games, mode == AutoresetMode.SAME_STEP
+        self._action_count, self._shape, self._seeded = int(spaces[1].n), (count,), False
+        self._observation_layout = ((count, *spaces[0].shape), spaces[0].dtype)
+        self._mask_shape = (count * dynamics.has_masks, _ACTIONS)
+        self._all = np.ones(count, np.bool_)
+        reset, step = _entries(dynamics)
+        outputs = self._new_outputs()
+        self._reset_some = direct(reset, type_of(state, self._all, *outputs))
+        self._step_all = direct(step, type_of(state, outputs[2], 0, np.zeros(1), self._all, self._all, *outputs))
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        if options and "reset_mask" in options:
+            raise UserError("These environments reset themselves, and take no reset_mask.")
+        if seed is not None or not self._seeded:
+            if not isinstance(seed, Sequence):
+                super().reset(seed=seed if seed is None else fit_seed(seed))
+                seed = range(self.np_random_seed % 2**128, self.np_random_seed % 2**128 + self.num_envs)
+            if len(seed) != self.num_envs:
+                raise UserError(f"{self.num_envs} environments need as many seeds, not {len(seed)}.")
+            self._games["seed"], self._games["episodes"], self._seeded = [fit_seed(one) for one in seed], 0, True
+        outputs = self._new_outputs()
+        self._reset_some(self._state, self._all, *outputs)
+        return outputs[0], self._info(outputs, self._all)
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        if not self._seeded:
+            raise ResetNeeded("Call reset() before the first step.")
+        numbers = np.ascontiguousarray(actions)
+        if numbers.shape != self._shape or numbers.dtype.kind not in "iu":
+            raise ValueError(
+                f"Actions are {self.num_envs} whole numbers, not {numbers.dtype} of shape {numbers.shape}."
+            )
+        if numbers.dtype is not _INT64:
+            numbers = numbers.astype(np.int64)
+        rewards, wins, timeouts = (
+            np.empty(self._shape),
+            np.empty(self._shape, np.bool_),
+            np.empty(self._shape, np.bool_),
+        )
+        outputs = self._new_outputs()
+        ended = self._step_all(self._state, numbers, self._action_count, rewards, wins, timeouts, *outputs)
+        if ended == _BAD_ACTION:
+            for action in numbers.tolist():
+                checked_action(action, self._action_count)
+        info = self._info(outputs, self._all)
+        if ended and self._same_step:
+            info |= self._restart(wins | timeouts, outputs)
+        return outputs[0], rewards, wins, timeouts, info
+
+    def render(self) -> tuple[Any, ...] | None:
+        return tuple(draw(game, self.render_mode) for game in self._games) if self.render_mode else None
+
+    def _restart(self, ended: Array, outputs: tuple[Array, ...]) -> dict[str, Any]:
+        """Reset the environments that ended, in place, and return how they ended."""
+        last = tuple(output.copy() for output in outputs)
+        self._reset_some(self._state, ended, *outputs)
+        final = np.full(self.num_envs, None, object)
+        for index in np.flatnonzero(ended):
+            final[index] = last[0][index]
+        return {"final_obs": final, "_final_obs": ended, "final_info": self._info(last, ended), "_final_info": ended}
+
+    def _new_outputs(self) -> tuple[Array, ...]:
+        """Observations, positions, outcomes and action masks."""
+        return (
+            np.empty(*self._observation_layout),
+            np.empty((self.num_envs, 2), _INT64),
+            np.empty(self._shape, _INT64),
+            np.empty(self._mask_shape, np.int8),
+        )
+
+    def _info(self, outputs: tuple[Array, ...], given: Array) -> dict[str, Any]:
+        info = {"position": outputs[1], "_position": given.copy(), "outcome": outputs[2], "_outcome": given.copy()}
+        if self._mask_shape[0]:
+            info["action_mask"], info["_action_mask"] = outputs[3], given.copy()
+        return info

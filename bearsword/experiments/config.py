@@ -1,0 +1,223 @@
+"""From a YAML config to a `Plan`. Every mistake is found here, before any work."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, TypeAdapter, ValidationError
+
+from bearsword.agents.policy import load_policy
+from bearsword.bandits.spec import LearnerSpec, Options, setting_names
+from bearsword.envs.bernoulli import Means
+from bearsword.envs.scenario import Scenario
+from bearsword.envs.suite import SUITE, named_keys
+from bearsword.errors import UserError
+from bearsword.experiments.plan import NamedAgent, NamedBandit, NamedScenario, Plan
+from bearsword.plugins import code_digest, names_a_class
+from bearsword.yamlfile import Document, Location, explain, read_text, read_yaml
+
+MAX_RUNS = 1_000_000
+MAX_GRID = 1_000
+MAX_TURNS = 10**9
+MAX_LOGGED_TURNS = 1_000_000  # A run's part of turns.csv or episodes.csv is held in memory, compressed.
+MAX_NAME = 200
+
+DEFAULT_SCENARIOS = ["classic", "large", "no-need"]
+DEFAULT_BANDITS = [
+    "default",
+    {"kind": "thompson", "arm_set": "periods", "hold": 50},
+    "thompson",
+    "ucb1",
+    "history-credit",
+    "history-original",
+    "uniform",
+]
+
+Entry = TypeVar("Entry", NamedScenario, NamedAgent, NamedBandit)
+_SEED_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=1, le=MAX_RUNS)])
+_SEED_LIST = TypeAdapter(Annotated[list[Annotated[StrictInt, Field(ge=0, lt=2**32)]], Field(min_length=1)])
+
+
+class Config(BaseModel):
+    """The top level of a config. Its lists are checked entry by entry, as their grids are expanded."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    seeds: Any = 32
+    turns: int = Field(20_000, ge=1, le=MAX_TURNS)
+    agent: Any = "scripted"
+    scenarios: Any = DEFAULT_SCENARIOS
+    bandits: Any = DEFAULT_BANDITS
+    episodes_csv: bool = False
+    turns_csv: bool = False
+    scores: bool = True
+    versions: Any = None
+    """A results folder's copy of its config records them. They change nothing."""
+
+
+def load_plan(config: str | Path | Mapping[str, Any] | None = None, **overrides: Any) -> Plan:
+    """Paths in a config file are relative to that file."""
+    if isinstance(config, str | Path):
+        return _Reader(read_yaml(Path(config)), Path(config).parent).plan(overrides)
+    return _Reader(Document(dict(config or {}) | overrides, "The config", {}), Path()).plan({})
+
+
+class _Reader:
+    def __init__(self, document: Document, folder: Path) -> None:
+        self.document, self.folder = document, folder
+
+    def plan(self, overrides: dict[str, Any]) -> Plan:
+        with self.at((), Config.model_fields):
+            data = self.document.data
+            config = Config(**(_folded({} if data is None else data) | overrides))
+        with self.at(("seeds",)):
+            seeds = _seeds(config.seeds)
+        scenarios = self.entries("scenarios", config.scenarios, self.scenarios)
+        agents = self.entries("agent", config.agent, lambda entry, at: self.agents(entry, at, scenarios))
+        bandits = self.entries("bandits", config.bandits, lambda entry, at: self.bandits(entry, at, scenarios))
+        with self.at(()):
+            if (runs := len(scenarios) * len(agents) * len(bandits) * len(seeds)) > MAX_RUNS:
+                raise UserError(f"this sweep has {runs:,} runs. The limit is {MAX_RUNS:,}.")
+        with self.at(("turns",)):
+            if (config.turns_csv or config.episodes_csv) and config.turns > MAX_LOGGED_TURNS:
+                raise UserError(f"turns_csv and episodes_csv allow {MAX_LOGGED_TURNS:,} turns, not {config.turns:,}.")
+        return Plan(
+            scenarios, agents, bandits, seeds, config.turns, config.episodes_csv, config.turns_csv, config.scores
+        )
+
+    @contextmanager
+    def at(self, location: Location, keys: Iterable[str] = ()) -> Iterator[None]:
+        """Put the file, line and key before any mistake made within."""
+        try:
+            yield
+        except ValidationError as error:
+            raise explain(error, self.document, keys, location) from None
+        except UserError as error:
+            raise UserError(f"{self.document.where(location)}: {error}") from error.__cause__
+
+    def entries(self, key: str, value: Any, expand: Callable[[Any, Location], list[Entry]]) -> list[Entry]:
+        found: list[Entry] = []
+        for index, entry in enumerate(value if isinstance(value, list | tuple) else [value]):
+            found += expand(_class_name(entry), (key, index))
+            with self.at((key, index)):
+                if len(found) > MAX_GRID:
+                    raise UserError(f"{key} has more than the limit of {MAX_GRID:,} entries, with its grids expanded.")
+                if twice := [name for name, count in Counter(one.name for one in found).items() if count > 1]:
+                    raise UserError(f"{twice[0]!r} is listed twice. Give one of them a name of its own.")
+        with self.at((key,)):
+            if not found:
+                raise UserError("the list is empty.")
+        return found
+
+    def scenarios(self, entry: Any, location: Location) -> list[NamedScenario]:
+        with self.at(location, ["name", "base", "means", "layout_file", *Scenario.model_fields]):
+            if isinstance(entry, str) and entry.casefold() == "suite":
+                return [NamedScenario(name, Scenario(**keys)) for name, keys in SUITE.items()]
+            keys = {"base": entry} if isinstance(entry, str) else _folded(entry)
+            name = _name(keys.pop("name", None))
+            base = str(keys.pop("base", name if name and name.casefold() in SUITE else "classic")).casefold()
+            if "means" in keys:
+                is_grid = isinstance(keys["means"], list) and all(isinstance(one, list) for one in keys["means"])
+                keys["means"] = keys["means"] if is_grid else [keys["means"]]
+            named = []
+            for given, varied in _grid(keys):
+                label = _label(name, varied) if name else _label("means" if "means" in given else base, given)
+                if "layout_file" in given:
+                    given["layout"] = read_text(self.folder / str(given.pop("layout_file")))
+                scenario = Means(**given) if "means" in given else Scenario(**(named_keys(base) | given))
+                named.append(NamedScenario(label, scenario, tuple(given)))
+            return named
+
+    def agents(self, entry: Any, location: Location, scenarios: list[NamedScenario]) -> list[NamedAgent]:
+        with self.at(location):
+            if not isinstance(entry, str):
+                raise UserError(f"an agent is 'scripted' or 'module:Class', not {entry!r}.")
+            if entry.casefold() == "scripted":
+                return [NamedAgent()]
+            needs_spreads = any(getattr(one.scenario, "reward", None) == "original" for one in scenarios)
+            policy = load_policy(entry, needs_spreads=needs_spreads)
+            return [NamedAgent(entry, policy, code_digest(policy))]
+
+    def bandits(self, entry: Any, location: Location, scenarios: list[NamedScenario]) -> list[NamedBandit]:
+        with self.at(location):
+            keys = (
+                {"kind": entry} if isinstance(entry, str) else _folded(entry, ["kind", "name", *Options.model_fields])
+            )
+            name, kinds = _name(keys.pop("name", None)), keys.pop("kind", None)
+            grid = _grid({"kind": kinds} | keys)
+        named = []
+        for given, varied in grid:
+            kind = given.pop("kind")
+            kind = None if kind is None else str(_class_name(kind))
+            with self.at(location, ["kind", "name", *setting_names(kind)]):
+                given = given if kind and names_a_class(kind) else _folded(given)
+                path = (
+                    {"warm_start": (self.folder / str(given["warm_start"])).resolve()} if "warm_start" in given else {}
+                )
+                spec = LearnerSpec.of(kind, **(given | path))
+                for shape in {one.shape for one in scenarios}:
+                    spec.check(shape)
+                label = _label(name, varied) if name else _label(spec.kind, given)
+                named.append(NamedBandit(label, spec, given | {key: str(value) for key, value in path.items()}))
+        return named
+
+
+def _seeds(seeds: Any) -> list[int]:
+    if not isinstance(seeds, list | tuple | range):
+        return list(range(_SEED_COUNT.validate_python(seeds)))
+    listed = _SEED_LIST.validate_python(list(seeds))
+    if twice := [seed for seed, count in Counter(listed).items() if count > 1]:
+        raise UserError(f"seed {twice[0]} is listed twice.")
+    return listed
+
+
+def _class_name(entry: Any) -> Any:
+    """From Python, a class may stand for its name."""
+    return f"{entry.__module__}:{entry.__qualname__}" if isinstance(entry, type) else entry
+
+
+def _folded(entry: Any, only: list[str] | None = None) -> dict[str, Any]:
+    """The mapping with its keys, or `only` those, in lower case."""
+    if not isinstance(entry, Mapping):
+        raise UserError(f"expected keys with values, not {entry!r}.")
+    keys = [key.casefold() if only is None or key.casefold() in only else key for key in map(str, entry)]
+    if twice := [key for key, count in Counter(keys).items() if count > 1]:
+        raise UserError(f"duplicate key {twice[0]!r}, in two letter cases.")
+    return dict(zip(keys, entry.values(), strict=True))
+
+
+def _name(name: Any) -> str | None:
+    if name is None:
+        return None
+    if isinstance(name, list | dict) or not 0 < len(str(name).strip()) <= MAX_NAME:
+        raise UserError(f"a name is text of 1 to {MAX_NAME} characters, not {name!r}.")
+    return str(name).strip()
+
+
+def _grid(keys: dict[str, Any]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each combination of the listed values: all its keys, and those that tell it from the others."""
+    axes = {key: value if isinstance(value, list) else [value] for key, value in keys.items()}
+    if empty := [key for key, values in axes.items() if not values]:
+        raise UserError(f"the list for {empty[0]!r} is empty.")
+    if (size := math.prod(map(len, axes.values()))) > MAX_GRID:
+        raise UserError(f"this grid has {size:,} combinations. The limit is {MAX_GRID:,}.")
+    points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    return [(point, {key: value for key, value in point.items() if len(axes[key]) > 1}) for point in points]
+
+
+def _label(stem: str, settings: dict[str, Any]) -> str:
+    shown = [f"{key}={_shown(value)}" for key, value in settings.items()]
+    return f"{stem}({', '.join(shown)})" if shown else stem
+
+
+def _shown(value: Any) -> str:
+    """A value as it reads in a label, however it was spelled in the config."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "/".join(value.split()) if isinstance(value, str) and "\n" in value else str(value)
