@@ -1,0 +1,1 @@
+"""Training a scheduler or a player ahead of a sweep, and saving it as plain data."""
