@@ -156,6 +156,10 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
     if "\t" in row[: len(row) - len(row.lstrip())]:
         return f"{message}. Indent with spaces, not tabs."
+    if row.startswith("```"):
+        return f"{message}. Remove the ``` lines around the YAML."
+    if re.search("[\u00a0\u3000]", "".join(rows[max(number - 1, 0) : number + 1])):
+        return f"{message}. Replace the no-break or full-width spaces near this line with plain ones."
     if "${{" in row or row.count(": ") > 1:
         return f"{message}. Put text that holds braces or a colon in quotes."
     return f"{message}."

@@ -72,6 +72,8 @@ REFUSED = {
     "50,000 values": "[" + "1," * 200_000 + "]",
     "tags are not supported": "a: !!python/name:os.getcwd",
     "line 2: .*spaces, not tabs": "a:\n\tb: 1",
+    "Remove the ``` lines": "```yaml\na: 1\n```",
+    "no-break or full-width spaces": "a:\u00a01\nb: 2",
     "in quotes": "with: {a: ${{b}}}",
     "line 2: .*another document": "a: 1\n---\na: 2",
     "undefined alias": "a: *b",

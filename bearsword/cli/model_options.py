@@ -60,6 +60,8 @@ def say(text: str) -> None:
 
 
 def show_step(event: "Event") -> None:
+    if event.step == event.tool == "setvar":
+        return
     ending = {None: "failed", "skip": "skipped"}.get(event.tool, event.tool)
     label = event.step if ending == event.step else f"{event.step}: {ending}"
     say("  " * event.depth + " ".join(f"{label} | {event.detail[: 4 * LINE]}".split()).removesuffix(" |")[:LINE])

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.budget import Limits
@@ -33,7 +33,12 @@ class Setup:
     def facts(self, task: str, **more: Any) -> dict[str, Any]:
         """Everything that decides what the run does, for the header of its tape."""
         own = {"agent": self.settings.essentials(), "seed": self.seed, "context": self.context}
-        return {"task": task, **own, "tools": list(self.tools), **more}
+        facts = {"task": task, **own, "tools": list(self.tools), **more}
+        try:
+            to_json(facts)
+        except PydanticSerializationError:
+            raise UserError("The command holds text that is not UTF-8. Set PYTHONUTF8=1, or a UTF-8 locale.") from None
+        return facts
 
     def rehearsal(self) -> Agent:
         """An agent with the same tools and no tape, to check a workflow on before anything is written or paid for."""

@@ -16,8 +16,6 @@ from bearsword.workflows.runner import Runner
 
 SELF = "self"
 STEPS_A_TURN = 500
-HOLD = 20
-"""A write pays only at a later read, so a probability is kept for some turns before it is judged."""
 REVIEW = {"tool": "/sys/workflow_do", "with": {"workflow_id": "review"}, "prob": 0.05, "pin": "stack"}
 
 
@@ -44,7 +42,6 @@ def maze_runner(agent: Agent, workflow: Workflow, seed: int = 0, *, self_schedul
         self_scheduling=self_scheduling,
         subtools={"/maze": [agent.toolbox["get_surroundings"], agent.toolbox["check_goal"]]},
         variables=_variables(0, [0.0] * len(Feature)),
-        hold=HOLD,
         max_steps=STEPS_A_TURN,
     )
 

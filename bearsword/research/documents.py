@@ -12,6 +12,7 @@ from bearsword.yamlfile import read_text
 SUFFIXES = (".md", ".markdown", ".txt")
 MAX_FILES = 10_000
 MAX_BYTES = 50_000_000
+MAX_PASSAGES = 300_000
 PASSAGE_CHARACTERS = 1_000
 SHORT_PASSAGE = 200
 
@@ -46,6 +47,8 @@ def read_passages(folder: Path) -> list[Passage]:
             raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.")
         name = path.relative_to(folder).as_posix().encode(errors="replace").decode()
         for lines in _cut(text):
+            if len(passages) == MAX_PASSAGES:
+                raise UserError(f"{folder} holds more than the limit of {MAX_PASSAGES:,} passages.")
             body = "\n".join(line for _, line in lines)
             passages.append(Passage(len(passages) + 1, name, lines[0][0], lines[-1][0], body))
     if not passages:
@@ -80,17 +83,18 @@ def _cut(text: str) -> Iterator[list[tuple[int, str]]]:
     """Numbered lines, a passage at a time. A heading or a short paragraph stays with what follows it."""
     lines: list[tuple[int, str]] = []
     size = 0
-    after_gap = False
+    after_gap = has_body = False
     for number, line in _lines(text):
         if not line:
             after_gap = True
             continue
-        new_section = line.startswith("#") and not all(earlier.startswith("#") for _, earlier in lines)
+        new_section = line.startswith("#") and has_body
         if lines and (size + len(line) > PASSAGE_CHARACTERS or new_section or (after_gap and size >= SHORT_PASSAGE)):
             yield lines
-            lines, size = [], 0
+            lines, size, has_body = [], 0, False
         lines.append((number, line))
-        size, after_gap = size + len(line), False
+        size, after_gap = size + len(line) + 1, False
+        has_body |= not line.startswith("#")
     if lines:
         yield lines
 

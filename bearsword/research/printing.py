@@ -14,6 +14,7 @@ UNVERIFIED = "\\[unverified\\]"
 
 _PARSER = MarkdownIt()
 _MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _ACTIVE = {"html_block", "html_inline", "image"}
 
 
@@ -27,7 +28,7 @@ def report(thesis: Thesis) -> str:
         return f"[^{footnotes.setdefault(source, len(footnotes) + 1)}]"
 
     def body(text: str, title: str = "") -> str:
-        cited = thesis.sources.replace(_no_footnotes("\n".join(text.splitlines())), footnote)
+        cited = thesis.sources.replace(_no_footnotes(_CONTROL.sub("", "\n".join(text.splitlines()))), footnote)
         return _inert(_under_heading(cited, title))
 
     def heading(title: str) -> str:
@@ -54,7 +55,7 @@ def drafts(thesis: Thesis, notes: Iterable[Note]) -> str:
 
 
 def _literal(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", _CONTROL.sub("", " ".join(text.split())))
 
 
 def _no_footnotes(text: str) -> str:

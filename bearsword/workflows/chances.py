@@ -14,16 +14,15 @@ DEFAULT_SETTINGS: dict[str, dict[str, Any]] = {"thompson": {"spread": 1.5}}
 
 
 class Chances:
-    def __init__(self, learner: Learner, seed: int, hold: int) -> None:
-        """`hold` applies where the workflow sets none."""
-        self._learner = learner.model_copy(update={"hold": learner.hold or hold})
+    def __init__(self, learner: Learner, seed: int) -> None:
+        self._learner = learner
         self._rng = Random(f"workflow {seed}")
         self._learned: dict[StepState, _LearnedRate] = {}
         self.recent_rewards: deque[float] = deque(maxlen=RECENT_REWARDS)
 
     def check(self) -> None:
         """Raise now for a kind or setting that the learner refuses."""
-        _LearnedRate(self._learner, seed=0)
+        _LearnedRate(self._learner, seed=0).current()
 
     def fires(self, step: Step) -> bool:
         probability = self._rate_of(step).current() if step.prob == LEARN else step.prob
@@ -55,7 +54,7 @@ class _LearnedRate:
         # Imported late: the learners load Numba, which a workflow with fixed probabilities does without.
         from bearsword import bandits
 
-        settings = {"hold": learner.hold} | DEFAULT_SETTINGS.get(learner.kind, {}) | (learner.model_extra or {})
+        settings = DEFAULT_SETTINGS.get(learner.kind, {}) | (learner.model_extra or {})
         if taken := sorted({"arms", "seed"} & settings.keys()):
             raise UserError(f"a workflow's learner has no setting {taken[0]!r}.")
         self._bandit = bandits.make(learner.kind, len(learner.rates), seed, **settings)

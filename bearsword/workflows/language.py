@@ -21,7 +21,7 @@ from pydantic import (
 
 from bearsword.workflows import expressions
 from bearsword.workflows.steps import SKIP
-from bearsword.yamlfile import Location
+from bearsword.yamlfile import Location, plain_scalar
 
 MAX_TIMES = 20
 MAX_ITERATIONS = 1_000
@@ -65,6 +65,7 @@ def _listed(value: Any) -> Any:
 def _probability(value: Any) -> float | str:
     if lower(value) == LEARN:
         return LEARN
+    value = plain_scalar(value) if isinstance(value, str) else value
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise ValueError(f"a probability is a number from 0 to 1, or {LEARN!r}, not {str(value)[:40]!r}.")
     return float(value)
@@ -208,12 +209,11 @@ class Step(_Part):
 
 
 class Learner(_Part):
-    """What chooses the probability of each `prob: learn` step. Further keys are settings of its kind."""
+    """What chooses the probability of each `prob: learn` step. Further keys are settings of its kind, or `hold`."""
 
     model_config = ConfigDict(extra="allow")
 
     kind: Annotated[str, BeforeValidator(lower), AfterValidator(_built_in)] = "thompson"
-    hold: int | None = Field(default=None, ge=1)
     rates: list[Annotated[float, Field(ge=0, le=1)]] = Field(default=[0.0, 0.25, 0.5, 1.0], min_length=2, max_length=21)
 
 

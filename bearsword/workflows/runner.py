@@ -29,7 +29,6 @@ class Runner:
         self_scheduling: whether the model may reach the tools under /sys unasked. A step can always force one.
         subtools: more tools, by folder, such as `{"/web": [search]}`.
         variables, functions: what expressions can use besides the workflow's own `env`.
-        hold: rewards for which a learner keeps a probability, where the workflow does not say.
         max_steps: steps tried, loop passes and calls in one `run`.
         watch: told of each tool step as it ends.
     """
@@ -44,14 +43,13 @@ class Runner:
         subtools: Mapping[str, Iterable[Tool | Callable[..., Any]]] | None = None,
         variables: Mapping[str, Value] | None = None,
         functions: Functions | None = None,
-        hold: int = 1,
         max_steps: int = MAX_STEPS,
         watch: Callable[[Event], None] = lambda event: None,
     ) -> None:
         self._agent = agent
         self.library = Library(workflow)
         self.variables = Variables(agent, variables or {})
-        self._chances = Chances(workflow.learner, seed, hold)
+        self._chances = Chances(workflow.learner, seed)
         paths = SubTools(agent.toolbox)
         self.interpreter = Interpreter(
             agent, self.library, paths, self._chances, self.variables, functions or {}, max_steps, watch

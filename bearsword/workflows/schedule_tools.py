@@ -1,5 +1,6 @@
 """The tools under /sys, with which a model edits its own schedule and writes and calls workflows."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
@@ -19,6 +20,8 @@ from bearsword.yamlfile import refusal
 
 MAX_PROMPT = 1_000
 MAX_YAML = 20_000
+
+_FENCE = re.compile(r"\A```\w*|^```\s*\Z", re.MULTILINE)
 
 Times = Annotated[int, Field(ge=0, le=MAX_TIMES), "Tries in each pass. 0 removes the entry"]
 Prob = Annotated[float, Field(ge=0, le=1), "The chance that each try fires. 0 removes the entry"]
@@ -108,7 +111,7 @@ class ScheduleTools:
                 - tool: subwork_done OR skip
         """
         try:
-            workflow = parse_workflow(yaml, "yaml")
+            workflow = parse_workflow(_FENCE.sub("", yaml), "yaml")
             require_callable(workflow)
             if found := mistakes({self._library.next_id(): workflow}, self._interpreter):
                 raise refusal(found)

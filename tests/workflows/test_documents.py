@@ -63,7 +63,7 @@ def test_passages_hold_all_the_text_at_the_lines_that_they_name(tmp_path_factory
     for each in passages:
         named = text.split("\n")[each.first_line - 1 : each.last_line]
         assert "".join(each.text.split()) in "".join("".join(named).split())
-        assert len(each.text.replace("\n", "")) <= PASSAGE_CHARACTERS
+        assert len(each.text) <= PASSAGE_CHARACTERS
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ STEPS:
       ON: NOT subwork_done
 
       Steps:
-        - {TOOL: Mark, WITH: {Text: no}, Prob: 5e-1}
+        - {TOOL: Mark, WITH: {Text: no}, Prob: '5e-1'}
         - tool: Subwork_Done or SKIP
 """.replace("\n", "\r\n")
 

@@ -3,7 +3,9 @@ from random import Random
 import pytest
 
 from bearsword.errors import UserError
+from bearsword.workflows.chances import Chances
 from bearsword.workflows.files import parse_workflow
+from bearsword.workflows.language import Learner
 from tests.workflows.stage import Stage, mark
 
 TWO_STEPS = f"steps: [{mark('useful', 'prob: learn')}, {{steps: [{mark('wasteful')}], prob: LEARN}}]"
@@ -16,14 +18,27 @@ def train(stage, pay, rounds):
     return [probability for _, probability in stage.runner.learned()]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_useful_step_rises_and_a_wasteful_one_falls(seed):
-    noise = Random(seed)
-    stage = Stage(TWO_STEPS, seed=seed)
+def test_a_useful_step_rises_and_a_wasteful_one_falls():
+    noise = Random(0)
+    stage = Stage(TWO_STEPS)
     useful, wasteful = train(stage, lambda marks: ("useful" in marks) - 0.3 * len(marks) + noise.gauss(0, 0.2), 600)
     assert useful > 0.7
     assert wasteful < 0.2
     assert [step.prob for step in parse_workflow(stage.runner.as_yaml()).steps] == [useful, wasteful]
+
+
+@pytest.mark.parametrize(("rewards", "at_least"), [(100, 140), (300, 190)])
+def test_it_does_so_on_most_of_200_seeds(rewards, at_least):
+    def learns(seed):
+        chances, noise, steps = Chances(Learner(), seed), Random(seed), parse_workflow(TWO_STEPS).steps
+        for _ in range(rewards):
+            useful, wasteful = map(chances.fires, steps)
+            chances.reward(useful - 0.3 * (useful + wasteful) + noise.gauss(0, 0.2))
+        return chances.probability(steps[0]) > 0.7 and chances.probability(steps[1]) < 0.2
+
+    learned = sum(map(learns, range(1000, 1200)))
+    print(f"After {rewards} rewards: {learned} of 200 seeds")
+    assert learned >= at_least
 
 
 def test_a_rate_between_never_and_always_can_win():

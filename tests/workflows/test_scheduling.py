@@ -151,7 +151,7 @@ def test_workflow_new_says_how_to_fix_the_file(stage, text, message):
 
 def test_the_example_in_the_manual_of_workflow_new_is_accepted(stage):
     example = stage.agent.toolbox["workflow_new"].description.partition("\n\n")[2]
-    assert stage.tool("workflow_new", yaml=example) == "Saved [workflow:1000] Tidy up"
+    assert stage.tool("workflow_new", yaml=f"```yaml\n{example}\n```\n") == "Saved [workflow:1000] Tidy up"
 
 
 def test_manuals_come_from_signatures():

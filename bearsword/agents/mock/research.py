@@ -59,7 +59,7 @@ def _add_chapter(prompt: Prompt, rng: Random) -> dict[str, Any] | None:
 
 def _write_chapter(prompt: Prompt, rng: Random) -> dict[str, Any]:
     noted = [line for line in prompt.instruction.partition("Your findings:")[2].splitlines() if "[source:" in line]
-    return {"number": 1, "text": "\n\n".join(noted) or _findings(prompt)}
+    return {"number": 1, "text": "\n\n".join(dict.fromkeys(map(str.strip, noted))) or _findings(prompt)}
 
 
 def _work(prompt: Prompt, rng: Random) -> tuple[str, dict[str, Any]] | None:

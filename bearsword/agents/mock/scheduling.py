@@ -21,12 +21,15 @@ def _finish(prompt: Prompt, rng: Random) -> dict[str, Any] | None:
 
 
 def _reschedule(prompt: Prompt, rng: Random) -> tuple[str, dict[str, Any]] | None:
-    """Halve or raise the chance of one entry in the list that it was shown."""
+    """Lower or raise the chance of one entry in the list that it was shown."""
     lists = [text for text in prompt.texts if "[workflow:main]" in text and _ENTRY.search(text)]
     if "bandit_schedule" not in prompt.ends_with or not lists or prompt.error:
         return None
     entry = rng.choice(list(_ENTRY.finditer(lists[-1])))
-    change = {"times": int(entry["times"]), "prob": round(min(1.0, float(entry["prob"]) * rng.choice((0.5, 1.5))), 3)}
+    change = {
+        "times": int(entry["times"]),
+        "prob": round(min(1.0, float(entry["prob"]) * rng.choice((2 / 3, 3 / 2))), 3),
+    }
     if entry["note"]:
         name, target = "bandit_schedule_memory_read", {"memory_id": f"memory:{entry['note']}"}
     else:

@@ -83,7 +83,11 @@ workflows:
                     aux_prompt: Save every finding for ${{topic}} in one note, each with its citation.
                   - if: result
                     tool: setvar
-                    with: {name: findings, value: "${{findings}}\n${{note(result)}}"}
+                    with:
+                      name: findings
+                      value: |-
+                        ${{findings if len(findings) < 20_000 else ""}}
+                        ${{note(result)}}
                   - name: Check the research
                     tool: subwork_done OR subwork_not_done
                     aux_prompt: Have you found enough to write ${{topic}}, or all that the documents hold on it?
