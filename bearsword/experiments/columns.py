@@ -1,5 +1,8 @@
 """The columns of each CSV file. docs/results.md says what each means, and a test holds it to this list."""
 
+from dataclasses import fields
+
+from bearsword.agents.llm.counts import Counts
 from bearsword.features import FEATURE_NAMES
 
 NAMES = ("scenario", "agent", "bandit")
@@ -43,3 +46,6 @@ COLUMNS: dict[str, tuple[str, ...]] = {
         *("reads", "writes", "x", "y", "outcome", *FEATURE_NAMES),
     ),
 }
+
+# Where a model plays, runs.csv has these too, and summary.csv has their means. docs/models.md says what each means.
+MODEL_COLUMNS = (*(field.name for field in fields(Counts)), "tokens")

@@ -4,13 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, TypeAdapter, ValidationError
 
+from bearsword.agents.llm.budget import Limits
+from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.policy import load_policy
+from bearsword.bandits.registry import KINDS
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
 from bearsword.envs.bernoulli import Means
 from bearsword.envs.scenario import Scenario
@@ -25,6 +29,21 @@ MAX_GRID = 1_000
 MAX_TURNS = 10**9
 MAX_LOGGED_TURNS = 1_000_000  # A run's part of turns.csv or episodes.csv is held in memory, compressed.
 MAX_NAME = 200
+MAX_CONCURRENCY = 256
+MAX_TAPED_MOCK_TURNS = 500_000  # A turn takes about 6 kB of tape.
+
+# These say how to reach a model, or are too long for a name.
+_UNNAMED_MODEL_KEYS = {
+    "model",
+    "api_base",
+    "api_key",
+    "api_key_env",
+    "timeout",
+    "retries",
+    "prompts",
+    "options",
+    "price",
+}
 
 DEFAULT_SCENARIOS = ["classic", "large", "no-need"]
 DEFAULT_BANDITS = [
@@ -53,8 +72,13 @@ class Config(BaseModel):
     scenarios: Any = DEFAULT_SCENARIOS
     bandits: Any = DEFAULT_BANDITS
     episodes_csv: bool = False
-    turns_csv: bool = False
+    turns_csv: bool | None = None
+    """On by default where a model plays."""
     scores: bool = True
+    limits: Any = None
+    concurrency: int = Field(8, ge=1, le=MAX_CONCURRENCY)
+    tapes: bool | None = None
+    """On by default. Only the mock can do without."""
     versions: Any = None
     """A results folder's copy of its config records them. They change nothing."""
 
@@ -78,16 +102,23 @@ class _Reader:
             seeds = _seeds(config.seeds)
         scenarios = self.entries("scenarios", config.scenarios, self.scenarios)
         agents = self.entries("agent", config.agent, lambda entry, at: self.agents(entry, at, scenarios))
-        bandits = self.entries("bandits", config.bandits, lambda entry, at: self.bandits(entry, at, scenarios))
+        bandits = self.entries("bandits", config.bandits, lambda entry, at: self.bandits(entry, at, scenarios, agents))
         with self.at(()):
             if (runs := len(scenarios) * len(agents) * len(bandits) * len(seeds)) > MAX_RUNS:
                 raise UserError(f"this sweep has {runs:,} runs. The limit is {MAX_RUNS:,}.")
+        has_model = any(agent.model for agent in agents)
+        turns_csv = has_model if config.turns_csv is None else config.turns_csv
         with self.at(("turns",)):
-            if (config.turns_csv or config.episodes_csv) and config.turns > MAX_LOGGED_TURNS:
-                raise UserError(f"turns_csv and episodes_csv allow {MAX_LOGGED_TURNS:,} turns, not {config.turns:,}.")
-        return Plan(
-            scenarios, agents, bandits, seeds, config.turns, config.episodes_csv, config.turns_csv, config.scores
-        )
+            if (turns_csv or config.episodes_csv or has_model) and config.turns > MAX_LOGGED_TURNS:
+                needy = "models, turns_csv and episodes_csv"
+                raise UserError(f"{needy} allow {MAX_LOGGED_TURNS:,} turns, not {config.turns:,}.")
+        with self.at(("limits",), Limits.model_fields):
+            limits = None if config.limits is None else Limits(**_folded(config.limits))
+        plan = Plan(scenarios, agents, bandits, seeds, config.turns, config.episodes_csv, turns_csv, config.scores)
+        plan = replace(plan, limits=limits, concurrency=config.concurrency, tapes=config.tapes is not False)
+        with self.at(("tapes",)):
+            _check_tapes(plan, config.tapes)
+        return plan
 
     @contextmanager
     def at(self, location: Location, keys: Iterable[str] = ()) -> Iterator[None]:
@@ -117,7 +148,7 @@ class _Reader:
         with self.at(location, ["name", "base", "means", "layout_file", *Scenario.model_fields]):
             if isinstance(entry, str) and entry.casefold() == "suite":
                 return [NamedScenario(name, Scenario(**keys)) for name, keys in SUITE.items()]
-            keys = {"base": entry} if isinstance(entry, str) else _folded(entry)
+            keys: dict[str, Any] = {"base": entry} if isinstance(entry, str) else _folded(entry)
             name = _name(keys.pop("name", None))
             base = str(keys.pop("base", name if name and name.casefold() in SUITE else "classic")).casefold()
             if "means" in keys:
@@ -133,16 +164,49 @@ class _Reader:
             return named
 
     def agents(self, entry: Any, location: Location, scenarios: list[NamedScenario]) -> list[NamedAgent]:
+        if isinstance(entry, Mapping):
+            return self.models(entry, location)
         with self.at(location):
             if not isinstance(entry, str):
-                raise UserError(f"an agent is 'scripted' or 'module:Class', not {entry!r}.")
+                raise UserError(f"an agent is 'scripted', 'module:Class' or {{model: NAME}}, not {entry!r}.")
             if entry.casefold() == "scripted":
                 return [NamedAgent()]
             needs_spreads = any(getattr(one.scenario, "reward", None) == "original" for one in scenarios)
             policy = load_policy(entry, needs_spreads=needs_spreads)
             return [NamedAgent(entry, policy, code_digest(policy))]
 
-    def bandits(self, entry: Any, location: Location, scenarios: list[NamedScenario]) -> list[NamedBandit]:
+    def models(self, entry: Any, location: Location) -> list[NamedAgent]:
+        with self.at(location, ["name", *ModelSettings.model_fields]):
+            keys = _folded(entry)
+            name, named = _name(keys.pop("name", None)), []
+            for given, varied in _grid(keys):
+                model = ModelSettings.model_validate(given, context={"folder": self.folder})
+                shown = {key: getattr(model, key) for key in given if key not in _UNNAMED_MODEL_KEYS}
+                told_apart = {key: shown.get(key, value) for key, value in varied.items()}
+                label = _label(name, told_apart) if name else _label(model.model, _without(shown | told_apart, "model"))
+                named.append(NamedAgent(label, model=model, given=("model", *shown)))
+            return named
+
+    def workflow(self, kind: str, name: str | None, keys: dict[str, Any], playable: bool) -> NamedBandit | None:
+        """The workflow that `kind` names, if it names one. A results folder's config holds its `text`."""
+        if kind.casefold() in KINDS:
+            return None
+        from bearsword.experiments import workflow_runs  # A slow import, which most sweeps do without.
+
+        if not workflow_runs.names_workflow(kind):
+            return None
+        if not playable:
+            raise UserError(f"a workflow such as {kind!r} needs a maze, and `agent: {{model: mock}}` or a real model.")
+        if others := _without(keys, "text"):
+            raise UserError(f"a workflow takes no settings, but {kind!r} has {next(iter(others))!r}.")
+        text = str(keys.get("text") or workflow_runs.workflow_text(kind, self.folder))
+        kind = kind.strip() if kind.casefold().endswith((".yaml", ".yml")) else kind.strip().casefold()
+        return NamedBandit(name or kind, LearnerSpec(kind, {"text": text}), is_workflow=True)
+
+    def bandits(
+        self, entry: Any, location: Location, scenarios: list[NamedScenario], agents: list[NamedAgent]
+    ) -> list[NamedBandit]:
+        by_models = all(one.model for one in agents) and all(isinstance(one.scenario, Scenario) for one in scenarios)
         with self.at(location):
             keys = (
                 {"kind": entry} if isinstance(entry, str) else _folded(entry, ["kind", "name", *Options.model_fields])
@@ -154,6 +218,9 @@ class _Reader:
             kind = given.pop("kind")
             kind = None if kind is None else str(_class_name(kind))
             with self.at(location, ["kind", "name", *setting_names(kind)]):
+                if kind and (workflow := self.workflow(kind, name and _label(name, varied), given, by_models)):
+                    named.append(workflow)
+                    continue
                 given = given if kind and names_a_class(kind) else _folded(given)
                 path = (
                     {"warm_start": (self.folder / str(given["warm_start"])).resolve()} if "warm_start" in given else {}
@@ -164,6 +231,23 @@ class _Reader:
                 label = _label(name, varied) if name else _label(spec.kind, given)
                 named.append(NamedBandit(label, spec, given | {key: str(value) for key, value in path.items()}))
         return named
+
+
+def _check_tapes(plan: Plan, asked: bool | None) -> None:
+    if not any(agent.model for agent in plan.agents):
+        return
+    if not plan.tapes and any(map(plan.is_limited, plan.groups)):
+        raise UserError("a paid model, or any under `limits`, needs its tapes: they are the record of what was spent.")
+    unlimited = [group for group in plan.groups if group.agent.model and not plan.is_limited(group)]
+    if asked is None and (turns := len(unlimited) * len(plan.seeds) * plan.turns) > MAX_TAPED_MOCK_TURNS:
+        raise UserError(
+            f"the mock would play {turns:,} turns and write about {turns * 6e-6:,.0f} GB of tapes. "
+            "Lower `seeds` or `turns`, set `limits`, or set `tapes` to false or true."
+        )
+
+
+def _without(keys: dict[str, Any], unwanted: str) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if key != unwanted}
 
 
 def _seeds(seeds: Any) -> list[int]:

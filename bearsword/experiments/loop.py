@@ -46,11 +46,13 @@ class Stretch(NamedTuple):
     """What the learner saw before each turn. Empty unless it was asked for."""
 
 
-def python_run(env: Any, bandit: Bandit, seed: int, turns: int, *, detailed: bool) -> Iterator[Stretch]:
+def python_run(
+    env: Any, bandit: Bandit, seed: int, turns: int, *, detailed: bool, stretch: int = STRETCH
+) -> Iterator[Stretch]:
     observation, _ = env.reset(seed=seed)
-    for start in range(0, turns, STRETCH):
+    for start in range(0, turns, stretch):
         log, seen = [], []
-        for _ in range(min(STRETCH, turns - start)):
+        for _ in range(min(stretch, turns - start)):
             if detailed:
                 seen.append(observation.copy())  # The learner may change the one that it is given.
             arm = bandit.select(observation)
@@ -69,6 +71,8 @@ def compiled_run(
     scenario: Scenario | Means, bandit: Wrapped, seed: int, turns: int, *, detailed: bool
 ) -> Iterator[Stretch]:
     """The same run, for a built-in learner with the scripted agent or plain arms."""
+    advance: Advance
+    state: Any
     if isinstance(scenario, Means):
         advance, state, observation = advance_payouts, scenario.payouts(seed), np.zeros(0, np.float32)
     else:
@@ -98,7 +102,7 @@ _loops: dict[tuple[str, Advance], Callable[..., None]] = {}
 def _compile(name: str, advance: Advance, types: tuple[Any, ...]) -> Callable[..., None]:
     """The learner is compiled into the loop. The environment, which is far larger, is compiled once and called."""
     kind = kind_named(name)
-    kernels = {"select": kind.select, "update": kind.update, "end_episode": kind.end_episode}
+    kernels: dict[str, Any] = {"select": kind.select, "update": kind.update, "end_episode": kind.end_episode}
     loop = bind(_take_turns, f"{name}_{advance.__name__}", nogil=True, **kernels)
     return direct(loop, (pointer_type(advance, (types[0], *type_of(0), types[1])), *types))
 

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from bearsword import __version__
+from bearsword.agents.llm.budget import Limits
+from bearsword.agents.llm.settings import ModelSettings
 from bearsword.arms import ARM_SHAPE
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.envs.bernoulli import Means
@@ -36,27 +38,39 @@ class NamedScenario:
 class NamedAgent:
     name: str = "scripted"
     policy: Any = None
-    """A user's class, or None for the scripted agent."""
+    """A user's class, if that is what plays."""
     code: str | None = None
+    model: ModelSettings | None = None
+    given: tuple[str, ...] = ()
+    """The model's keys that get a column in runs.csv."""
 
     @property
     def scripted(self) -> bool:
-        return self.policy is None
+        return self.policy is None and self.model is None
 
     def resolved(self) -> Any:
-        return self.name
+        return {"name": self.name} | self.model.model_dump(mode="json", exclude_none=True) if self.model else self.name
 
 
 @dataclass(frozen=True)
 class NamedBandit:
     name: str
     spec: LearnerSpec
+    """For a workflow, the kind is how the config names it, and the one setting is its `text`."""
     given: dict[str, Any] = field(default_factory=dict)
     """The settings in the config. Each gets a column in runs.csv."""
+    is_workflow: bool = False
 
     def resolved(self) -> dict[str, Any]:
         spec = self.spec
+        if self.is_workflow:
+            return spec.settings
         return self.given | spec.settings | {"hold": spec.hold} | ({"arm_set": spec.arm_set} if spec.arm_set else {})
+
+    def entry(self) -> dict[str, Any]:
+        """As an entry of `bandits`, less its name."""
+        listed = {key: [value] if isinstance(value, list) else value for key, value in self.resolved().items()}
+        return {"kind": self.spec.kind} | listed
 
 
 @dataclass(frozen=True)
@@ -78,6 +92,8 @@ class Group:
 
     @cached_property
     def learner(self) -> LearnerSpec:
+        if self.bandit.is_workflow:
+            return self.bandit.spec
         return self.bandit.spec.scaled_to(*self.scenario.scenario.reward_range(self.bandit.spec.hold))
 
     @cached_property
@@ -89,7 +105,7 @@ class Group:
             "the version of the simulation": SIMULATION_VERSION,
             "turns": self.turns,
             "the scenario's settings": self.scenario.resolved(),
-            "the agent's settings": self.agent.resolved(),
+            "the agent's settings": self.agent.model.essentials() if self.agent.model else self.agent.name,
             "the agent's code": self.agent.code,
             "the learner's settings": [spec.kind, spec.settings, spec.hold, spec.arm_set, spec.frozen],
             "the learner's code": spec.user_code,
@@ -109,11 +125,19 @@ class Plan:
     episodes_csv: bool = False
     turns_csv: bool = False
     scores: bool = True
+    limits: Limits | None = None
+    """As the config gives them. Without them, paid models have the default limits and the mock has none."""
+    concurrency: int = 8
+    tapes: bool = True
 
     @cached_property
     def groups(self) -> list[Group]:
         """In the order of the CSV files."""
         return list(self._groups())
+
+    def is_limited(self, group: Group) -> bool:
+        """Whether the group's calls count against the limits."""
+        return group.agent.model is not None and (self.limits is not None or not group.agent.model.is_free)
 
     def _groups(self) -> Iterator[Group]:
         for scenario in self.scenarios:
@@ -132,9 +156,11 @@ class Plan:
             "scores": self.scores,
             "agent": [agent.resolved() for agent in self.agents],
             "scenarios": [{"name": one.name, "base": "classic"} | one.resolved() for one in self.scenarios],
-            "bandits": [{"name": one.name, "kind": one.spec.kind} | _ungridded(one.resolved()) for one in self.bandits],
-        }
+            "bandits": [{"name": one.name} | one.entry() for one in self.bandits],
+        } | self._model_keys()
 
-
-def _ungridded(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: [value] if isinstance(value, list) else value for key, value in settings.items()}
+    def _model_keys(self) -> dict[str, Any]:
+        if not any(agent.model for agent in self.agents):
+            return {}
+        limits = (self.limits or Limits()).model_dump() if any(map(self.is_limited, self.groups)) else None
+        return {"limits": limits, "concurrency": self.concurrency, "tapes": self.tapes}

@@ -7,11 +7,11 @@ from itertools import combinations
 import numpy as np
 
 from bearsword.envs.bernoulli import Means
-from bearsword.experiments.columns import NAMES
+from bearsword.experiments.columns import MODEL_COLUMNS, NAMES
 from bearsword.experiments.csv_text import Row
 from bearsword.experiments.plan import Group
 from bearsword.experiments.references import References
-from bearsword.experiments.run import OK, RunResult
+from bearsword.experiments.run import FAILED, OK, RunResult
 from bearsword.experiments.statistics import LEVEL, Interval, holm, paired_p, t_interval
 from bearsword.experiments.tally import ARM_SUMS, FINAL_POINTS, POINTS, SUMS
 from bearsword.kernels import Array
@@ -60,13 +60,17 @@ class GroupRows:
             yield row | dict(zip(self.measures, measured.get(run.seed, ()), strict=False)) | run.extra
 
     def summary(self) -> Row:
-        row = self.names | {"runs": len(self.seeds), "failed": len(self.results) - len(self.seeds)}
+        row = self.names | {"runs": len(self.seeds), "failed": sum(run.status == FAILED for run in self.results)}
         row |= {"turns": self.group.turns, "training_turns": self.training_turns}
         if self.seeds:
             row |= {name: float(values.mean()) for name, values in self.measures.items()}
             for name in {"mean_reward", "score"} & set(self.measures):
                 row |= _interval_cells(name, t_interval(self.measures[name]))
             row["goals_per_operation"] = row["goals"] / (row["reads"] + row["writes"] or math.nan)
+        if self.group.agent.model:
+            counts = [[run.extra[name] for name in MODEL_COLUMNS] for run in self.results if run.status == OK]
+            means = np.array(counts, float).mean(axis=0).tolist() if counts else ()
+            row |= dict(zip(MODEL_COLUMNS, means, strict=False))
         return row
 
     def curve(self) -> Iterator[Row]:
@@ -80,7 +84,7 @@ class GroupRows:
         columns = {"turn": lengths.cumsum(), **dict(zip(("reward", "reward_low", "reward_high"), reward, strict=True))}
         columns |= {f"{name}_rate": curves[f"{name}s"].mean(axis=0) / lengths for name in ("read", "write", "goal")}
         if self.references is not None:
-            columns["score_so_far"] = np.array(list(map(self.references.score_so_far, so_far, points)))
+            columns["score_so_far"] = np.array(list(map(self.references.score_so_far, so_far, points.tolist())))
         for values in zip(*(column.tolist() for column in columns.values()), strict=True):
             yield self.names | dict(zip(columns, values, strict=True))
 

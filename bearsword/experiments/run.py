@@ -19,6 +19,7 @@ from bearsword.experiments.tally import ARM_SUMS, POINTS, SUMS, add_turns
 
 OK = "ok"
 FAILED = "failed"
+STOPPED = "stopped"
 
 
 @dataclass(frozen=True)

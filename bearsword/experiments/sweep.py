@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -23,6 +23,9 @@ from bearsword.experiments.store import Detail, ResultStore, open_store
 from bearsword.experiments.tables import SweepResult, write_tables
 from bearsword.experiments.workers import Task, run_tasks
 from bearsword.kernels import on_first_compile
+
+if TYPE_CHECKING:
+    from bearsword.experiments.model_sweep import Stop
 
 MAX_WORKERS = 1024
 _TURNS_IN_A_JOB = 400_000  # About a tenth of a second of compiled turns, which is all that a kill can lose.
@@ -60,7 +63,10 @@ def run_sweep(
             ) as bar:
                 sweep = _Sweep(plan, store, bar)
                 sweep.run(workers or pools.all_cores(), cluster)
-            return write_tables(plan, store, sweep.references)
+            result = write_tables(plan, store, sweep.references)
+            if sweep.stop is not None:
+                result.stopped, result.partial = sweep.stop.reason, sweep.stop.partial()
+            return result
 
 
 def default_folder(config: Any) -> Path:
@@ -78,10 +84,19 @@ class _Sweep:
             if seeds := [seed for seed in plan.seeds if seed not in done]:
                 self.left.append((group, seeds))
         self.searches = self._searches()
+        self.stop: Stop | None = None
         total = len(plan.groups) * len(plan.seeds)
         self.runs_bar = bar.add_task("Runs", total=total, completed=total - sum(len(seeds) for _, seeds in self.left))
 
     def run(self, workers: int, cluster: str | None) -> None:
+        self._run_without_models(workers, cluster)
+        if any(agent.model for agent in self.plan.agents):
+            from bearsword.experiments.model_sweep import run_models  # A slow import, which most sweeps do without.
+
+            left = [(group, seed) for group, seeds in self.left if group.agent.model for seed in seeds]
+            self.stop = run_models(self.plan, left, self.store, workers, self.bar, self._keep_runs)
+
+    def _run_without_models(self, workers: int, cluster: str | None) -> None:
         if cluster is not None:
             classes = [one.spec.user_class for one in self.plan.bandits] + [one.policy for one in self.plan.agents]
             with pools.cluster(cluster, filter(None, classes)) as (executor, width):
@@ -89,7 +104,7 @@ class _Sweep:
             return
         with pools.threads(workers) as executor:
             run_tasks(executor, chain(self.searches, self._runs(compiled=True)), workers)
-        if slow := [(group, seeds) for group, seeds in self.left if not group.compiled]:
+        if slow := [(group, seeds) for group, seeds in self.left if not group.compiled and not group.agent.model]:
             if any(group.agent.scripted and isinstance(group.scenario.scenario, Scenario) for group, _ in slow):
                 MemoryEnv()  # Compile here, and not once in each process.
             count = min(workers, sum(len(seeds) for _, seeds in slow))
@@ -113,7 +128,7 @@ class _Sweep:
         size = min(math.ceil(_TURNS_IN_A_JOB / self.plan.turns), _RUNS_IN_A_JOB)
         size = size if compiled and not self.plan.turns_csv else 1
         for group, seeds in self.left:
-            for start in range(0, len(seeds) if group.compiled == compiled else 0, size):
+            for start in range(0, len(seeds) if group.compiled == compiled and not group.agent.model else 0, size):
                 job = Job(group, tuple(seeds[start : start + size]), self.plan.episodes_csv, self.plan.turns_csv)
                 yield Task(run_job, (job,), self._keep_runs)
 

@@ -12,7 +12,7 @@ from typing import Any
 from bearsword import __version__
 from bearsword.envs.scenario import SIMULATION_VERSION, Scenario
 from bearsword.envs.suite import SUITE_VERSION
-from bearsword.experiments.columns import COLUMNS
+from bearsword.experiments.columns import COLUMNS, MODEL_COLUMNS
 from bearsword.experiments.csv_text import Row, line, row_writer
 from bearsword.experiments.details import unpack
 from bearsword.experiments.plan import Group, Plan
@@ -34,6 +34,10 @@ class SweepResult:
     pairs: list[Row] = field(default_factory=list, repr=False)
     references: list[Row] = field(default_factory=list, repr=False)
     failures: list[RunResult] = field(default_factory=list, repr=False)
+    stopped: str = ""
+    """Why some runs are unfinished, if any are."""
+    partial: "SweepResult | None" = field(default=None, repr=False)
+    """After a stop: the turns that every model run has played, as a sweep of their own."""
 
 
 def write_tables(plan: Plan, store: ResultStore, references: Mapping[Scenario, References]) -> SweepResult:
@@ -60,10 +64,12 @@ def write_tables(plan: Plan, store: ResultStore, references: Mapping[Scenario, R
                 landscape += [
                     dict(zip(COLUMNS["landscape"], (scenario.name, *one), strict=True)) for one in found.landscape
                 ]
-    run_columns = dict.fromkeys([*COLUMNS["runs"], *settings.columns, *(key for row in result.runs for key in row)])
+    counted = MODEL_COLUMNS if any(agent.model for agent in plan.agents) else ()
+    columns = COLUMNS | {name: (*COLUMNS[name], *counted) for name in ("runs", "summary")}
+    columns["runs"] += tuple(settings.columns)
     tables = {"summary": result.summary, "pairs": result.pairs, "references": result.references, "landscape": landscape}
     for name, table in (tables | {"runs": result.runs}).items():
-        with row_writer(store.folder / f"{name}.csv", list(run_columns if name == "runs" else COLUMNS[name])) as write:
+        with row_writer(store.folder / f"{name}.csv", columns[name]) as write:
             write(table)
     if plan.episodes_csv:
         _write_details("episodes", plan, store)
@@ -80,15 +86,18 @@ class _SettingColumns:
 
     def __init__(self, plan: Plan) -> None:
         self._scenario = {key: key for scenario in plan.scenarios for key in scenario.given}
-        taken = {*COLUMNS["runs"], *Scenario.model_fields, "means"}
+        self._agent = list(dict.fromkeys(key for agent in plan.agents for key in agent.given))
+        taken = {*COLUMNS["runs"], *MODEL_COLUMNS, *Scenario.model_fields, *self._agent, "means"}
         self._bandit = {key: f"bandit_{key}" if key in taken else key for one in plan.bandits for key in one.given}
-        self.columns = [*self._scenario.values(), *self._bandit.values()]
+        self.columns = [*self._scenario.values(), *self._agent, *self._bandit.values()]
 
     def of(self, group: Group) -> Row:
         scenario, spec = group.scenario.resolved(), group.learner
         bandit = group.bandit.resolved() | spec.settings
         bandit |= {"arm_set": spec.arm_set_for(group.scenario.shape), "frozen": spec.frozen}
+        bandit = {} if group.bandit.is_workflow else bandit
         row = {column: scenario.get(key) for key, column in self._scenario.items()}
+        row |= {key: getattr(group.agent.model, key, None) for key in self._agent}
         return row | {column: bandit.get(key) for key, column in self._bandit.items()}
 
 

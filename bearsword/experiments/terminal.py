@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bearsword.experiments.csv_text import Row
+from bearsword.experiments.run import OK
 from bearsword.experiments.tables import SweepResult
 
 _FAILURES_SHOWN = 3
@@ -21,6 +22,9 @@ def plain(text: str) -> Text:
 
 
 def print_result(result: SweepResult, console: Console) -> None:
+    if result.stopped:
+        _print_stop(result, console)
+        return
     several_agents = len({row["agent"] for row in result.summary}) > 1
     for scenario, rows in groupby(result.summary, key=lambda row: row["scenario"]):
         console.print()
@@ -34,7 +38,30 @@ def print_result(result: SweepResult, console: Console) -> None:
         console.print(plain(f"\n{' / '.join(run.names)} failed on seed {run.seed}:\n{run.error}"), soft_wrap=True)
     if result.failures:
         console.print(plain(f"{len(result.failures)} runs failed. See {result.folder / 'errors.log'}"), soft_wrap=True)
+    if spent := spending(result.runs):
+        console.print(plain(f"\n{spent}"), soft_wrap=True)
     console.print(plain(f"\nThe CSV files are in {result.folder}, starting with runs.csv."), soft_wrap=True)
+
+
+def spending(runs: list[Row]) -> str:
+    """What the model runs among these rows used, if there are any."""
+    counted = [row for row in runs if "calls" in row]
+    if not counted:
+        return ""
+    calls, tokens = (sum(row[name] for row in counted) for name in ("calls", "tokens"))
+    costs = [row["cost"] for row in counted]
+    cost = "no known price" if None in costs else f"${sum(costs):,.4f}"
+    return f"{calls:,} model calls, {tokens:,} tokens, {cost}."
+
+
+def _print_stop(result: SweepResult, console: Console) -> None:
+    if result.partial:
+        console.print(f"\nThe first {result.partial.runs[0]['turns']:,} turns, which every model run has played:")
+        print_result(result.partial, console)
+    done = sum(row["status"] == OK for row in result.runs)
+    lines = [f"{done:,} of {len(result.runs):,} runs in {result.folder} are finished. {spending(result.runs)}"]
+    lines += [f"{len(result.failures)} failed. See {result.folder / 'errors.log'}"] * bool(result.failures)
+    console.print(plain("\n".join(["", *lines, result.stopped])), soft_wrap=True)
 
 
 def _ranking(rows: list[Row], several_agents: bool) -> Table:

@@ -85,7 +85,7 @@ def _leave_with_parent(parent: int) -> None:
 
 @contextmanager
 def cluster(address: str, user_classes: Iterable[Any]) -> Iterator[tuple[Executor, int]]:
-    """A Dask cluster, and its number of threads. Users' classes travel with the jobs, so workers need no shared disk."""
+    """A Dask cluster, and its number of threads. Users' classes travel with the jobs, so no disk need be shared."""
     require_extra("cluster", "distributed")
     from distributed import Client
 
@@ -94,7 +94,8 @@ def cluster(address: str, user_classes: Iterable[Any]) -> Iterator[tuple[Executo
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            stack.enter_context(client)
         except (OSError, ValueError) as error:
             raise UserError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
         yield _ClusterExecutor(client.get_executor(pure=False)), max(sum(client.nthreads().values()), 4)

@@ -1,9 +1,9 @@
 """Search a store by words, by meaning and by keyword."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
+from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from bearsword.memory.embedders import Embedder, Vectors
 from bearsword.memory.notes import Note
 from bearsword.memory.store import NoteStore
 from bearsword.memory.watcher import Watcher
-from bearsword.memory.words import Query, excerpt, searchable
+from bearsword.memory.words import Query, WordIndex, excerpt
 
 BATCH = 64
 EMBEDDED_CHARACTERS = 2000
@@ -38,7 +38,7 @@ class Searcher:
         self._embedder = embedder
         self._embedder_name = embedder_name or embedder.__name__
         self._watcher = Watcher(store)
-        self._texts: dict[int, str] = {}
+        self._words = WordIndex()
         self._keyword_counts: Counter[str] = Counter()
         self._note_vectors = _Table[int]()
         self._keyword_vectors = _Table[str]()
@@ -47,8 +47,11 @@ class Searcher:
         """The most recently changed notes that match a `Query`."""
         parsed = Query(query)
         self._refresh()
-        found = map(self._watcher.notes.__getitem__, parsed.filter(self._texts))
-        return [Hit(note, parsed.snippet(note.text)) for note in heapq.nlargest(count, found, key=_time)]
+        found = map(self._watcher.notes.__getitem__, parsed.find(self._words))
+        return [
+            Hit(note, parsed.snippet(note.text))
+            for note in sorted(found, key=attrgetter("modified"))[: -count - 1 : -1]
+        ]
 
     def semantic(self, query: str, count: int = 5) -> list[Hit]:
         """The notes nearest in meaning, nearest first."""
@@ -72,7 +75,7 @@ class Searcher:
     def _refresh(self) -> None:
         written, removed = self._watcher.changes()
         for note in removed:
-            del self._texts[note.id]
+            self._words.remove(note.id)
             self._note_vectors.discard(note.id)
             for keyword in note.keywords:
                 self._keyword_counts[keyword] -= 1
@@ -80,7 +83,7 @@ class Searcher:
                     self._keyword_vectors.discard(keyword)
         for note in written:
             text = f"{note.title}\n{note.text}"
-            self._texts[note.id] = searchable(text)
+            self._words.add(note.id, text)
             self._note_vectors.waiting[note.id] = text
             for keyword in note.keywords:
                 self._keyword_counts[keyword] += 1
@@ -106,10 +109,6 @@ class Searcher:
 
     def _digest(self, text: str) -> str:
         return blake2b(f"{self._embedder_name}\n{text}".encode(), digest_size=16).hexdigest()
-
-
-def _time(note: Note) -> int:
-    return note.modified
 
 
 class _Table(Generic[Key]):

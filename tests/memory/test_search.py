@@ -10,7 +10,7 @@ from bearsword.memory import embedders
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.memory.tools import MemoryTools
-from bearsword.memory.words import Query
+from bearsword.memory.words import Query, WordIndex
 from bearsword.tools import Toolbox, ToolError
 
 NOTES = {
@@ -76,14 +76,16 @@ queries = st.recursive(
 @given(queries, st.sets(words))
 def test_queries_mean_what_python_means_by_and_and_or(query, present):
     expected = eval(query.lower(), {word: word in present for word in ("ant", "bee", "cow")})
-    assert bool(Query(query).filter({1: " ".join(present)})) == expected
+    index = WordIndex()
+    index.add(1, " ".join(present))
+    assert bool(Query(query).find(index)) == expected
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.text("ab()\"' OR*\\[熊2,", max_size=12))
 def test_any_text_is_a_query_or_a_tool_error(text):
     try:
-        assert Query(text).filter({}) == {}
+        assert Query(text).find(WordIndex()) == set()
     except ToolError as error:
         assert "query" in str(error)
 

@@ -181,6 +181,8 @@ class Agent:
     def perform(self, step: ForcedStep) -> StepResult:
         enders = {name: self._tool(name) for name in step.tools}
         charge = next((tool.charge for tool in enders.values() if tool.charge), None)
+        if self.settings.force == "none" and charge and not step.arguments:
+            return StepResult(SKIP)
         if self.settings.force == "inject" and self._is_free_read(step):
             step, enders = self._injected_read(), {"memory_read": enders["memory_read"]}
         if self._needs_no_model(step, enders):
@@ -197,9 +199,10 @@ class Agent:
 
     def ask(self, question: str) -> bool:
         """Put a yes-or-no question to the model. No valid answer counts as no."""
-        step = ForcedStep(("answer_yes_no",), prompt=self.prompts("ask", question=question))
+        step = ForcedStep(("answer_yes_no",), prompt=self.prompts("ask", question=question), rounds=1)
         enders, earlier = {"answer_yes_no": _YES_OR_NO}, self.last_result
-        result = self._enforcer(step, enders, lambda: [self.situation]).see_through(1, lambda: enders, lambda: None)
+        enforcer = self._enforcer(step, enders, lambda: [self.situation])
+        result = enforcer.see_through(self._rounds(step), lambda: enders, lambda: None)
         self.last_result = earlier
         return bool(self._logged(step, result).value)
 
@@ -276,7 +279,10 @@ class Agent:
         else:
             label = f' after_memory_steps="{self._memory_steps}"' if self._memory_steps else ""
             enforcer = self._enforcer(step, enders, lambda: [self.situation], self.situation, label)
-        return enforcer.see_through(step.rounds or self.settings.rounds, offer, self._pause)
+        return enforcer.see_through(self._rounds(step), offer, self._pause)
+
+    def _rounds(self, step: ForcedStep) -> int:
+        return 0 if self.settings.tool_calls == "json" else step.rounds or self.settings.rounds
 
     def _enforcer(
         self, step: ForcedStep, enders: Mapping[str, Tool], scene: Callable[[], Sequence[str]], *rest: str

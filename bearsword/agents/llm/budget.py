@@ -30,16 +30,23 @@ class Budget:
         self.spent = dict.fromkeys(Limits.model_fields, 0.0)
         self._in_flight: list[dict[str, float]] = []
         self._settled = Condition()
-        self._stop: LimitError | None = None
+        self.stopped = ""
+        """Why no further call is allowed, once none is."""
 
     def add(self, reply: Reply) -> None:
         for key, amount in _amounts(reply).items():
             self.spent[key] += amount
 
+    @property
+    def share_spent(self) -> float:
+        """How near the nearest limit is, from 0 to 1."""
+        limits = self.limits.model_dump(exclude_none=True)
+        return max((min(self.spent[key] / limit, 1) if limit else 1 for key, limit in limits.items()), default=0)
+
     def stop(self, reason: str) -> None:
         """Refuse every further call."""
         with self._settled:
-            self._stop = self._stop or LimitError(reason)
+            self.stopped = self.stopped or reason
             self._settled.notify_all()
 
     def pay(self, most: Reply, call: Callable[[], Reply]) -> Reply:
@@ -47,12 +54,12 @@ class Budget:
         held = _amounts(most)
         with self._settled:
             # Calls in flight usually cost less than was held for them, so wait before giving up.
-            while (passed := self._passed(held)) and self._in_flight and not self._stop:
+            while (passed := self._passed(held)) and self._in_flight and not self.stopped:
                 self._settled.wait()
             if passed:
                 self.stop(passed)
-            if self._stop:
-                raise LimitError(str(self._stop))
+            if self.stopped:
+                raise LimitError(self.stopped)
             self._in_flight.append(held)
         reply = None
         try:

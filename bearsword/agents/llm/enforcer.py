@@ -59,7 +59,10 @@ class Enforcer:
     def see_through(
         self, rounds: int, offer: Callable[[], Mapping[str, Tool]], pause: Callable[[], None]
     ) -> StepResult:
-        """`offer` gives the tools of a free round, and `pause` is called after each that did some work."""
+        """`offer` gives the tools of a free round, and `pause` is called after each that did some work.
+
+        With no rounds, the model is asked for JSON at once.
+        """
         senseless = 0
         for _ in range(rounds):
             played = self._play(offer(), "step")
@@ -70,7 +73,8 @@ class Enforcer:
                 break
             if played.successes:
                 pause()
-        if result := self._play(self._enders, "insist").result or self._ask_for_json():
+        insisted = self._play(self._enders, "insist").result if rounds else None
+        if result := insisted or self._ask_for_json():
             return result
         self._counts.failed_steps += 1
         if kept := [*self._notices, *filter(None, [self._keep_on_ending])]:

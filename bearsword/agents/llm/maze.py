@@ -44,7 +44,8 @@ class ModelPlayer:
         self._prompts = agent.prompts
         self._language = agent.settings.language
         self._position = (0, 0)
-        self._action: int | None = None
+        self.action: int | None = None
+        """This turn's action, once it is chosen."""
         self._charged = (0, 0)
         for hint in ("bear_hint", "sword_hint"):
             agent.store.new(self._prompts(f"{hint}_title"), self._prompts(hint))
@@ -56,7 +57,7 @@ class ModelPlayer:
 
     @property
     def has_moved(self) -> bool:
-        return self._action is not None
+        return self.action is not None
 
     def begin(self, briefing: Briefing) -> None:
         agent, self._briefing = self.agent, briefing
@@ -75,7 +76,7 @@ class ModelPlayer:
         self.agent.forget(context)
 
     def play(self, sight: Sight, arm: int) -> Move:
-        agent, self._position, self._action = self.agent, sight.position, None
+        agent, self._position, self.action = self.agent, sight.position, None
         if self._quiz_is_due:
             self._give_quiz()
         agent.situation = tagged("view", sight.text(self._language))
@@ -83,7 +84,7 @@ class ModelPlayer:
         self.turn += 1
         self._places.update(sight.position)
         (reads, writes), self._charged = self._charged, (agent.counts.reads, agent.counts.writes)
-        action = NO_ACTION if self._action is None else self._action
+        action = NO_ACTION if self.action is None else self.action
         return Move(action, agent.counts.reads - reads, agent.counts.writes - writes, len(self._places))
 
     def spreads(self) -> tuple[float, float]:
@@ -93,7 +94,7 @@ class ModelPlayer:
         """Take this turn's one action."""
         if self.has_moved:
             raise ToolError("You have already acted this turn.")
-        self._action = parse_action(action)
+        self.action = parse_action(action)
         return self._prompts("maze_sent")
 
     def get_surroundings(self) -> str:

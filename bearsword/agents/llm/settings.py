@@ -34,8 +34,8 @@ class ModelSettings(BaseModel):
 
     model: str = Field(min_length=1, max_length=200)
     """A LiteLLM model name, or `mock`."""
-    force: Literal["prompt", "inject", "branch"] = "prompt"
-    """A forced memory step is asked for in the conversation, made by the host, or taken on a side branch."""
+    force: Literal["prompt", "inject", "branch", "none"] = "prompt"
+    """A forced memory step is asked for in the conversation, made by the host, taken on a side branch, or left out."""
     voluntary: bool = True
     """Whether the model may use notes outside the steps that force it to."""
     core: bool = True
@@ -50,6 +50,8 @@ class ModelSettings(BaseModel):
     """Replacements for built-in prompts. A path is read as a YAML file of them."""
     embedder: str | None = None
     """`local`, `hashed` or a LiteLLM embedding model. The default is `local`, and `hashed` for the mock."""
+    tool_calls: Literal["native", "json"] = "native"
+    """`json` asks for each step's arguments as JSON at once, which suits a model that cannot call tools."""
     rounds: int = Field(6, ge=1, le=1000)
     """The replies that a model may spend on a step before it is made to end it."""
     max_tokens: int = Field(4096, ge=1, le=1_000_000)
@@ -94,7 +96,7 @@ class ModelSettings(BaseModel):
     def _accept_any_case_of_mock(cls, model: str) -> str:
         return MOCK if model.strip().casefold() == MOCK else model.strip()
 
-    @field_validator("force", "overflow", "language", mode="before")
+    @field_validator("force", "overflow", "language", "tool_calls", mode="before")
     @classmethod
     def _accept_any_case(cls, word: Any) -> Any:
         return word.strip().casefold().replace("summarize", "summarise") if isinstance(word, str) else word

@@ -126,11 +126,15 @@ class Tape:
         return TapeMismatchError("\n".join([f"{self.path} {how}:", *shown]))
 
 
+def reply_in(event: Event) -> Reply | None:
+    """What an event used, if it was a call."""
+    if event["type"] in ("call", "embedding") and "cost" in (answer := event["answer"]):
+        return Reply(None, answer["prompt_tokens"], answer["completion_tokens"], answer["cost"])
+    return None
+
+
 def replies_on(path: Path) -> Iterator[Reply]:
-    """What each call on a tape used."""
-    for event in read_events(path):
-        if event["type"] in ("call", "embedding") and "cost" in (answer := event["answer"]):
-            yield Reply(None, answer["prompt_tokens"], answer["completion_tokens"], answer["cost"])
+    return filter(None, map(reply_in, read_events(path)))
 
 
 def _lines(event: Event) -> list[str]:

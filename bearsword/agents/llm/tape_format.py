@@ -15,6 +15,7 @@ from bearsword.agents.llm.messages import Message
 from bearsword.errors import UserError
 
 FORMAT = 1
+TAPES = "tapes"
 MAX_LINE_BYTES = 1_000_000_000
 
 Event = dict[str, Any]
@@ -69,6 +70,28 @@ def read_header(path: Path) -> Event:
     if (version := header.pop("format", None)) != FORMAT:
         raise UserError(f"{path} is a tape of format {version}. This version reads format {FORMAT}.")
     return header
+
+
+def is_tape(path: Path) -> bool:
+    """False too for one that a kill cut off within its header."""
+    try:
+        read_header(path)
+    except UserError:
+        return False
+    return True
+
+
+def tapes_of(folder: Path) -> list[Path]:
+    """A results folder's tapes."""
+    return list(filter(is_tape, sorted((folder / TAPES).glob("*.jsonl"))))
+
+
+def tapes_in(path: Path) -> list[Path]:
+    """What a user means by a path: a tape, a results folder, or a folder of tapes."""
+    found = tapes_of(path) or list(filter(is_tape, sorted(path.glob("*.jsonl")))) if path.is_dir() else [path]
+    if not found:
+        raise UserError(f"{path} holds no tapes.")
+    return found
 
 
 def read_lines(path: Path) -> Generator[tuple[Event, bytes]]:

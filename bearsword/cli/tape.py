@@ -1,0 +1,143 @@
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bearsword.cli.model_options import MaxCalls, MaxCost, MaxTokens, Settings, make_setup, say
+from bearsword.errors import UserError
+
+app = typer.Typer(help="Show, replay, fork or export the tape of a model run.", no_args_is_help=True)
+
+PAGE_TURNS = 2000
+
+OneTape = Annotated[Path, typer.Argument(metavar="TAPE", help="A .jsonl file from a results folder's tapes/.")]
+Tapes = Annotated[list[Path], typer.Argument(metavar="TAPES...", help="Tapes, or results folders.")]
+
+
+@app.command()
+def show(
+    tape: OneTape,
+    first: Annotated[int, typer.Option("--from", min=1, help="The first turn to show.")] = 1,
+    last: Annotated[int | None, typer.Option("--to", min=1, help="The last turn to show.")] = None,
+    prompts: Annotated[bool, typer.Option("--prompts", help="Print every prompt in full.")] = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page that steps through it.")] = None,
+) -> None:
+    """Print a tape turn by turn, or write it as a web page."""
+    from bearsword.agents.llm.tape_format import read_header
+    from bearsword.agents.llm.viewing import page, text
+    from bearsword.agents.llm.viewing.frames import frames_of, reading
+
+    with reading(tape):
+        title, frames = text.title_of(read_header(tape)), frames_of(tape)
+        if html is None:
+            say(title)
+            for frame in islice(frames, first - 1, last):
+                say(
+                    "\n".join(
+                        ["", text.heading_of(frame), *text.maze_of(frame), *text.story_of(frame, prompts=prompts)]
+                    )
+                )
+            return
+        last = last or first - 1 + PAGE_TURNS
+        _write(html, [page.page(title, islice(frames, last), first)])
+        cut = f" It ends at turn {last:,}; --from and --to choose others." if next(frames, None) else ""
+    say(f"Wrote {html}.{cut}")
+
+
+@app.command()
+def replay(tapes: Tapes) -> None:
+    """Run taped runs again with no model call, and print their rows as CSV."""
+    from bearsword.experiments import model_tapes
+
+    saved_rows, paths, compared = cache(model_tapes.saved_rows), _all(tapes), 0
+    for number, path in enumerate(paths):
+        row = model_tapes.replay(path)
+        _print_row(row, heading=number == 0)
+        folder = path.resolve().parent.parent
+        if row["status"] == "ok" and (saved := saved_rows(folder).get(model_tapes.key_of(row))):
+            if differing := model_tapes.differing_columns(row, saved):
+                raise UserError(f"{path} replays to another row than runs.csv holds. They differ in {differing[0]}.")
+            compared += 1
+    typer.echo(f"Tapes replayed: {len(paths):,}. Rows found in runs.csv, and identical: {compared:,}.", err=True)
+
+
+@app.command()
+def fork(
+    tape: OneTape,
+    turn: Annotated[int, typer.Option(min=1, help="The first turn to play anew. Those before it are kept.")],
+    model: Annotated[str | None, typer.Option(help="The model that plays on.")] = None,
+    bandit: Annotated[str | None, typer.Option(help="The learner that plays on, as in a config.")] = None,
+    turns: Annotated[int | None, typer.Option(min=1, help="The length of the new run.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The new tape. [default: in forks/ beside TAPE]")] = None,
+    setting: Settings = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+) -> None:
+    """Play on from a turn of a tape with another model or learner, and print the new run's row as CSV."""
+    from bearsword.experiments import model_tapes
+    from bearsword.yamlfile import load_yaml
+
+    setup = make_setup(model or "mock", setting, None, 0, 1, calls=max_calls, tokens=max_tokens, cost=max_cost)
+    forked = model_tapes.fork(
+        tape,
+        turn,
+        agent=setup.settings.model_dump(exclude_unset=True, exclude=None if model else {"model"}),
+        bandit=bandit and load_yaml(bandit, "--bandit").data,
+        turns=turns,
+        out=out,
+        limits=setup.limits,
+    )
+    _print_row(forked.row, heading=True)
+    typer.echo(f"The new tape is {forked.tape}", err=True)
+
+
+@app.command()
+def export(
+    tapes: Tapes,
+    out: Annotated[Path | None, typer.Option(help="The file to write. [default: standard output]")] = None,
+    mistakes: Annotated[bool, typer.Option("--mistakes", help="Keep replies that broke their step's rules.")] = False,
+) -> None:
+    """Write each call as a chat example for fine-tuning, in JSONL."""
+    from bearsword.agents.llm.viewing.export import examples
+    from bearsword.agents.llm.viewing.frames import frames_of, reading
+
+    def lines() -> Iterator[str]:
+        for path in _all(tapes):
+            with reading(path):
+                yield from examples(frames_of(path), mistakes=mistakes)
+
+    if out is None:
+        sys.stdout.buffer.writelines(map(str.encode, lines()))
+    else:
+        _write(out, lines())
+
+
+def _all(paths: list[Path]) -> list[Path]:
+    from bearsword.agents.llm.tape_format import tapes_in
+
+    return [tape for path in paths for tape in tapes_in(path)]
+
+
+def _print_row(row: dict[str, Any], *, heading: bool) -> None:
+    from bearsword.experiments.csv_text import line
+    from bearsword.experiments.model_tapes import ROW_COLUMNS
+
+    say("\n".join([line(ROW_COLUMNS)] * heading + [line(map(row.get, ROW_COLUMNS))]))
+
+
+def _write(path: Path, pieces: Iterable[str]) -> None:
+    from bearsword.agents.llm.tape_format import is_tape
+    from bearsword.files import replacing
+
+    if is_tape(path):
+        raise UserError(f"{path} is a tape. Name another file to write.")
+    try:
+        with replacing(path) as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
