@@ -1,0 +1,214 @@
+"""Drawing the report's figures."""
+
+import io
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any, NamedTuple
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import EngFormatter, MaxNLocator
+from rich.cells import cell_len
+
+from bearsword.experiments.report.findings import Standing
+from bearsword.experiments.report.folder import Entrant, Key, ScenarioResults, column
+from bearsword.experiments.report.landscapes import Landscape, landscapes
+from bearsword.experiments.report.lettering import Lettering
+from bearsword.experiments.report.pens import MAX_NAMED, pens_for
+from bearsword.kernels import Array
+
+_INK, _FAINT = "#24292f", "#c4c9cf"
+_STYLE = {
+    "font.size": 9,
+    "text.parse_math": False,
+    "text.color": _INK,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.edgecolor": _FAINT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#eef0f2",
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+    "lines.linewidth": 1.4,
+    "savefig.dpi": 170,
+}
+_WIDTH, _HEIGHT = 5.2, 3.0  # Inches, of one chart without its legend.
+_LETTERS_AN_INCH = 14
+_LEGEND_LINE = 0.18  # Inches.
+_FEW_POINTS = 20
+_UNNAMED: dict[str, Any] = {"color": _FAINT, "linewidth": 0.7, "zorder": 1.5}
+
+Legend = dict[str, Line2D]
+
+
+class Picture(NamedTuple):
+    subject: str
+    """A word for its file's name."""
+    png: bytes
+    caption: str
+
+
+class Painter:
+    """Draws within `style()`."""
+
+    def __init__(self, scenarios: list[ScenarioResults], standings: list[Standing]) -> None:
+        self.scenarios, self.standings = scenarios, standings
+        self.pens = pens_for(standing.key for standing in standings)
+        self._letter = Lettering([one.name for one in scenarios] + [one.name for one in standings])
+
+    def style(self) -> AbstractContextManager[Any]:
+        return matplotlib.style.context(["default", _STYLE | {"font.family": self._letter.families}])
+
+    def overview(self) -> Picture | None:
+        """The learning curves of every scenario, with one legend."""
+        scenarios = [scenario for scenario in self.scenarios if scenario.ranked]
+        if not scenarios:
+            return None
+        columns = math.ceil(len(scenarios) / math.ceil(len(scenarios) / 4))
+        rows, width = math.ceil(len(scenarios) / columns), 10.6 if columns > 1 else 7.5
+        figure = Figure((width, rows * min(width / columns * 0.8, 3.6)), layout="constrained")
+        named = [standing.key for standing in self.standings[:MAX_NAMED]]
+        learners: Legend = {}
+        references: Legend = {}
+        for index, scenario in enumerate(scenarios):
+            axes = figure.add_subplot(rows, columns, index + 1)
+            learners |= self._rewards(axes, scenario, named)
+            references |= _reference_lines(axes, scenario)
+            axes.set_title(self._letter(scenario.name, int(width / columns * 10)))
+            axes.set_ylabel("" if index % columns else "reward a turn")
+        places = {standing.name: place for place, standing in enumerate(self.standings)}
+        self._add_legend(figure, sorted(learners.items(), key=lambda one: places.get(one[0], math.inf)), references)
+        return Picture("overview", _png(figure), "Mean reward a turn in each scenario, with 95% bands over seeds.")
+
+    def pictures(self, scenario: ScenarioResults) -> Iterator[Picture]:
+        if not scenario.ranked:
+            return
+        named = [entrant.key for entrant in scenario.ranked[:MAX_NAMED]]
+
+        def chart(title: str, draw: Callable[[Axes], Legend], references: bool = False) -> bytes:
+            axes = self._new_chart(scenario, title)
+            learners = draw(axes)
+            assert isinstance(axes.figure, Figure)
+            self._add_legend(axes.figure, list(learners.items()), _reference_lines(axes, scenario) if references else {})
+            return _png(axes.figure)
+
+        caption = "Mean reward a turn in each hundredth of the run, with 95% Student's t bands over seeds."
+        png = chart("reward a turn", lambda axes: self._rewards(axes, scenario, named), references=True)
+        yield Picture("reward", png, caption)
+        if scenario.plain_arms:
+            png = chart("share of turns on each arm", lambda axes: self._arm_shares(axes, scenario, named))
+            yield Picture("arms", png, "How often each learner played each arm, over all its finished runs.")
+            return
+        for landscape in landscapes(scenario):
+            axes = self._new_chart(scenario, landscape.title, height=_HEIGHT + 0.8)
+            _heat_map(axes, landscape)
+            yield Picture("landscape", _png(axes.figure), landscape.caption)
+        for operation in ("read", "write"):
+            png = chart(f"{operation}s a turn", partial(self._rates, scenario=scenario, named=named, of=operation))
+            yield Picture(f"{operation}s", png, f"Mean {operation}s a turn, forced or voluntary, as the run goes on.")
+
+    def _new_chart(self, scenario: ScenarioResults, title: str, height: float = _HEIGHT) -> Axes:
+        axes = Figure((_WIDTH, height), layout="constrained").add_subplot()
+        axes.set_title(self._letter(f"{scenario.name}: {title}", 56))
+        return axes
+
+    def _rewards(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
+        for entrant in scenario.ranked:
+            if entrant.key in named:
+                band = (column(entrant.curve, name) for name in ("turn", "reward_low", "reward_high"))
+                axes.fill_between(*band, color=self.pens[entrant.key].colour, alpha=0.15, linewidth=0)
+        return self._over_turns(axes, scenario, named, "reward")
+
+    def _rates(self, axes: Axes, scenario: ScenarioResults, named: list[Key], of: str) -> Legend:
+        axes.update_datalim([(0, 0)])
+        return self._over_turns(axes, scenario, named, f"{of}_rate")
+
+    def _over_turns(self, axes: Axes, scenario: ScenarioResults, named: list[Key], name: str) -> Legend:
+        legend = self._lines(axes, scenario, named, lambda one: (column(one.curve, "turn"), column(one.curve, name)))
+        axes.set(xlabel="turn", xlim=(0, None))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        return legend
+
+    def _arm_shares(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
+        axes.set_xlabel("arm")
+        return self._lines(axes, scenario, named, lambda one: (column(one.arms, "arm"), column(one.arms, "share")))
+
+    def _lines(
+        self, axes: Axes, scenario: ScenarioResults, named: list[Key], points: Callable[[Entrant], tuple[Array, Array]]
+    ) -> Legend:
+        legend: Legend = {}
+        others: Legend = {}
+        for place, entrant in enumerate(scenario.ranked, start=1):
+            x, y = points(entrant)
+            marks: dict[str, Any] = {"marker": "o" if len(x) <= _FEW_POINTS else "", "markersize": 3}
+            if entrant.key in named:
+                colour, dashes = self.pens[entrant.key]
+                legend[entrant.name] = axes.plot(x, y, color=colour, dashes=dashes, zorder=2 + 1 / place, **marks)[0]
+            else:
+                others["other learners"] = axes.plot(x, y, **_UNNAMED, **marks)[0]
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+        axes.locator_params("y", nbins=5)
+        return legend | others
+
+    def _add_legend(self, figure: Figure, learners: Sequence[tuple[str, Line2D]], references: Legend) -> None:
+        """Below the charts, in as many columns as fit. The figure grows to make room."""
+        room = int(figure.get_figwidth() * _LETTERS_AN_INCH)
+        entries = [*learners, *references.items()]
+        # The space keeps matplotlib from hiding a name that starts with an underscore.
+        labels = [f" {self._letter(name, min(room, 72) - 8)}" for name, _ in entries]
+        widths = [max(map(cell_len, label.split("\n"))) + 6 for label in labels]
+        fitting = [
+            count
+            for count in range(1, min(len(labels), 5) + 1)
+            if sum(part.max() for part in np.array_split(np.array(widths), count)) <= room
+        ]
+        columns = max(fitting, default=1)
+        lines = math.ceil(len(labels) / columns) + sum(label.count("\n") for label in labels)
+        figure.set_figheight(figure.get_figheight() + lines * _LEGEND_LINE)
+        handles = [line for _, line in entries]
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns, handletextpad=0.3, columnspacing=1.2)
+
+
+def _reference_lines(axes: Axes, scenario: ScenarioResults) -> Legend:
+    legend = {}
+    for row in scenario.references:
+        if row["best"]:
+            legend["best known (run mean)"] = axes.axhline(row["reward"], color=_INK, linewidth=0.9, dashes=(6, 3))
+        elif row["reference"] == "uniform":
+            legend["uniform (run mean)"] = axes.axhline(row["reward"], color=_INK, linewidth=0.9, dashes=(1, 2))
+    axes.autoscale(axis="y")
+    return legend
+
+
+def _heat_map(axes: Axes, landscape: Landscape) -> None:
+    rewards = landscape.rewards.T
+    mesh = axes.pcolormesh(rewards, cmap="YlGnBu", edgecolors="white", linewidth=1)
+    for (row, place), reward in np.ndenumerate(rewards):
+        if not math.isnan(reward):
+            colour = "white" if mesh.norm(reward) > 0.55 else _INK
+            axes.text(place + 0.5, row + 0.5, f"{reward:z.2f}", ha="center", va="center", color=colour, in_layout=False)
+    row, place = divmod(int(np.nanargmax(rewards)), rewards.shape[1])
+    axes.add_patch(Rectangle((place, row), 1, 1, fill=False, edgecolor="#d55e00", linewidth=2, clip_on=False))
+    for axis, (title, levels) in ((axes.xaxis, landscape.reading), (axes.yaxis, landscape.writing)):
+        axis.set_ticks(np.arange(len(levels)) + 0.5, levels)
+        axis.set_label_text(title)
+    axes.grid(False)
+    axes.spines[:].set_visible(False)
+
+
+def _png(figure: Any) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", metadata={"Software": None})
+    return file.getvalue()
