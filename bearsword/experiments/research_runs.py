@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bearsword.agents.llm.counts import Counts
-from bearsword.agents.llm.tape import Tape
 from bearsword.experiments.task_runs import Setup, digest, name_for, write_whole
 from bearsword.research import outputs, printing
 from bearsword.research.documents import read_passages
@@ -55,7 +54,7 @@ class ResearchRun:
     def run(self, watch: Callable[[Event], None] = lambda event: None) -> Researched:
         """Write the report, or go on from the folder's tape."""
         research, folder = self._research, self.folder
-        with self._setup.agent(research.prompt, Tape(folder / outputs.TAPE, self._facts)) as agent:
+        with self._setup.agent(research.prompt, folder / outputs.TAPE, self._facts) as agent:
 
             def save_drafts() -> None:
                 # During a replay the files are ahead of the run.

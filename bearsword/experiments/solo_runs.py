@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from bearsword.agents.llm.counts import Counts
 from bearsword.agents.llm.maze import ModelPlayer
-from bearsword.agents.llm.tape import Tape
 from bearsword.errors import UserError, suggest
 from bearsword.experiments.task_runs import Setup, name_for
 from bearsword.experiments.workflow_runs import maze_runner
@@ -77,7 +76,7 @@ def run_alone(
     written = workflow.model_dump(by_alias=True, exclude_defaults=True)
     facts = setup.facts("workflow", prompt=task, workflow=written, notes=notes and str(notes))
     path = tape or DEFAULT_FOLDER / f"{name_for(workflow.name or 'workflow', facts)}.jsonl"
-    with closing(NoteStore(notes)) as store, setup.agent(task, Tape(path, facts), store) as agent:
+    with closing(NoteStore(notes)) as store, setup.agent(task, path, facts, store) as agent:
 
         def log_and_watch(event: Event) -> None:
             agent.log("workflow_step", step=event.step, tool=event.tool)

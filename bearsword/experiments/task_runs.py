@@ -1,7 +1,8 @@
 """One taped agent outside a sweep: what `workflow run` and `research` share."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from pathlib import Path
@@ -11,6 +12,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.budget import Limits
+from bearsword.agents.llm.messages import ModelError
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.llm.tape import Tape
 from bearsword.errors import UserError
@@ -42,9 +44,18 @@ class Setup:
 
     def rehearsal(self) -> Agent:
         """An agent with the same tools and no tape, to check a workflow on before anything is written or paid for."""
-        return self.agent("", None)
+        return self._agent("", None, None)
 
-    def agent(self, prompt: str, tape: Tape | None, store: NoteStore | None = None) -> Agent:
+    @contextmanager
+    def agent(self, prompt: str, tape: Path, facts: dict[str, Any], store: NoteStore | None = None) -> Iterator[Agent]:
+        """An agent that goes on from `tape` if it exists."""
+        try:
+            with self._agent(prompt, Tape(tape, facts), store) as agent:
+                yield agent
+        except (ModelError, OSError) as error:
+            raise UserError(f"{error}\nWhen that is mended, the same command goes on from {tape}.") from None
+
+    def _agent(self, prompt: str, tape: Tape | None, store: NoteStore | None) -> Agent:
         agent = Agent(
             self.settings, prompt, context=self.context, seed=self.seed, store=store, tape=tape, limits=self.limits
         )

@@ -9,7 +9,7 @@ from bearsword.errors import UserError
 from bearsword.memory.notes import LINK
 from bearsword.tools import Tool, ToolError
 from bearsword.workflows.chances import Chances
-from bearsword.workflows.expressions import MAX_TEXT, Evaluator, ExpressionError, Functions, Value, as_text
+from bearsword.workflows.expressions import MAX_NUMBER, MAX_TEXT, Evaluator, ExpressionError, Functions, Value, as_text
 from bearsword.workflows.language import MAIN, MOVE, Branch, Loop, Step, alternatives, workflow_id
 from bearsword.workflows.library import Library
 from bearsword.workflows.steps import SKIP, ForcedStep, Performer, StepResult
@@ -234,4 +234,5 @@ def _is_control_flow(tool: str, arguments: Mapping[str, Any]) -> bool:
 
 
 def _as_value(result: Any) -> Value:
-    return result if isinstance(result, int | float) else as_text(result)[:MAX_TEXT]
+    is_number = isinstance(result, int | float) and abs(result) <= MAX_NUMBER
+    return result if is_number else as_text(result)[:MAX_TEXT]

@@ -15,7 +15,7 @@ from bearsword.cli.research import research
 from bearsword.errors import UserError
 from bearsword.memory.store import NoteStore
 from bearsword.workflows.files import SHIPPED, read_workflow
-from tests.llm.loopback import KEY, MODELS, Call, Loopback
+from tests.llm.loopback import KEY, MODELS, Call, Fail, Loopback
 from tests.workflows.stage import KEYWORDS, needs_keywords
 
 app = typer.Typer()
@@ -138,6 +138,15 @@ def test_a_model_writes_and_calls_a_workflow_through_each_provider(server, wire)
     ]
     bearsword("workflow", "run", "w.yaml", "--notes", "notes.db", *through(server, wire))
     assert (titles("notes.db"), server.refusals, len(server.seen)) == (["Inside"], [], 4)
+
+
+def test_a_provider_that_is_down_ends_the_run_with_a_message(server):
+    server.script += [Call("memory_new", {"title": "First", "text": "t"}), Fail(503)]
+    command = ["workflow", "run", "loop.yaml", "--notes", "notes.db", *through(server), "--setting=retries=0"]
+    with pytest.raises(UserError, match="same command goes on"):
+        bearsword(*command)
+    bearsword(*command)
+    assert titles("notes.db") == ["First", *(f"Note {n} on bears." for n in range(2, 9))]
 
 
 @pytest.mark.parametrize("wire", ["openai", "gemini"])
