@@ -1,8 +1,9 @@
-# Learned, fixed and self-made schedules in one table: bearsword run configs/schedules.yaml --out runs/schedules
+# Learned, fixed and self-made schedules in one table: bearsword run configs/schedules.yaml --out results/schedules
 # The mock edits its own schedule at random. To learn something from `self`, name a real model here.
 agent: {model: mock}
 seeds: 8
 turns: 1000
+tapes: false   # They would take 230 MB. A paid model needs them: remove this line.
 scenarios: [classic]
 bandits:
   - uniform

@@ -1,6 +1,6 @@
 """A workflow on its own, with notes and no other task: `workflow check` and `workflow run`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from bearsword.workflows.runner import Runner
 DEFAULT_TASK = "Carry out the steps of a workflow, one at a time."
 DEFAULT_FOLDER = Path("tapes")
 
-ALONE = "`bearsword workflow run`"
+RESEARCH = "`bearsword research --workflow`"
 
 
 class Finished(NamedTuple):
@@ -33,21 +33,29 @@ class Finished(NamedTuple):
 
 
 def where_it_runs(workflow: Workflow, setup: Setup) -> str:
-    """The command whose tools and variables the workflow uses. Where there is none, the nearest one's complaints."""
-    complaints: list[UserError] = []
-    for place, attach in _places(workflow, setup):
+    """The commands that have all the workflow's tools and variables. Where none has, the nearest one's complaints."""
+    checks: dict[str, Callable[[], object]] = {
+        "`bearsword workflow run`": lambda: _check_alone(workflow, setup),
+        "a sweep, among its `bandits`": lambda: maze_runner(ModelPlayer(setup.rehearsal()).agent, workflow),
+        RESEARCH: lambda: Research("?", []).runner(setup.rehearsal(), workflow),
+    }
+    complaints: dict[str, UserError] = {}
+    for place, check in checks.items():
         try:
-            attach()
-            return place
+            check()
         except UserError as error:
-            complaints.append(error)
-    raise min(complaints, key=lambda error: str(error).count("\n"))
+            complaints[place] = error
+    places = [place for place in checks if place not in complaints]
+    if not places:
+        raise min(complaints.values(), key=lambda error: str(error).count("\n"))
+    # Any workflow could stand in for the research phases, but only one that uses their tools would write a report.
+    return ", or with ".join([place for place in places if place != RESEARCH] or places)
 
 
-def _places(workflow: Workflow, setup: Setup) -> Iterator[tuple[str, Callable[[], Runner]]]:
-    yield ALONE, lambda: Runner(setup.rehearsal(), workflow)
-    yield "a sweep, among its `bandits`", lambda: maze_runner(ModelPlayer(setup.rehearsal()).agent, workflow)
-    yield "`bearsword research --workflow`", lambda: Research("?", []).runner(setup.rehearsal(), workflow)
+def _check_alone(workflow: Workflow, setup: Setup) -> None:
+    for step, _ in Runner(setup.rehearsal(), workflow).learned():
+        if not workflow.reward:
+            raise UserError(f"{step.state.where}: `prob: learn` needs a reward, such as `reward: subwork_done`.")
 
 
 def with_variables(workflow: Workflow, values: Mapping[str, Value]) -> Workflow:
@@ -69,10 +77,11 @@ def run_alone(
     watch: Callable[[Event], None] = lambda event: None,
 ) -> Finished:
     """Run the workflow `repeat` times, or go on from its tape."""
-    if (place := where_it_runs(workflow, setup)) != ALONE:
-        raise UserError(f"This workflow uses tools or variables of another task. It runs with {place}.")
-    if Runner(setup.rehearsal(), workflow).learned() and not workflow.reward:
-        raise UserError("`prob: learn` needs a reward. Add one, such as `reward: ${{subwork_done}}`, or use a sweep.")
+    places = where_it_runs(workflow, setup)
+    try:
+        _check_alone(workflow, setup)
+    except UserError as error:
+        raise UserError(f"{error}\nAs it stands, this workflow runs with {places}.") from None
     written = workflow.model_dump(by_alias=True, exclude_defaults=True)
     facts = setup.facts("workflow", prompt=task, workflow=written, notes=notes and str(notes))
     path = tape or DEFAULT_FOLDER / f"{name_for(workflow.name or 'workflow', facts)}.jsonl"

@@ -35,6 +35,7 @@ _TOKEN = re.compile(
     rf"|\blisten_ai\s*(?P<question>{_STRING})|\b(?P<word>and|or|not|in|if|else|true|false|null)\b|\n",
     re.IGNORECASE | re.DOTALL,
 )
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
 _CONSTANTS = {"true": "True", "false": "False", "null": "None"}
 
 
@@ -181,7 +182,7 @@ def _is_text(node: ast.Constant) -> bool:
 
 def _is_allowed(node: ast.AST) -> bool:
     if isinstance(node, ast.Constant):
-        return isinstance(node.value, Value)
+        return isinstance(node.value, Value) and not _SURROGATE.search(str(node.value))
     if isinstance(node, ast.Call):
         return isinstance(node.func, ast.Name | ast.Attribute)  # An attribute is refused next, under its own name.
     return isinstance(node, _ALLOWED)

@@ -147,7 +147,7 @@ class ScheduleTools:
     def _schedule(
         self, tool: str, arguments: dict[str, Any], times: int, prob: float, mode: str, prompt: str, owner: str
     ) -> str:
-        if not tool.strip():
+        if not all(alternatives(tool)):
             raise ToolError("Name the tool to schedule, such as memory_new.")
         keys = {"with": arguments, "times": times, "prob": prob, "exec_mode": mode, "aux_prompt": escape(prompt)}
         entry = Step.model_validate({"tool": " OR ".join(alternatives(tool)), **keys})

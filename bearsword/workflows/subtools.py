@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, WithJsonSchema
+from pydantic_core import from_json
 
 from bearsword.errors import UserError, suggest
 from bearsword.tools import Tool, Toolbox, ToolError
 
 
 def _decoded(arguments: Any) -> Any:
-    return json.loads(arguments or "{}") if isinstance(arguments, str) else arguments or {}
+    return from_json(arguments or "{}", allow_inf_nan=False) if isinstance(arguments, str) else arguments or {}
 
 
 # Offered as text, because Gemini refuses an object with no listed properties. An object is accepted too.

@@ -56,6 +56,7 @@ def test_a_lone_placeholder_keeps_its_type():
         "max(1, 2, key=str)",
         "import os",
         "1; 2",
+        r"'\ud800'",
         "",
         "${{n",
         "1 / 0",

@@ -59,6 +59,7 @@ def test_a_stack_pin_lets_only_times_and_prob_change(stage):
         ("bandit_schedule", {"tool_name": "command"}, "cannot be scheduled"),
         ("bandit_schedule", {"tool_name": "mark OR Command"}, "cannot be scheduled"),
         ("bandit_schedule", {"tool_name": "command", "prob": 0}, "pinned"),
+        ("bandit_schedule", {"tool_name": " OR "}, "Name the tool"),
         ("bandit_schedule", {"tool_name": "mrak"}, "Did you mean 'mark'"),
         ("bandit_schedule", {"tool_name": "mark", "prob": 0}, "no such entry"),
         ("bandit_schedule", {"tool_name": "mark", "times": 21}, "less than or equal to 20"),

@@ -1,15 +1,18 @@
 """A workflow in the learner's place."""
 
+import csv
+from pathlib import Path
 from statistics import fmean
 
 import gymnasium as gym
 import pytest
 
+from bearsword import run_sweep
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.maze import ModelPlayer, arm_schedule
 from bearsword.errors import UserError
 from bearsword.experiments.workflow_runs import ScheduleLearner, workflow_text
-from bearsword.workflows.files import parse_workflow
+from bearsword.workflows.files import parse_workflow, read_workflow
 from tests.workflows.stage import Script
 
 
@@ -91,3 +94,18 @@ def test_a_file_is_checked_before_the_sweep_starts(tmp_path):
     (tmp_path / "w.yaml").write_text("steps: []\nreward: 1")
     with pytest.raises(UserError, match=r"w\.yaml, line 2: in the maze, the scenario gives the reward"):
         workflow_text("w.yaml", tmp_path)
+
+
+def test_the_shipped_comparison_puts_every_schedule_in_one_table(tmp_path):
+    run_sweep(Path(__file__).parents[2] / "configs/schedules.yaml", tmp_path, workers=1, seeds=1, turns=40)
+    with (tmp_path / "runs.csv").open(encoding="utf-8") as table:
+        rows = {row["bandit"]: row for row in csv.DictReader(table)}
+    assert [row["status"] for row in rows.values()] == ["ok"] * 6
+    assert (rows["workflows/rhythm.yaml"]["reads"], rows["workflows/rhythm.yaml"]["writes"]) == ("14", "6")
+    (learned,) = tmp_path.glob("workflows/*learned*")
+    assert all(0 <= step.prob <= 1 for step in read_workflow(learned).steps)
+
+
+def test_the_scripted_agent_cannot_run_a_workflow(tmp_path):
+    with pytest.raises(UserError, match="needs a maze, and `agent: "):
+        run_sweep({"bandits": ["self"]}, tmp_path)
