@@ -94,7 +94,7 @@ def cluster(address: str, user_classes: Iterable[Any]) -> Iterator[tuple[Executo
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
             stack.enter_context(client)
         except (OSError, ValueError) as error:
             raise UserError(f"Cannot reach a Dask scheduler at {address}: {error}") from None

@@ -142,6 +142,6 @@ class _Table(Generic[Key]):
         return self._matrix[[self._rows[key] for key in keys if key in self._rows]]
 
     def nearest(self, vector: Vectors, count: int) -> list[tuple[Key, float]]:
-        # Rounded so that a tape replays on a CPU whose last bits differ.
-        scores = (self._matrix[: len(self.keys)] @ vector).round(4)
+        # Not `@`, whose BLAS threads stall on a busy machine. Rounded so that a tape replays on another CPU.
+        scores = np.einsum("ij,j->i", self._matrix[: len(self.keys)], vector).round(4)
         return [(self.keys[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")[:count]]

@@ -1,0 +1,123 @@
+"""The model path: note searches, the mock, runs side by side, and tape replay.
+
+python -m benchmarks.models [search] [mock] [concurrency] [replay] [ranking]
+
+With no names, all but `ranking` run. That one takes minutes, and measures agreement, not time.
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from random import Random
+from statistics import median
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from bearsword.arms import ARM_COUNT
+from bearsword.envs.suite import SUITE
+from bearsword.experiments.model_tapes import replay as replay_tape
+from bearsword.experiments.sweep import SweepResult, run_sweep
+from bearsword.memory.embedders import Vectors
+from bearsword.memory.search import Searcher
+from bearsword.memory.store import NoteStore
+from tests.llm.loopback import Loopback
+
+MOCK = {"model": "mock"}
+QUERIES = ("bear", "熊", "up", "(2,3)", "(bear OR sword) AND (熊 OR up) OR bear's")
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def sweep(folder: Path | None = None, **keys: Any) -> SweepResult:
+    config = {"seeds": 1, "agent": MOCK, "scenarios": "classic", "bandits": "uniform", "scores": False} | keys
+    with tempfile.TemporaryDirectory() as scratch:
+        result = run_sweep(config, folder or scratch, workers=1)
+    assert not result.failures and not result.stopped
+    return result
+
+
+def search() -> Iterator[str]:
+    """Each search follows a change, so the index's upkeep is in the figure."""
+    rng = Random(0)
+    words = ["".join(rng.choices(ascii_lowercase, k=rng.randint(2, 9))) for _ in range(20_000)]
+    words += ["bear", "bear's", "sword", "熊", "up"] * 100
+
+    def random_vectors(texts: Sequence[str]) -> Vectors:
+        """As long as the local model's. The time to embed is not in the figures."""
+        return np.random.default_rng(len(texts)).standard_normal((len(texts), 384), dtype=np.float32)
+
+    for notes in (1000, 10_000):
+        store = NoteStore()
+        searcher = Searcher(store, random_vectors)
+        for number in range(notes):
+            text = " ".join(rng.choices(words, k=80))
+            store.new(f"Note {number}", f"{text} ({number % 15}, {number % 13})\nkeyword: {rng.choice(words)}")
+        yield f"{notes:,} notes of 80 words: the first search builds the index in {seconds(searcher.words, 'a'):.1f} s"
+        searches = [(searcher.words, query) for query in QUERIES]
+        for find, query in [*searches, (searcher.semantic, "a bear"), (searcher.keywords, "a bear")]:
+            times = []
+            for _ in range(15):
+                store.append(1000, "more")
+                times.append(seconds(find, query))
+            yield f"  {find.__name__} {query}: {median(times) * 1000:.1f} ms"
+
+
+def mock() -> Iterator[str]:
+    """A whole sweep with its tape and CSV files."""
+    turns = 5000
+    for scenario in ("classic", "large"):
+        sweep(turns=5, scenarios=scenario)
+        for bandit in ({"kind": "fixed", "arm": 0}, {"kind": "uniform"}, {"kind": "fixed", "arm": 11}):
+            taken = seconds(lambda keys: sweep(**keys), {"turns": turns, "scenarios": scenario, "bandits": bandit})
+            yield f"mock, {scenario}, {' '.join(map(str, bandit.values()))}: {turns / taken:,.0f} turns/s"
+
+
+def concurrency() -> Iterator[str]:
+    """Through LiteLLM, against a server in this process that takes 200 ms a call."""
+    with Loopback() as server:
+        keys = {"agent": server.settings(), "seeds": 16, "turns": 10, "bandits": {"kind": "fixed", "arm": 3}}
+        sweep(**keys | {"turns": 1, "concurrency": 16})
+        server.latency = 0.2
+        alone, together = (seconds(lambda width: sweep(**keys, concurrency=width), width) for width in (1, 16))
+    yield f"16 runs of 20 calls: {alone:.1f} s one at a time, {together:.1f} s at once, {alone / together:.1f} times faster"
+
+
+def replay() -> Iterator[str]:
+    for turns in (2000, 20_000):
+        with tempfile.TemporaryDirectory() as folder:
+            sweep(Path(folder), turns=turns)
+            (tape,) = Path(folder).glob("tapes/*")
+            taken, size = seconds(replay_tape, tape), tape.stat().st_size
+        yield f"replay of {turns:,} turns ({size / 1e6:.0f} MB): {taken:.1f} s, {turns / taken:,.0f} turns/s"
+
+
+def ranking() -> Iterator[str]:
+    """Arms that tie are ranked by noise, so the scripted agent on another seed shows the most to expect."""
+    arms = {"kind": "fixed", "arm": list(range(ARM_COUNT))}
+
+    def rewards(**keys: Any) -> list[float]:
+        runs = sweep(bandits=arms, turns_csv=False, **keys).runs
+        return [float(np.mean([row["mean_reward"] for row in runs if row["arm"] == arm])) for arm in range(ARM_COUNT)]
+
+    for name in (name for name, keys in SUITE.items() if keys.get("context", 0) < 1000):
+        scenario = {"name": name, "op_cost": 0}
+        truth = rewards(agent="scripted", scenarios=scenario, seeds=list(range(1, 17)), turns=20_000)
+        twin, played = (rewards(agent=one, scenarios=scenario, turns=4000, tapes=False) for one in ("scripted", MOCK))
+        yield f"{name}: mock {spearmanr(truth, played).statistic:.2f}, scripted {spearmanr(truth, twin).statistic:.2f}"
+
+
+TIMED = {measure.__name__: measure for measure in (search, mock, concurrency, replay)}
+
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or TIMED:
+        for line in (TIMED | {"ranking": ranking})[chosen]():
+            print(line, flush=True)
