@@ -77,6 +77,10 @@ def run_models(
             run_tasks(executor, (Task(run_free_job, (job, folder.resolve(), plan.tapes), keep) for job in free), count)
     if paid := [_job(plan, group, seed) for group, seed in left if plan.is_limited(group)]:
         budget = budget_of(plan, folder)
+        if (most := budget.limits.calls) is not None and len(paid) * plan.turns > most:
+            bar.console.print(
+                f"{len(paid) * plan.turns:,} turns will not fit in the limit of {most:,} calls. See --dry-run."
+            )
         if _Lockstep(paid, folder, budget, plan.concurrency, bar, keep).run():
             return Stop(budget.stopped, plan, store)
     return None

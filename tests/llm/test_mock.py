@@ -64,7 +64,10 @@ def test_it_fails_more_when_its_notes_are_withheld():
     assert goals[False] >= 5 and goals[False] >= 2 * goals[True]
 
 
-@pytest.mark.parametrize(("name", "turns"), [("large-map", 800), pytest.param("small-notes", 4000, marks=SLOW), pytest.param("distracting", 4000, marks=SLOW)])
+@pytest.mark.parametrize(
+    ("name", "turns"),
+    [("large-map", 800), pytest.param("small-notes", 4000, marks=SLOW), pytest.param("distracting", 4000, marks=SLOW)],
+)
 def test_it_ranks_the_fixed_arms_like_the_scripted_agent(name, turns):
     scenario = make_scenario(name, op_cost=0)
     scripted = [play(MemoryEnv(scenario), arm, 20_000)[0] for arm in range(ARM_COUNT)]

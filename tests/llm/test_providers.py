@@ -1,5 +1,6 @@
 """The agent through real LiteLLM, against a loopback server in each provider's format."""
 
+import socket
 import time
 import traceback
 from email.utils import formatdate
@@ -12,6 +13,8 @@ from bearsword.agents.llm.provider import SetupError
 from bearsword.tools import Tool
 from bearsword.workflows.steps import ForcedStep
 from tests.llm.loopback import KEY, KEY_VARIABLE, Call, Fail, Hang, Say, TooLong
+
+pytestmark = pytest.mark.filterwarnings("ignore:.* `ReadOnly` qualifier")
 
 ANSWER = ForcedStep(("answer",))
 
@@ -133,6 +136,32 @@ def test_a_refused_tool_choice_is_dropped(server):
     agent = agent_on(server)
     assert agent.perform(ANSWER).tool == "answer"
     assert agent.counts.json_fallbacks == 0
+
+
+def test_a_refused_json_schema_is_dropped(server):
+    server.script += [Fail(400, "response_format is not supported"), Say('Here: {"text": "it"}')]
+    assert agent_on(server, tool_calls="json").perform(ANSWER).value == "Got it."
+    assert ["response_format" in seen.body for seen in server.seen] == [True, False]
+
+
+def test_gemini_s_own_way_of_refusing_a_key_is_understood(server):
+    server.answer = lambda seen: Fail(400, "API key not valid. Please pass a valid API key.")
+    with pytest.raises(SetupError, match="was refused"):
+        agent_on(server, "gemini").perform(ANSWER)
+
+
+def test_nothing_but_the_named_server_is_contacted(server, wire, monkeypatch):
+    addresses, look_up = set(), socket.getaddrinfo
+
+    def only_the_server(host, port, *rest, **more):
+        addresses.add(f"http://{host}:{port}")
+        if not server.settings(wire)["api_base"].startswith(f"http://{host}:{port}"):
+            raise OSError("Not the server.")
+        return look_up(host, port, *rest, **more)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_the_server)
+    agent_on(server, wire, model=server.settings(wire)["model"] + "-unlisted").perform(ANSWER)
+    assert len(addresses) == 1
 
 
 def test_a_key_that_a_server_echoes_stays_off_the_tape(server, tmp_path):

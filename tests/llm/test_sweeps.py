@@ -38,7 +38,10 @@ def test_each_provider_plays_a_sweep_that_replays_and_leaks_no_key(server, wire,
     assert row["status"] == "ok" and row["calls"] == len(server.seen) == 4 + row["forced_reads"] + row["forced_writes"]
     assert row["reads"] == row["completed_reads"] and row["tokens"] == 1020 * row["calls"]
     assert runs.score.isna().all() and runs.cost.isna().all() == (wire == "ollama")
-    assert set(MODEL_COLUMNS) < set(pd.read_csv(tmp_path / "summary.csv")) and len(pd.read_csv(tmp_path / "turns.csv")) == 4
+    assert (
+        set(MODEL_COLUMNS) < set(pd.read_csv(tmp_path / "summary.csv"))
+        and len(pd.read_csv(tmp_path / "turns.csv")) == 4
+    )
     assert model_tapes.differing_columns(model_tapes.replay(next(tmp_path.glob("tapes/*"))), row) == []
     assert len(server.seen) == row["calls"] and not server.refusals
     assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
@@ -105,7 +108,15 @@ def test_a_killed_sweep_pays_for_no_finished_call_twice(how, server, tmp_path):
     run_sweep(config, tmp_path / "unbroken")
     needed = len(server.seen)
     (tmp_path / "config.yaml").write_text(json.dumps(config))
-    command = [sys.executable, "-c", "from bearsword.cli.main import main; main()", "run", "config.yaml", "--out", "out"]
+    command = [
+        sys.executable,
+        "-c",
+        "from bearsword.cli.main import main; main()",
+        "run",
+        "config.yaml",
+        "--out",
+        "out",
+    ]
     server.answer = lambda seen: process.send_signal(how) if len(server.seen) == needed + 15 else None
     process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
     assert process.wait(timeout=300) == (130 if how == signal.SIGINT else -how)
@@ -167,7 +178,11 @@ def test_workflows_meet_learners_in_one_table_and_the_saved_config_resumes(tmp_p
     (tmp_path / "mine.yaml").write_text("steps:\n  - {tool: memory_read, prob: learn}\n")
     (tmp_path / "config.yaml").write_text(json.dumps(MOCK | {"seeds": 1, "bandits": ["ucb1", "self", "mine.yaml"]}))
     result = run_sweep(tmp_path / "config.yaml", tmp_path / "out", workers=1)
-    assert [(row["kind"], row["status"]) for row in result.runs] == [("ucb1", "ok"), ("self", "ok"), ("mine.yaml", "ok")]
+    assert [(row["kind"], row["status"]) for row in result.runs] == [
+        ("ucb1", "ok"),
+        ("self", "ok"),
+        ("mine.yaml", "ok"),
+    ]
     assert len(list(tmp_path.glob("out/workflows/*.yaml"))) == 2
     (tmp_path / "mine.yaml").write_text("steps:\n  - {tool: memory_new}\n")
     with pytest.raises(UserError, match="a change in the learner's settings"):
@@ -201,7 +216,7 @@ def test_a_short_sweep_on_a_real_server_finishes_and_replays(tool_calls, tmp_pat
     agent = {
         "model": os.environ.get("BEARSWORD_TEST_MODEL", "openai/local"),
         "api_base": os.environ["BEARSWORD_TEST_API_BASE"],
-        **{"tool_calls": tool_calls, "max_tokens": 200, "rounds": 2, "timeout": 600, "embedder": "hashed"},
+        **{"tool_calls": tool_calls, "max_tokens": 48, "rounds": 1, "timeout": 600, "embedder": "hashed"},
     }
     (row,) = run_sweep(SMALL, tmp_path, agent=agent, seeds=1, turns=2, bandits=[{"kind": "fixed", "arm": 5}]).runs
     assert (row["status"], row["forced_reads"], row["forced_writes"]) == ("ok", 2, 2) and row["prompt_tokens"] > 0

@@ -112,6 +112,13 @@ def test_a_store_s_starting_state_is_on_the_tape_and_a_resume_writes_each_note_o
     assert run(Tape(path, replay_only=True)) == (result, 0)
 
 
+def test_a_store_s_file_is_never_ahead_of_a_tape_that_was_not_closed(path, tmp_path):
+    killed, _, _ = scripted(tape=path, context=3, store=NoteStore(tmp_path / "notes.db"))
+    killed.situation = "turn 0 熊"
+    killed.force(5)
+    assert run(path, store=NoteStore(tmp_path / "notes.db"))[0] == run(None)[0]
+
+
 def test_a_resume_never_overwrites_later_notes(path, tmp_path):
     file = tmp_path / "notes.db"
     run(path, turns=2, store=NoteStore(file))

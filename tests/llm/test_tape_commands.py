@@ -85,7 +85,11 @@ def test_a_fork_goes_on_with_another_learner_and_can_be_replayed_and_forked(tape
 
 def test_a_fork_with_another_model_pays_for_its_own_turns_within_its_limit(tape, server):
     settings = server.settings("anthropic")
-    options = ["--model", settings["model"], *(f"--setting={key}={settings[key]}" for key in ("api_base", "api_key_env"))]
+    options = [
+        "--model",
+        settings["model"],
+        *(f"--setting={key}={settings[key]}" for key in ("api_base", "api_key_env")),
+    ]
     with pytest.raises(LimitError, match="2 of 2 calls"):
         tape_command("fork", tape, "--turn", 11, *options, "--max-calls", 2)
     (row,) = rows_of(tape_command("fork", tape, "--turn", 11, *options))
@@ -121,7 +125,10 @@ def test_no_command_overwrites_a_tape(tape, own_tape):
 
 def test_show_prints_the_chosen_turns(tape):
     text = tape_command("show", tape, "--from", 6, "--to", 7).stdout
-    assert [line[:17] for line in text.splitlines() if line.startswith("Turn")] == ["Turn 6, episode 2", "Turn 7, episode 2"]
+    assert [line[:17] for line in text.splitlines() if line.startswith("Turn")] == [
+        "Turn 6, episode 2",
+        "Turn 7, episode 2",
+    ]
     assert text.count("▼") >= 2 and "model   command(" in text and "You are in a maze" not in text
     assert "You are in a maze" in tape_command("show", tape, "--to", 1, "--prompts").stdout
 
@@ -140,7 +147,7 @@ def test_a_model_s_text_stays_text_on_the_page(own_tape, tmp_path):
     flags = ["--headless", *quiet, f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]
     command = ["chromium", *flags, "--dump-dom", (tmp_path / "page.html").as_uri() + "#2"]
     page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    assert ">Step 2</span>" in page and "<summary class=\"\">[memory:1000] &lt;/script&gt;&lt;img" in page
+    assert ">Step 2</span>" in page and '<summary class="">[memory:1000] &lt;/script&gt;&lt;img' in page
     assert "<img" not in page and "7*7" in page
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -39,7 +40,7 @@ class Provider:
 
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        self._takes_tool_choice = True
+        self._refused: set[str] = set()
         with _importing:
             self._litellm = _import_litellm()
         try:
@@ -101,16 +102,13 @@ class Provider:
         # LiteLLM edits the messages and schemas that it is given.
         arguments = loads(dumps({**settings.options, **_chat_arguments(request)}))
         arguments |= {"max_tokens": settings.max_tokens, "temperature": settings.temperature, **self._connection()}
-        if request.insist and self._takes_tool_choice:
-            named = {"type": "function", "function": {"name": request.tools[0]["name"]}}
+        if (wish := _wish(request)) and not wish.keys() & self._refused:
             try:
-                return self._litellm.completion(
-                    tool_choice=named if len(request.tools) == 1 else "required", **arguments
-                )
+                return self._litellm.completion(**loads(dumps(wish)), **arguments)
             except self._litellm.BadRequestError as error:
                 if self._is_overflow(error):
                     raise
-                self._takes_tool_choice = False
+                self._refused |= wish.keys()
         return self._litellm.completion(**arguments)
 
     def _is_overflow(self, error: Exception) -> bool:
@@ -192,12 +190,16 @@ def _chat_arguments(request: Request) -> dict[str, Any]:
     arguments: dict[str, Any] = {"messages": request.messages}
     if request.tools:
         arguments["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
-    if request.schema:
-        arguments["response_format"] = {
-            "type": "json_schema",
-            "json_schema": {"name": "reply", "schema": request.schema},
-        }
     return arguments
+
+
+def _wish(request: Request) -> dict[str, Any]:
+    """An argument that some servers refuse. The prompt says the same in words, so a call can do without it."""
+    if request.schema:
+        return {"response_format": {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}}
+    if request.insist and len(request.tools) == 1:
+        return {"tool_choice": {"type": "function", "function": {"name": request.tools[0]["name"]}}}
+    return {"tool_choice": "required"} if request.insist else {}
 
 
 def _is_transient(error: BaseException) -> bool:
@@ -223,6 +225,7 @@ def _import_litellm() -> Any:
     require_extra("llm", "litellm")
     # Its bundled prices are used in place of a download, so that costs depend on the installed version alone.
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    warnings.filterwarnings("ignore", ".* `ReadOnly` qualifier")  # Pydantic's remark on LiteLLM's Gemini types.
     import litellm
 
     litellm.suppress_debug_info = True

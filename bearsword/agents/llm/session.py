@@ -70,7 +70,8 @@ class Session:
         self.log_notes()
         if not self.tape.replaying and not self.tape.replay_only and not self._store.catch_up():
             raise UserError(f"{self._store.path} has changed since {self.tape.path} was written. Start a new tape.")
-        return self.tape.once(kind, asked, answer, precious=precious)
+        # A store's file must never be ahead of the tape.
+        return self.tape.once(kind, asked, answer, precious=precious or self._store.path is not None)
 
     def log_notes(self) -> None:
         """Put the store's changes on the tape, for its viewers."""
@@ -93,7 +94,7 @@ class Session:
 
     def _start_tape(self, tape: Tape) -> None:
         resuming = tape.replaying
-        start = tape.once("store", {}, self._store.snapshot, precious=False)
+        start = tape.once("store", {}, self._store.snapshot, precious=self._store.path is not None)
         if resuming:
             self._store.rewind(start)
         self._watcher.changes()

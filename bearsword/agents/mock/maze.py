@@ -1,6 +1,7 @@
 """How the mock plays the maze: with the scripted agent's planner and choice of notes, fed from its messages."""
 
 import re
+from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from bearsword.maze.text import WORDING
 from bearsword.memory.notes import MAP_NOTE
 
 _POSITION = re.compile(r"\((\d+), (\d+)\)")
+_PLACED = re.compile(r"\[memory:(\d+)\] Around \((\d\d?), (\d\d?)\)")
 _NOTE_SIZE = re.compile(r"(\d+)x\1\b", re.ASCII)
 _SIGHT = USUAL_VIEW // 2
 
@@ -64,7 +66,7 @@ def note_to_read(prompt: Prompt, view: View, rng: Random) -> int | None:
     ids = sorted(places, key=lambda number: (number != MAP_NOTE, number))
     table = np.array([(*places[n], n == MAP_NOTE, 0 if n in held else NEVER) for n in ids], NOTE)
     wrong_note = float(prompt.traits.wrong_note)
-    index = _choose_note(table, len(ids), view.x, view.y, _note_size(prompt), 0, wrong_note, _stream(rng))
+    index = _choose_note(table, len(ids), view.x, view.y, _note_size(prompt.texts[0]), 0, wrong_note, _stream(rng))
     return None if index == NO_NOTE else ids[index]
 
 
@@ -75,13 +77,13 @@ def note_to_extend(prompt: Prompt, view: View) -> int | None:
     if newest is None:
         return None
     x, y = places[newest]
-    return newest if max(abs(x - view.x), abs(y - view.y)) + _SIGHT <= _note_size(prompt) // 2 else None
+    return newest if max(abs(x - view.x), abs(y - view.y)) + _SIGHT <= _note_size(prompt.texts[0]) // 2 else None
 
 
 def new_note(prompt: Prompt, view: View, *, summary: bool) -> dict[str, Any]:
     cells = view.cells
     if summary:
-        cells = knowledge_of(prompt.texts).seen.within(square(view.x, view.y, _note_size(prompt) // 2))
+        cells = knowledge_of(prompt.texts).seen.within(square(view.x, view.y, _note_size(prompt.texts[0]) // 2))
     return {"title": f"Around ({view.x}, {view.y})", "text": as_text(cells)}
 
 
@@ -91,14 +93,16 @@ def answer_quiz(prompt: Prompt, rng: Random) -> dict[str, Any] | None:
 
 
 def _places(prompt: Prompt) -> dict[int, tuple[int, int]]:
-    listed = prompt.listed_notes()
-    places = {n: (int(at[1]), int(at[2])) for n, title in listed.items() if (at := _POSITION.search(title[:24]))}
-    return places | {MAP_NOTE: (0, 0)} if MAP_NOTE in listed else places
+    """Where each listed note was made, by its title."""
+    listed = prompt.section("notes")
+    places = {int(number): (int(x), int(y)) for number, x, y in _PLACED.findall(listed)}
+    return places | {MAP_NOTE: (0, 0)} if f"[memory:{MAP_NOTE}]" in listed else places
 
 
-def _note_size(prompt: Prompt) -> int:
-    """The last size that the system prompt names."""
-    sizes = _NOTE_SIZE.findall(prompt.texts[0])
+@lru_cache(maxsize=16)
+def _note_size(system_prompt: str) -> int:
+    """The last size that the prompt names."""
+    sizes = _NOTE_SIZE.findall(system_prompt)
     return max(int(sizes[-1]), USUAL_VIEW) if sizes else 2 * MAX_SIDE
 
 

@@ -1,8 +1,7 @@
 """A request as the mock reads it."""
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from bearsword.agents.llm.messages import Request
@@ -10,7 +9,7 @@ from bearsword.agents.player import Traits
 
 _STEP = re.compile(r'<step ends_with="([^"]*)"(?: after_memory_steps="(\d+)")?>\n')
 _HEADING = re.compile(r"^\[memory:(\d+)\] (.*)$", re.MULTILINE)
-_READ_OR_CHANGED = re.compile(r"(?:\A|<result>\n)(Appended to |Updated )?\[memory:(\d+)\]")
+_READ_OR_CHANGED = re.compile(r"(Appended to |Updated )?\[memory:(\d+)\]")
 
 
 class Prompt:
@@ -50,11 +49,13 @@ class Prompt:
     def notes_in_context(self) -> set[int]:
         """The notes that were read, and not changed since."""
         held: set[int] = set()
-        for changed, number in self._reads_and_changes():
-            (held.discard if changed else held.add)(int(number))
+        for changed, number in filter(None, map(_read_or_changed, self.texts[1:-1])):
+            (held.discard if changed else held.add)(number)
         return held
 
-    def _reads_and_changes(self) -> Iterator[tuple[str, str]]:
-        for text in self.texts[1:-1]:
-            if "[memory:" in text and (found := _READ_OR_CHANGED.search(text)):
-                yield found[1], found[2]
+
+@lru_cache(maxsize=1024)
+def _read_or_changed(text: str) -> tuple[bool, int] | None:
+    """The note that a result is about, and whether it was changed rather than read."""
+    found = _READ_OR_CHANGED.match(text.partition("<result>\n")[2] or text)
+    return (bool(found[1]), int(found[2])) if found else None

@@ -33,6 +33,9 @@ class Call:
 @dataclass
 class Frame:
     number: int
+    unit: str
+    """The type of the event that ends it: `turn` or `step`."""
+    finished: bool = False
     events: list[Call | Event] = field(default_factory=list)
     note_changes: list[Event] = field(default_factory=list)
     turn: Event | None = None
@@ -46,7 +49,7 @@ class Frame:
 
 def frames_of(path: Path) -> Iterator[Frame]:
     last_event = "turn" if read_header(path).get("task") == "maze" else "step"
-    frame = Frame(1)
+    frame = Frame(1, last_event)
     maze: list[str] = []
     unanswered: Call | None = None
     for event in read_events(path):
@@ -76,8 +79,9 @@ def frames_of(path: Path) -> Iterator[Frame]:
             case _:
                 frame.events.append(event)
         if event["type"] == last_event:
+            frame.finished = True
             yield frame
-            frame = Frame(frame.number + 1)
+            frame = Frame(frame.number + 1, last_event)
     if frame.events:
         yield frame
 

@@ -23,7 +23,9 @@ def title_of(facts: Event) -> str:
 def heading_of(frame: Frame) -> str:
     turn = frame.turn
     if turn is None:
-        return f"Step {frame.number}" if not frame.events or _is_step(frame.events[-1]) else "After that"
+        return (
+            f"{frame.unit.capitalize()} {frame.number}" if frame.finished else f"After {frame.unit} {frame.number - 1}"
+        )
     result = f"{turn['action']}: {turn['outcome']}, reward {turn['reward']:+.2f}"
     return f"Turn {frame.number}, episode {turn['episode'] + 1}, arm {turn['arm']} | {result}"
 
@@ -51,10 +53,6 @@ def story_of(frame: Frame, *, prompts: bool = False) -> Iterator[str]:
             yield _line("failed", f"{' OR '.join(event['ends_with'])} {event['result']}")
         else:
             yield _line(event["type"], to_json({key: event[key] for key in event if key != "type"}).decode())
-
-
-def _is_step(event: Call | Event) -> bool:
-    return isinstance(event, dict) and event["type"] == "step"
 
 
 def _line(label: str, text: str) -> str:
