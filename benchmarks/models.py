@@ -88,7 +88,7 @@ def concurrency() -> Iterator[str]:
         sweep(**keys | {"turns": 1, "concurrency": 16})
         server.latency = 0.2
         alone, together = (seconds(lambda width: sweep(**keys, concurrency=width), width) for width in (1, 16))
-    yield f"16 runs of 20 calls: {alone:.1f} s one at a time, {together:.1f} s at once, {alone / together:.1f} times faster"
+    yield f"16 runs of 20 calls: {alone:.1f} s one by one, {together:.1f} s at once ({alone / together:.1f} times)"
 
 
 def replay() -> Iterator[str]:

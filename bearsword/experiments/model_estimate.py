@@ -10,7 +10,6 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.counts import Counts
 from bearsword.agents.llm.messages import Reply
 from bearsword.agents.llm.provider import Provider
@@ -20,6 +19,7 @@ from bearsword.agents.llm.tape_format import read_events, read_header, tapes_of
 from bearsword.errors import UserError
 from bearsword.experiments.config import load_plan
 from bearsword.experiments.model_run import ModelRun, run_name
+from bearsword.experiments.model_sweep import budget_of
 from bearsword.experiments.plan import Group, Names, Plan
 from bearsword.experiments.run import Job
 from bearsword.experiments.sweep import default_folder
@@ -81,7 +81,8 @@ def estimate(plan: Plan, folder: Path, pilot: Path | None = None) -> list[Estima
 
 def print_estimate(config: Path | None, out: Path | None, pilot: Path | None, console: Console) -> None:
     plan = load_plan(config)
-    estimates = estimate(plan, out or default_folder(config), pilot)
+    folder = out or default_folder(config)
+    estimates = estimate(plan, folder, pilot)
     console.print(f"{len(plan.groups) * len(plan.seeds):,} runs of {plan.turns:,} turns.")
     if not estimates:
         console.print("No model plays, so there is nothing to pay.")
@@ -102,8 +103,9 @@ def print_estimate(config: Path | None, out: Path | None, pilot: Path | None, co
         console.print("A model has no known price, so the limit on cost cannot bind it. Give it a `price`.")
     if limited := {group.names for group in plan.groups if plan.is_limited(group)}:
         needed = _total(one.usage for one in estimates if one.names in limited)._asdict()
-        for key, limit in (plan.limits or Limits()).model_dump(exclude_none=True).items():
-            if (needed[key] or 0) > limit:
+        budget = budget_of(plan, folder)
+        for key, limit in budget.limits.model_dump(exclude_none=True).items():
+            if budget.spent[key] + (needed[key] or 0) > limit:
                 console.print(f"The limit on {key}, {limit:,}, would stop this sweep early. `limits` raises it.")
 
 

@@ -73,10 +73,11 @@ def test_a_limit_stops_runs_evenly_and_they_resume_to_the_same_files(limit, tmp_
     assert csv_files(tmp_path / "a" / "partial") == csv_files(tmp_path / "short")
     assert sum(row[key] for row in run_sweep(config, tmp_path / "a", limits=limit).runs) <= most
 
-    resumed = run_sweep(config, tmp_path / "a", limits={"calls": None, "tokens": None})
+    resumed = run_sweep(config, tmp_path / "a", limits={"calls": "unlimited", "tokens": "unlimited"})
     run_sweep(config, tmp_path / "b", workers=1)
     assert not resumed.stopped and csv_files(tmp_path / "a") == csv_files(tmp_path / "b")
     assert not (tmp_path / "a" / "partial").exists()
+    assert load_plan(tmp_path / "a" / "config.yaml").limits.calls is None
 
 
 def test_calls_in_flight_count_against_a_limit():
@@ -200,6 +201,7 @@ def test_workflows_meet_learners_in_one_table_and_the_saved_config_resumes(tmp_p
         ({"agent": {"model": "a/b", "api_key": "sk-SECRET"}}, "api_key_env"),
         ({"agent": {"api_key": "sk-SECRET"}}, "'model' is missing"),
         ({"agent": {"model": "a/b"}, "tapes": False}, "needs its tapes"),
+        ({"limits": {"cost": None}}, "the word unlimited"),
         ({"limits": {"cots": 1}}, "Did you mean 'cost'"),
         ({"turns": 20_000, "seeds": 32}, "GB of tapes"),
     ],

@@ -90,7 +90,7 @@ def test_a_fork_with_another_model_pays_for_its_own_turns_within_its_limit(tape,
         settings["model"],
         *(f"--setting={key}={settings[key]}" for key in ("api_base", "api_key_env")),
     ]
-    with pytest.raises(LimitError, match="2 of 2 calls"):
+    with pytest.raises(LimitError, match="calls: 2 of 2"):
         tape_command("fork", tape, "--turn", 11, *options, "--max-calls", 2)
     (row,) = rows_of(tape_command("fork", tape, "--turn", 11, *options))
     (forked,) = tape.parent.glob("forks/*")

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable
 from threading import Condition
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator
 
 from bearsword.agents.llm.messages import Reply
 from bearsword.errors import UserError
 
+UNLIMITED = "unlimited"
+
 
 class Limits(BaseModel):
-    """Totals over every attempt, so that running a command again cannot spend them again. None lifts a limit."""
+    """Totals over every attempt, so that running a command again cannot spend them again.
+
+    The word `unlimited` lifts a limit, which then reads as None.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -18,6 +24,17 @@ class Limits(BaseModel):
     tokens: int | None = Field(default=5_000_000, ge=0)
     cost: float | None = Field(default=2.0, ge=0)
     """In US dollars. It binds only models with a known price."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _lift_only_on_purpose(cls, limit: Any) -> Any:
+        if limit is None:  # As a key that was left empty gives.
+            raise ValueError(f"give a number, or the word {UNLIMITED}.")
+        return None if isinstance(limit, str) and limit.casefold() == UNLIMITED else limit
+
+    @field_serializer("*")
+    def _name_a_lifted_limit(self, limit: float | None) -> Any:
+        return UNLIMITED if limit is None else limit
 
 
 class LimitError(UserError):
@@ -76,8 +93,10 @@ class Budget:
         for key, spent in self.spent.items():
             limit = getattr(self.limits, key)
             if limit is not None and spent + held[key] + sum(other[key] for other in self._in_flight) > limit:
-                used = f"${spent:,.4f} of ${limit:,g}" if key == "cost" else f"{spent:,.0f} of {limit:,} {key}"
-                return f"Stopped at the limit on {key}, with {used} spent. To go on, raise that limit and run again."
+                show = "${:,.4f}".format if key == "cost" else "{:,.0f}".format
+                next_call = "" if key == "calls" else f", and the next call could take {show(held[key])}"
+                used = f"{show(spent)} of {show(limit)} spent{next_call}"
+                return f"Stopped at the limit on {key}: {used}. To go on, raise that limit and run again."
         return None
 
 
