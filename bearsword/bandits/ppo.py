@@ -16,6 +16,7 @@ _NETWORK = {
     "second": (np.float32, (WIDTH + 1, WIDTH)),
     "last": (np.float32, (WIDTH + 1, MAX_ARMS)),
 }
+LAYERS = (*_NETWORK,)
 
 
 @inline
@@ -47,6 +48,6 @@ def select(learner: Record, context: Array) -> int:
 KIND = Kind(
     learner_record(lower=_LAYER, upper=_LAYER, probabilities=PER_ARM, **_NETWORK),
     select,
-    learned=(*_NETWORK,),
+    learned=LAYERS,
     contextual=True,
 )

@@ -72,7 +72,7 @@ class Painter:
         return matplotlib.style.context(["default", _STYLE | {"font.family": self._letter.families}])
 
     def overview(self) -> Picture | None:
-        """The learning curves of every scenario, with one legend."""
+        """Every scenario's score so far, or its reward where some learner has no score, with one legend."""
         scenarios = [scenario for scenario in self.scenarios if scenario.ranked]
         if not scenarios:
             return None
@@ -84,13 +84,22 @@ class Painter:
         references: Legend = {}
         for index, scenario in enumerate(scenarios):
             axes = figure.add_subplot(rows, columns, index + 1)
-            learners |= self._rewards(axes, scenario, named)
-            references |= _reference_lines(axes, scenario)
+            if all(entrant.has_running_score for entrant in scenario.ranked):
+                learners |= self._scores(axes, scenario, named)
+                references |= _reference_lines(axes, best=1, uniform=0)
+                axes.set_ylabel("score so far")
+            else:
+                learners |= self._rewards(axes, scenario, named)
+                references |= _reward_references(axes, scenario)
+                axes.set_ylabel("reward a turn")
             axes.set_title(self._letter(scenario.name, int(width / columns * 10)))
-            axes.set_ylabel("" if index % columns else "reward a turn")
         places = {standing.name: place for place, standing in enumerate(self.standings)}
         self._add_legend(figure, sorted(learners.items(), key=lambda one: places.get(one[0], math.inf)), references)
-        return Picture("overview", _png(figure), "Mean reward a turn in each scenario, with 95% bands over seeds.")
+        caption = (
+            "The score that a run would have had if stopped at each turn, ending in its 95% interval over seeds. "
+            "A scenario in which some learner has no score shows the reward a turn, with 95% bands."
+        )
+        return Picture("overview", _png(figure), caption)
 
     def pictures(self, scenario: ScenarioResults) -> Iterator[Picture]:
         if not scenario.ranked:
@@ -100,11 +109,14 @@ class Painter:
         def chart(title: str, draw: Callable[[Axes], Legend], references: bool = False) -> bytes:
             axes = self._new_chart(scenario, title)
             learners = draw(axes)
-            assert isinstance(axes.figure, Figure)
-            self._add_legend(axes.figure, list(learners.items()), _reference_lines(axes, scenario) if references else {})
+            self._add_legend(
+                axes.figure, list(learners.items()), _reward_references(axes, scenario) if references else {}
+            )
             return _png(axes.figure)
 
         caption = "Mean reward a turn in each hundredth of the run, with 95% Student's t bands over seeds."
+        if scenario.references:
+            caption += " The level lines are the scripted agent's means over a whole run."
         png = chart("reward a turn", lambda axes: self._rewards(axes, scenario, named), references=True)
         yield Picture("reward", png, caption)
         if scenario.plain_arms:
@@ -130,6 +142,18 @@ class Painter:
                 band = (column(entrant.curve, name) for name in ("turn", "reward_low", "reward_high"))
                 axes.fill_between(*band, color=self.pens[entrant.key].colour, alpha=0.15, linewidth=0)
         return self._over_turns(axes, scenario, named, "reward")
+
+    def _scores(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
+        for entrant in scenario.ranked:
+            if entrant.key in named:
+                end, (_, low, high) = entrant.curve[-1]["turn"], entrant.score
+                axes.plot([end, end], [low, high], color=self.pens[entrant.key].colour, marker="_", linewidth=1)
+        legend = self._over_turns(axes, scenario, named, "score_so_far")
+        # Scores over a run's first few turns can be wild, and would flatten the rest.
+        ends = [entrant.score.mean for entrant in scenario.ranked]
+        low, high = max(axes.dataLim.y0, min(*ends, 0) - 0.3), min(axes.dataLim.y1, max(*ends, 1) + 0.3)
+        axes.set_ylim(min(low, 0) - 0.06, max(high, 1) + 0.06)
+        return legend
 
     def _rates(self, axes: Axes, scenario: ScenarioResults, named: list[Key], of: str) -> Legend:
         axes.update_datalim([(0, 0)])
@@ -162,7 +186,7 @@ class Painter:
         axes.locator_params("y", nbins=5)
         return legend | others
 
-    def _add_legend(self, figure: Figure, learners: Sequence[tuple[str, Line2D]], references: Legend) -> None:
+    def _add_legend(self, figure: Any, learners: Sequence[tuple[str, Line2D]], references: Legend) -> None:
         """Below the charts, in as many columns as fit. The figure grows to make room."""
         room = int(figure.get_figwidth() * _LETTERS_AN_INCH)
         entries = [*learners, *references.items()]
@@ -181,15 +205,20 @@ class Painter:
         figure.legend(handles, labels, loc="outside lower center", ncols=columns, handletextpad=0.3, columnspacing=1.2)
 
 
-def _reference_lines(axes: Axes, scenario: ScenarioResults) -> Legend:
-    legend = {}
-    for row in scenario.references:
-        if row["best"]:
-            legend["best known (run mean)"] = axes.axhline(row["reward"], color=_INK, linewidth=0.9, dashes=(6, 3))
-        elif row["reference"] == "uniform":
-            legend["uniform (run mean)"] = axes.axhline(row["reward"], color=_INK, linewidth=0.9, dashes=(1, 2))
+def _reward_references(axes: Axes, scenario: ScenarioResults) -> Legend:
+    rewards = {"best" if row["best"] else row["reference"]: row["reward"] for row in scenario.references}
+    if not {"best", "uniform"} <= rewards.keys():
+        return {}
+    legend = _reference_lines(axes, rewards["best"], rewards["uniform"])
     axes.autoscale(axis="y")
     return legend
+
+
+def _reference_lines(axes: Axes, best: float, uniform: float) -> Legend:
+    return {
+        "best known": axes.axhline(best, color=_INK, linewidth=0.9, dashes=(6, 3)),
+        "uniform forcing": axes.axhline(uniform, color=_INK, linewidth=0.9, dashes=(1, 2)),
+    }
 
 
 def _heat_map(axes: Axes, landscape: Landscape) -> None:
@@ -198,7 +227,15 @@ def _heat_map(axes: Axes, landscape: Landscape) -> None:
     for (row, place), reward in np.ndenumerate(rewards):
         if not math.isnan(reward):
             colour = "white" if mesh.norm(reward) > 0.55 else _INK
-            axes.text(place + 0.5, row + 0.5, f"{reward:z.2f}", ha="center", va="center", color=colour, in_layout=False)
+            axes.text(
+                place + 0.5,
+                row + 0.5,
+                f"{reward:z.2f}".replace("-", "−"),
+                ha="center",
+                va="center",
+                color=colour,
+                in_layout=False,
+            )
     row, place = divmod(int(np.nanargmax(rewards)), rewards.shape[1])
     axes.add_patch(Rectangle((place, row), 1, 1, fill=False, edgecolor="#d55e00", linewidth=2, clip_on=False))
     for axis, (title, levels) in ((axes.xaxis, landscape.reading), (axes.yaxis, landscape.writing)):

@@ -21,9 +21,9 @@ class Budget(NamedTuple):
 
 def budget_to_target(entrant: Entrant) -> Budget | None:
     """Up to the first turn from which the score so far stays at the target or above. Infinite if it never does."""
-    turns, scores = column(entrant.curve, "turn"), column(entrant.curve, "score_so_far")
-    if np.isnan(scores).all():
+    if not entrant.has_running_score:
         return None
+    turns, scores = column(entrant.curve, "turn"), column(entrant.curve, "score_so_far")
     point = max(np.flatnonzero(~(scores >= TARGET_SCORE)), default=-1) + 1
     if point == len(turns):
         return Budget(math.inf, math.inf)
@@ -75,7 +75,9 @@ def standings(scenarios: list[ScenarioResults]) -> list[Standing]:
 
     def standing(entrants: list[Entrant]) -> Standing:
         scores = [entrant.score.mean for entrant in entrants if entrant.scored]
-        return Standing(entrants[0].key, entrants[0].name, fmean(scores) if len(scores) == scored_scenarios > 0 else math.nan)
+        return Standing(
+            entrants[0].key, entrants[0].name, fmean(scores) if len(scores) == scored_scenarios > 0 else math.nan
+        )
 
     def order(one: Standing) -> tuple[float, float]:
         mean_rank = fmean(entrant.summary["rank"] for entrant in appearances[one.key])

@@ -55,6 +55,10 @@ class Entrant:
     def scored(self) -> bool:
         return not math.isnan(self.score.mean)
 
+    @property
+    def has_running_score(self) -> bool:
+        return not np.isnan(column(self.curve, "score_so_far")).all()
+
     def _over_seeds(self, name: str) -> Interval:
         return bootstrap_interval(column(self.finished, name)) if self.finished else Interval(*[math.nan] * 3)
 

@@ -29,9 +29,17 @@ def landscapes(scenario: ScenarioResults) -> Iterator[Landscape]:
     for agent in dict.fromkeys(entrant.key[0] for entrant in scenario.ranked):
         if agent == "scripted" and scenario.landscape:
             yield _of_fixed_rates(scenario)
-        # A workflow forces its own steps, and its turns are all counted under arm 0.
-        elif players := [one for one in scenario.ranked if one.key[0] == agent and one.runs[0]["kind"] != "workflow"]:
+        elif players := [one for one in scenario.ranked if one.key[0] == agent and _plays_arms(one)]:
             yield _of_arms_played(agent, players)
+
+
+def _plays_arms(entrant: Entrant) -> bool:
+    """A workflow forces steps of its own, and its turns are all counted under arm 0."""
+    if entrant.key[0] == "scripted":
+        return True
+    from bearsword.experiments.workflow_runs import names_workflow  # A slow import, which most reports do without.
+
+    return not names_workflow(entrant.runs[0]["kind"])
 
 
 def _of_fixed_rates(scenario: ScenarioResults) -> Landscape:
