@@ -30,6 +30,9 @@ Record = Any
 Array = np.ndarray[Any, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+whole = cast(Callable[[Any], int], np.int64)
+"""Widens a small integer in a kernel, where `int` would keep its type."""
+
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _IMPORT = re.compile(rb"^from (bearsword[\w.]*) import \(?\s*([\w, ]+)", re.MULTILINE)
 _ROOT = Path(__file__).parent.parent
@@ -54,7 +57,7 @@ def entry(function: Function) -> Function:
     return _cached(function, [function], nogil=False)
 
 
-def bind(function: Function, variant: str, *, nogil: bool = False, **kernels: Callable[..., Any]) -> Function:
+def bind(function: Function, variant: str, *, nogil: bool = False, **kernels: Any) -> Function:
     """An entry made from `function`, in which each given name calls the given kernel.
 
     Each variant takes one set of argument types. Numba's cache can mix up the compiled forms of one function when

@@ -133,7 +133,7 @@ class Learner:
 
 
 class UserLearner:
-    """A user's object with `select(context)`, `update(arm, reward)` and, if it likes, `end_episode` and `probability`."""
+    """A user's object with `select` and `update` and, if it likes, `end_episode` and `probability`."""
 
     def __init__(self, own: Any, arms: int) -> None:
         self.own, self.arms = own, arms

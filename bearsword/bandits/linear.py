@@ -1,4 +1,4 @@
-"""One ridge regression for each arm, from the context and a constant to the reward. LinUCB and linear Thompson share it."""
+"""For LinUCB and linear Thompson: a ridge regression for each arm, from the context and a constant to the reward."""
 
 import math
 

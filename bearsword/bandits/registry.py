@@ -21,7 +21,7 @@ KINDS = {
     "memcon": "memcon:KIND",
     "history-original": "history_original:KIND",
     "history-credit": "history_credit:KIND",
-    "default": "default:KIND",
+    "default": "default.learner:KIND",
     "ppo": "ppo:KIND",
 }
 

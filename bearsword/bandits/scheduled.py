@@ -11,6 +11,7 @@ from bearsword.arms import ARM_COUNT, MAX_READS
 from bearsword.bandits.kind import Kind, Settings, learner_record
 from bearsword.bandits.schedules import SCHEDULE, Schedule, WriteName, by_periods, by_rates, by_rule, scheduled_arm
 from bearsword.errors import UserError
+from bearsword.features import COUNT_CAP
 from bearsword.kernels import Array, Record, inline
 
 Period = Annotated[int, Field(ge=0, le=10**9)]
@@ -50,9 +51,11 @@ class PeriodsSettings(ScheduleSettings):
 
 class RuleSettings(ScheduleSettings):
     write: Literal["before-forgetting"] | Period = "before-forgetting"
+    revisit: int = Field(0, ge=0, le=COUNT_CAP)
+    """Above 0: read only on cells that the player has been on before, this many turns apart."""
 
     def schedule(self) -> Schedule:
-        return by_rule(self.read_count, self.write, self.write_kind)
+        return by_rule(self.read_count, self.write, self.write_kind, self.revisit)
 
 
 @inline

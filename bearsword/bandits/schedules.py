@@ -1,7 +1,8 @@
 """Schedules: ways to choose among the twelve arms without learning.
 
 A schedule has one trigger for its reads and one for its write. A trigger fires by chance, by period, or by watching
-the observation: a read once the last read has left the context, and a write just before that happens.
+the observation: a read once the last read has left the context, and a write just before that happens. Reads
+may instead be kept for cells that the player has been on before.
 """
 
 from enum import IntEnum
@@ -22,6 +23,7 @@ class Trigger(IntEnum):
     CHANCE = 0
     PERIOD = 1
     WATCH = 2
+    REVISIT = 3
 
 
 class Schedule(NamedTuple):
@@ -46,16 +48,22 @@ def by_periods(read: int, write: int, reads: int = 1, write_kind: WriteName = "s
 
 
 def by_rule(
-    reads: int = 1, write: int | Literal["before-forgetting"] = "before-forgetting", write_kind: WriteName = "summary"
+    reads: int = 1,
+    write: int | Literal["before-forgetting"] = "before-forgetting",
+    write_kind: WriteName = "summary",
+    revisit: int = 0,
 ) -> Schedule:
-    trigger, level = (Trigger.WATCH, 1) if write == "before-forgetting" else (Trigger.PERIOD, write)
-    return Schedule(Trigger.WATCH, 1, reads, trigger, level, Write[write_kind.upper()])
+    reading = (Trigger.REVISIT, revisit) if revisit else (Trigger.WATCH, 1)
+    writing = (Trigger.WATCH, 1) if write == "before-forgetting" else (Trigger.PERIOD, write)
+    return Schedule(*reading, reads, *writing, Write[write_kind.upper()])
 
 
 @inline
 def scheduled_arm(schedule: Record, turn: int, stream: Array, context: Array) -> int:
     if schedule.read_trigger == Trigger.WATCH:
         read = len(context) == FEATURES and _read_is_gone(context)
+    elif schedule.read_trigger == Trigger.REVISIT:
+        read = len(context) == FEATURES and _revisits(context, schedule.read_level)
     else:
         read = _fires(schedule.read_trigger, schedule.read_level, turn, stream)
     if schedule.write_trigger == Trigger.WATCH:
@@ -76,6 +84,12 @@ def _fires(trigger: int, level: float, turn: int, stream: Array) -> bool:
 @inline
 def _read_is_gone(context: Array) -> bool:
     return bool(context[Feature.READ_HELD.value] == 0.0 and context[Feature.NOTES.value] > 0.0)
+
+
+@inline
+def _revisits(context: Array, period: float) -> bool:
+    due = context[Feature.SINCE_READ.value] * COUNT_CAP >= period and context[Feature.NOTES.value] > 0.0
+    return bool(context[Feature.BEEN_HERE.value] > 0.0 and (due or _read_is_gone(context)))
 
 
 @inline

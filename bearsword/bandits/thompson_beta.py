@@ -1,4 +1,4 @@
-"""Thompson sampling with Beta(1, 1) priors. A reward r in [0, 1] is a success with chance r (Agrawal and Goyal, 2012)."""
+"""Thompson sampling with Beta(1, 1) priors. A reward r counts as a success with chance r (Agrawal and Goyal, 2012)."""
 
 from bearsword.bandits.kind import PER_ARM, SCALE, Kind, ScaledSettings, in_range, learner_record, to_unit
 from bearsword.chance import gamma, uniform

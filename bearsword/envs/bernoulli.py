@@ -32,7 +32,7 @@ class Means(BaseModel):
 @entry
 def advance_payouts(payouts: Array, arm: int, features: Array) -> Result:
     paid = arm != RESET and uniform(payouts[0].stream) < payouts[0].means[arm]
-    return float(paid), paid, not paid, NO_OUTCOME, (0, 0), (0, 0)
+    return 1.0 * paid, paid, not paid, NO_OUTCOME, (0, 0), (0, 0)
 
 
 class BernoulliEnv:

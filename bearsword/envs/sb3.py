@@ -68,7 +68,7 @@ class SB3VecEnv(VecEnv):
         for vector in self.vectors:
             vector.close()
 
-    def get_images(self) -> Sequence[Array | None]:
+    def get_images(self) -> Sequence[Any]:
         return [image for vector in self.vectors for image in vector.render() or [None] * vector.num_envs]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Memory-v0 with the scripted agent, as kernels. The single and vector environments and the compiled loop share them."""
+"""Memory-v0 with the scripted agent, as kernels. Both environments and the compiled loop share them."""
 
 from typing import NamedTuple
 

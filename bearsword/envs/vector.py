@@ -71,7 +71,7 @@ def _step_all(
     """Step each environment, or reset it if its episode is over. Return how many episodes ended."""
     bad = False
     for index in range(len(actions)):
-        bad |= np.uint64(actions[index]) >= np.uint64(action_count)
+        bad |= (actions[index] < 0) | (actions[index] >= action_count)
     if bad:
         return _BAD_ACTION
     ended = 0
@@ -90,7 +90,11 @@ def _step_all(
 
 @cache
 def _entries(dynamics: Dynamics) -> tuple[Any, Any]:
-    kernels = {"game_of": dynamics.game_of, "reset_one": dynamics.reset_one, "step_one": dynamics.step_one}
+    kernels: dict[str, Any] = {
+        "game_of": dynamics.game_of,
+        "reset_one": dynamics.reset_one,
+        "step_one": dynamics.step_one,
+    }
     return bind(_reset_some, dynamics.name, **kernels), bind(_step_all, dynamics.name, **kernels)
 
 
@@ -138,7 +142,8 @@ class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
         if seed is not None or not self._seeded:
             if not isinstance(seed, Sequence):
                 super().reset(seed=seed if seed is None else fit_seed(seed))
-                seed = range(self.np_random_seed % 2**128, self.np_random_seed % 2**128 + self.num_envs)
+                first = int(self.np_random_seed or 0) % 2**128
+                seed = range(first, first + self.num_envs)
             if len(seed) != self.num_envs:
                 raise UserError(f"{self.num_envs} environments need as many seeds, not {len(seed)}.")
             self._games["seed"], self._games["episodes"], self._seeded = [fit_seed(one) for one in seed], 0, True

@@ -6,7 +6,7 @@ that the search never used. All these seeds lie in a range that no sweep can ask
 
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -134,7 +134,7 @@ def find_references(scenario: Scenario, turns: int) -> References:
 def _candidates() -> Iterator[Candidate]:
     for arm, (reads, write) in enumerate(FORCED.tolist()):
         yield Candidate("fixed", {"arm": arm}, Schedule(Trigger.CHANCE, 1, reads, Trigger.CHANCE, 1, Write(write)))
-    shapes = [
+    shapes: list[tuple[str, Any, Sequence[tuple[Any, int]], tuple[Any, ...]]] = [
         ("rates", RatesSettings, [(read, 1) for read in RATE_LEVELS[1:]] + [(0.25, 2), (0.5, 2)], RATE_LEVELS[:4]),
         ("periods", PeriodsSettings, [*product(READ_PERIODS, [1]), *product((2, 3, 4, 6), [2]), (4, 3)], WRITE_PERIODS),
         ("rule", RuleSettings, [(None, 1), (None, 2), (None, 3)], ("before-forgetting", *WRITE_PERIODS)),

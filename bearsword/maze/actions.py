@@ -17,7 +17,7 @@ def _pattern(english: str, japanese: str) -> re.Pattern[str]:
 _IDIOMS = [
     (_pattern(r"pick(?:s|ing)? ?(?:it |(?:the |a )?sword )?up", "[拾取][いり]上げ|手に入れ"), " take "),
     (_pattern("do nothing|(?:don't|do not) move", "何もしない|動かない"), " wait "),
-    (_pattern(r"take (?:a |one |the )?(?=step|left|right|path|way)\w*?|take a", "進路を取"), " "),
+    (_pattern(r"take(?= (?:a |one |the )?(?:step|left|right|path|way))", "進路を取"), " "),
     (_pattern(r"take down|cut down|strike down", "討ち取"), " fight "),
     (_pattern("all right|right (?:now|away|here)", "下さい|以上|以下"), " "),
 ]

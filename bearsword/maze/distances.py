@@ -7,7 +7,7 @@ living bears is needed, and a map may hold any number.
 
 import numpy as np
 
-from bearsword.kernels import Array, Record, inline, kernel, record
+from bearsword.kernels import Array, Record, inline, kernel, record, whole
 from bearsword.maze.names import Cell
 from bearsword.maze.rules import MAX_SIDE, STEP_X, STEP_Y, cell_at, is_near
 
@@ -50,7 +50,7 @@ def measure(maze: Record, distances: Array, search: Record) -> None:
 @kernel
 def _spread(maze: Record, distances: Array, search: Record, armed: bool) -> None:
     while search.head != search.tail:
-        x, y = np.int64(search.x[search.head]), np.int64(search.y[search.head])
+        x, y = whole(search.x[search.head]), whole(search.y[search.head])
         search.head = (search.head + 1) % _QUEUE_SIZE
         search.queued[y, x] = False
         distance = distances[y, x] + 1 + (cell_at(maze, x, y) == Cell.BEAR)

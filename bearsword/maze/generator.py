@@ -9,7 +9,7 @@ dead end where there is one. Loops never lead around that bear, and further bear
 import numpy as np
 
 from bearsword.chance import below, uniform
-from bearsword.kernels import Array, Record, inline, kernel, record
+from bearsword.kernels import Array, Record, inline, kernel, record, whole
 from bearsword.maze.names import Cell
 from bearsword.maze.rules import MAX_SIDE, STEP_X, STEP_Y, cell_at, place_start, set_cell, wall_up
 
@@ -38,7 +38,7 @@ def generate(maze: Record, tree: Record, size: int, loops: int, bears: int, stre
     goal = _carve(maze, tree, size, stream)
     gate = goal
     for _ in range(below(stream, tree.depth[goal] // 2)):
-        gate = np.int64(tree.parent[gate])
+        gate = whole(tree.parent[gate])
     for room in range(tree.rooms):
         parent = tree.parent[room]
         behind_bear = room == gate or (room > 0 and tree.guarded[tree.y[parent], tree.x[parent]] != 0)
@@ -60,10 +60,10 @@ def _carve(maze: Record, tree: Record, size: int, stream: Array) -> int:
     tree.parent[0] = tree.depth[0] = tree.growing[0] = 0
     tree.rooms = growing = 1
     set_cell(maze, tree.x[0], tree.y[0], Cell.PATH.value)
-    deepest = np.int64(0)
+    deepest = 0
     while tree.rooms < across * across:
         place = below(stream, growing) if uniform(stream) < _BRANCHING else growing - 1
-        room, new, ways = np.int64(tree.growing[place]), tree.rooms, 0
+        room, new, ways = whole(tree.growing[place]), tree.rooms, 0
         for move in range(4):
             x, y = tree.x[room] + 2 * STEP_X[move], tree.y[room] + 2 * STEP_Y[move]
             if 0 < x < size - 1 and 0 < y < size - 1 and cell_at(maze, x, y) == Cell.WALL:
@@ -82,7 +82,7 @@ def _carve(maze: Record, tree: Record, size: int, stream: Array) -> int:
         _set_door(maze, tree, new, Cell.PATH.value)
         if tree.depth[new] > tree.depth[deepest]:
             deepest = new
-    return int(deepest)
+    return whole(deepest)
 
 
 @inline
@@ -110,7 +110,7 @@ def _add_bears(maze: Record, tree: Record, gate: int, sword: int, bears: int, st
     free_doors = tree.rooms - 2 - tree.depth[sword]
     while sword != 0:
         tree.on_way_to_sword[sword] = True
-        sword = int(tree.parent[sword])
+        sword = whole(tree.parent[sword])
     for room in range(1, tree.rooms):
         if bears > 0 and room != gate and not tree.on_way_to_sword[room]:
             if below(stream, free_doors) < bears:
@@ -126,7 +126,7 @@ def _add_loops(maze: Record, tree: Record, size: int, loops: int, stream: Array)
     walls = 0
     for opening in (False, True):  # Count the walls that may go, then draw from them.
         for room in range(tree.rooms):
-            x, y = np.int64(tree.x[room]), np.int64(tree.y[room])
+            x, y = whole(tree.x[room]), whole(tree.y[room])
             for step_x, step_y in ((1, 0), (0, 1)):
                 far_x, far_y = x + 2 * step_x, y + 2 * step_y
                 if max(far_x, far_y) >= size - 1 or cell_at(maze, x + step_x, y + step_y) != Cell.WALL:

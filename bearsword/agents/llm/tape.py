@@ -123,7 +123,10 @@ class Tape:
     def _mismatch(self, how: str, recorded: Event, now: Event) -> TapeMismatchError:
         diff = list(difflib.unified_diff(_lines(recorded), _lines(now), "on the tape", "now", lineterm=""))
         shown = diff[:MAX_DIFF_LINES] + ["..."] * (len(diff) > MAX_DIFF_LINES)
-        return TapeMismatchError("\n".join([f"{self.path} {how}:", *shown]))
+        advice = (
+            [] if self.replay_only else ["This run no longer follows its tape. Move the tape away to start afresh."]
+        )
+        return TapeMismatchError("\n".join([f"{self.path} {how}:", *shown, *advice]))
 
 
 def reply_in(event: Event) -> Reply | None:

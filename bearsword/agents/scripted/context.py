@@ -9,20 +9,20 @@ import numpy as np
 from bearsword.agents.scripted.chart import CELL_SET, NOTHING
 from bearsword.kernels import Array, Record, inline, kernel, record
 
-CONTEXT = record(size=np.int64, clock=np.int64, slot=np.int64, wrapped=np.bool_, since_wrap=CELL_SET)
+CONTEXT = record(capacity=np.int64, clock=np.int64, slot=np.int64, wrapped=np.bool_, since_wrap=CELL_SET)
 
 
 @kernel
 def empty(context: Record, size: int) -> None:
     context.clock += size  # So that every earlier read counts as gone.
-    context.size, context.slot, context.wrapped = size, 0, False
+    context.capacity, context.slot, context.wrapped = size, 0, False
     context.since_wrap[:] = NOTHING
 
 
 @inline
 def oldest_held(context: Record) -> int:
     """The clock reading of the oldest exchange that may still be in the context."""
-    return int(context.clock - context.size)
+    return int(context.clock - context.capacity)
 
 
 @inline
@@ -33,13 +33,13 @@ def add_exchange(context: Record, ring: Array, rows: int, cells: Array) -> None:
         context.since_wrap[row] |= cells[row]
     context.clock += 1
     context.slot += 1
-    if context.slot == context.size:
+    if context.slot == context.capacity:
         _wrap(context, ring, rows)
 
 
 @kernel
 def _wrap(context: Record, ring: Array, rows: int) -> None:
-    for slot in range(context.size - 1, 0, -1):
+    for slot in range(context.capacity - 1, 0, -1):
         earlier, later = ring[np.uint64(slot - 1)], ring[np.uint64(slot)]
         for row in range(rows):
             earlier[row] |= later[row]

@@ -139,8 +139,8 @@ class Painter:
     def _rewards(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
         for entrant in scenario.ranked:
             if entrant.key in named:
-                band = (column(entrant.curve, name) for name in ("turn", "reward_low", "reward_high"))
-                axes.fill_between(*band, color=self.pens[entrant.key].colour, alpha=0.15, linewidth=0)
+                turn, low, high = (column(entrant.curve, name) for name in ("turn", "reward_low", "reward_high"))
+                axes.fill_between(turn, low, high, color=self.pens[entrant.key].colour, alpha=0.15, linewidth=0)
         return self._over_turns(axes, scenario, named, "reward")
 
     def _scores(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
@@ -226,7 +226,7 @@ def _heat_map(axes: Axes, landscape: Landscape) -> None:
     mesh = axes.pcolormesh(rewards, cmap="YlGnBu", edgecolors="white", linewidth=1)
     for (row, place), reward in np.ndenumerate(rewards):
         if not math.isnan(reward):
-            colour = "white" if mesh.norm(reward) > 0.55 else _INK
+            colour = "white" if np.asarray(mesh.norm(reward)) > 0.55 else _INK
             axes.text(
                 place + 0.5,
                 row + 0.5,

@@ -22,7 +22,7 @@ EVALUATION_EPISODES = 1000
 def one_hot(observation: Array, highest: Array) -> Array:
     """A 0 or 1 for each value that each number can take. A cell's code names its kind, and is no amount."""
     values = np.arange(int(highest.max()) + 1)
-    return (observation[..., None] == values)[..., values <= highest[:, None]].astype(np.float32)
+    return np.asarray((observation[..., None] == values)[..., values <= highest[:, None]], np.float32)
 
 
 class SavedPlayer(BaseModel):

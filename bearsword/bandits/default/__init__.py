@@ -1,0 +1,1 @@
+"""Our own learner. `learner.py` says how it works."""
