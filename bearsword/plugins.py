@@ -1,10 +1,11 @@
 """A user's own class, named as `module:Class` and looked for in the working folder first."""
 
+import ast
 import hashlib
 import importlib
 import inspect
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -50,53 +51,57 @@ def check_settings(name: str, found: Any, *arguments: Any, **settings: Any) -> N
 def _import_as_it_is_now(name: str) -> ModuleType:
     """In a notebook, code edited since the last sweep is loaded again, so that results match their `code_digest`."""
     module = importlib.import_module(name)
-    modules = own_modules(name)
-    if name != "__main__" and _digests.setdefault(name, _digest(modules)) != _digest(modules):
-        for edited in reversed(modules):
+    digest = _digest(_own_files(name))
+    if name != "__main__" and _digests.setdefault(name, digest) != digest:
+        for edited in reversed(own_modules(name)):
             importlib.reload(edited)
-        _digests[name] = _digest(own_modules(name))
+        _digests[name] = digest
     return module
 
 
 def own_modules(name: str) -> list[ModuleType]:
-    """A module, and the modules beside or below it that it uses, however indirectly."""
-    first = sys.modules[name]
-    if not _is_source(first):
-        return []
-    root = _file(first).parents[name.count(".") + hasattr(first, "__path__")]
-    modules = [first]
-    for module in modules:
-        for value in list(vars(module).values()):
-            used = value if inspect.ismodule(value) else sys.modules.get(str(getattr(value, "__module__", "")))
-            if used is not None and used not in modules and _lies_in(used, root):
-                modules.append(used)
-    return modules
+    """A module, and the loaded modules beside or below it that it imports, however indirectly."""
+    return [sys.modules[own] for own in _own_files(name) if own in sys.modules]
 
 
 def code_digest(found: Any) -> str:
     """Changes when the class's code is edited."""
-    if modules := own_modules(found.__module__):
-        return _digest(modules)
+    if files := _own_files(found.__module__):
+        return _digest(files)
     # It was typed into a notebook, and has no file.
     methods = [method.__code__ for _, method in inspect.getmembers(found, inspect.isfunction)]
     facts = [(code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]) for code in methods]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
-def _digest(modules: list[ModuleType]) -> str:
-    return hashlib.sha256(b"\0".join(_file(module).read_bytes() for module in modules)).hexdigest()[:16]
+def _digest(files: dict[str, Path]) -> str:
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in files.values())).hexdigest()[:16]
 
 
-def _is_source(module: ModuleType) -> bool:
-    return str(getattr(module, "__file__", "")).endswith(".py") and _file(module).is_file()
+def _own_files(name: str) -> dict[str, Path]:
+    first = Path(getattr(sys.modules[name], "__file__", None) or "").resolve()
+    if first.suffix != ".py" or not first.is_file():
+        return {}
+    root = first.parents[name.count(".") + (first.stem == "__init__")]
+    files, waiting = {name: first}, [name] * (root.name != "site-packages")
+    for importer in waiting:
+        for imported in _imports(importer, files[importer]):
+            place = root.joinpath(*imported.split("."))
+            for path in (place / "__init__.py", place.with_suffix(".py")):
+                if imported not in files and imported.partition(".")[0] != "bearsword" and path.is_file():
+                    files[imported] = path
+                    waiting.append(imported)
+    return files
 
 
-def _file(module: ModuleType) -> Path:
-    return Path(str(module.__file__)).resolve()
-
-
-def _lies_in(module: ModuleType, root: Path) -> bool:
-    name = module.__name__.partition(".")[0]
-    if not _is_source(module) or name == "bearsword" or root.name == "site-packages":
-        return False
-    return _file(module).is_relative_to(root / name) or _file(module) == root / f"{name}.py"
+def _imports(name: str, path: Path) -> Iterator[str]:
+    """Every name in a module's import statements that could be a module."""
+    package = name.split(".") + ["__init__"] * (path.stem == "__init__")
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parent = package[: -node.level] * (node.level > 0) + [node.module or ""]
+            for child in ("", *(alias.name for alias in node.names)):
+                if imported := ".".join(filter(None, [*parent, child])):
+                    yield imported

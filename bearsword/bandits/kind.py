@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import model_validator
 
 from bearsword.chance import STREAM, weighted
+from bearsword.checked import CheckedKeys
 from bearsword.kernels import Array, Record, inline, record
 
 MAX_ARMS = 256
@@ -30,9 +31,7 @@ def learner_record(**fields: Any) -> np.dtype[Any]:
     return record(arms=np.int64, stream=STREAM, probability=np.float64, frozen=np.bool_, updates=np.int64, **fields)
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+class Settings(CheckedKeys):
     def apply(self, state: Array) -> None:
         """Write the settings into a new learner, whose `arms` is already set."""
         for name, value in self:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field
 
 from bearsword.arms import ARM_SHAPE
 from bearsword.bandits.kind import MAX_ARMS, ScaledSettings
@@ -14,25 +14,19 @@ from bearsword.bandits.registry import KINDS, kind_named
 from bearsword.bandits.saved import SavedLearner, read_saved, restore
 from bearsword.bandits.wrapping import ArmSet, Wrapped, part_arms
 from bearsword.chance import Purpose, new_stream
+from bearsword.checked import CheckedKeys
 from bearsword.errors import UserError, suggest
 from bearsword.plugins import check_settings, code_digest, load_class, names_a_class
 
 
-class Options(BaseModel):
+class Options(CheckedKeys):
     """The keys that every learner takes, beside its own settings."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     hold: int = Field(1, ge=1, le=10**9)
     arm_set: ArmSet | None = None
     """`joint`, but `factored` for `history-original` on arms that have a shape."""
     warm_start: Path | None = None
     frozen: bool = False
-
-    @field_validator("arm_set", mode="before")
-    @classmethod
-    def _ignore_letter_case(cls, value: Any) -> Any:
-        return value.casefold() if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)
@@ -70,8 +64,7 @@ class LearnerSpec:
             return cls(kind, settings, hold, arm_set, user_class=found, user_code=code_digest(found))
         if (name := kind.casefold()) not in KINDS:
             raise UserError(f"unknown learner {kind!r}. {suggest(kind, KINDS)}")
-        folded = {key: value.casefold() if isinstance(value, str) else value for key, value in settings.items()}
-        checked = kind_named(name).settings(**folded).model_dump(exclude_none=True)
+        checked = kind_named(name).settings(**settings).model_dump(exclude_none=True)
         return cls(name, checked, hold, arm_set, options.frozen, saved)
 
     def scaled_to(self, low: float, high: float) -> Self:

@@ -3,10 +3,11 @@
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from bearsword.bandits.kind import MAX_ARMS, PER_ARM
 from bearsword.chance import STREAM, Purpose, new_stream, uniform
+from bearsword.checked import CheckedKeys
 from bearsword.envs.base import checked_action
 from bearsword.envs.drivers import RESET, Result
 from bearsword.kernels import Array, entry, record
@@ -15,9 +16,7 @@ _PAYOUTS = record(stream=STREAM, means=PER_ARM)
 NO_OUTCOME = -1
 
 
-class Means(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Means(CheckedKeys):
     means: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(min_length=1, max_length=MAX_ARMS)
 
     def reward_range(self, hold: int = 1) -> tuple[float, float]:

@@ -9,13 +9,15 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, TypeAdapter, ValidationError
+import numpy as np
+from pydantic import Field, StrictInt, TypeAdapter, ValidationError
 
 from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.policy import load_policy
 from bearsword.bandits.registry import KINDS
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
+from bearsword.checked import CheckedKeys
 from bearsword.envs.bernoulli import Means
 from bearsword.envs.scenario import Scenario
 from bearsword.envs.suite import SUITE, named_keys
@@ -45,6 +47,8 @@ _UNNAMED_MODEL_KEYS = {
     "price",
 }
 
+_CHOICES = {"maze", "reward", "arm_set", "write", "write_kind"}  # In lower case, in a label.
+
 DEFAULT_SCENARIOS = ["classic", "large", "no-need"]
 DEFAULT_BANDITS = [
     "default",
@@ -57,14 +61,12 @@ DEFAULT_BANDITS = [
 ]
 
 Entry = TypeVar("Entry", NamedScenario, NamedAgent, NamedBandit)
-_SEED_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[int, Field(ge=1, le=MAX_RUNS)])
+_SEED_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[StrictInt, Field(ge=1, le=MAX_RUNS)])
 _SEED_LIST = TypeAdapter(Annotated[list[Annotated[StrictInt, Field(ge=0, lt=2**32)]], Field(min_length=1)])
 
 
-class Config(BaseModel):
+class Config(CheckedKeys):
     """The top level of a config. Its lists are checked entry by entry, as their grids are expanded."""
-
-    model_config = ConfigDict(extra="forbid")
 
     seeds: Any = 32
     turns: int = Field(20_000, ge=1, le=MAX_TURNS)
@@ -252,11 +254,18 @@ def _without(keys: dict[str, Any], unwanted: str) -> dict[str, Any]:
 
 def _seeds(seeds: Any) -> list[int]:
     if not isinstance(seeds, list | tuple | range):
-        return list(range(_SEED_COUNT.validate_python(seeds)))
-    listed = _SEED_LIST.validate_python(list(seeds))
+        return list(range(_SEED_COUNT.validate_python(_whole(seeds))))
+    listed = _SEED_LIST.validate_python(list(map(_whole, seeds)))
     if twice := [seed for seed, count in Counter(listed).items() if count > 1]:
         raise UserError(f"seed {twice[0]} is listed twice.")
     return listed
+
+
+def _whole(number: Any) -> Any:
+    """1e3 and NumPy's integers are whole numbers too."""
+    return (
+        int(number) if isinstance(number, np.integer) or (isinstance(number, float) and number.is_integer()) else number
+    )
 
 
 def _class_name(entry: Any) -> Any:
@@ -294,7 +303,8 @@ def _grid(keys: dict[str, Any]) -> list[tuple[dict[str, Any], dict[str, Any]]]:
 
 
 def _label(stem: str, settings: dict[str, Any]) -> str:
-    shown = [f"{key}={_shown(value)}" for key, value in settings.items()]
+    texts = {key: _shown(value) for key, value in settings.items()}
+    shown = [f"{key}={text.casefold() if key in _CHOICES else text}" for key, text in texts.items()]
     return f"{stem}({', '.join(shown)})" if shown else stem
 
 

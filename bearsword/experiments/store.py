@@ -10,6 +10,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 
 from bearsword.errors import UserError
+from bearsword.experiments.columns import COLUMNS
 from bearsword.experiments.plan import Group, Names, Plan
 from bearsword.experiments.run import OK, RunResult
 
@@ -103,7 +104,8 @@ class ResultStore:
 def open_store(folder: Path) -> Iterator[ResultStore]:
     """The folder's store, for this process alone."""
     path = folder / "results.db"
-    if not path.exists() and (strangers := [name for name in ("runs.csv", "config.yaml") if (folder / name).exists()]):
+    ours = [*(f"{table}.csv" for table in COLUMNS), "config.yaml", "errors.log"]
+    if not path.exists() and (strangers := [name for name in ours if (folder / name).exists()]):
         raise UserError(
             f"{folder} has a {strangers[0]} that no sweep there wrote. Give this sweep another --out folder."
         )

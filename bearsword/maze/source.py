@@ -1,11 +1,12 @@
 """Where each episode's maze comes from: the classic map, a user's map, or the generator."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from bearsword.chance import STREAM, Purpose, below, restart
+from bearsword.checked import CheckedKeys
 from bearsword.errors import UserError
 from bearsword.kernels import Array, Record, entry, kernel, record
 from bearsword.maze.distances import DISTANCES, NO_WAY, SEARCH, measure
@@ -91,9 +92,7 @@ def _winnable_and_clean(text: str) -> str:
     return "\n".join(glyph_rows(parse_map(text)))
 
 
-class MazeSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+class MazeSettings(CheckedKeys):
     maze: Literal["classic", "generated"] = "classic"
     """`classic` takes one of the map's 8 orientations at random."""
     layout: Annotated[str, AfterValidator(_winnable_and_clean)] | None = None
@@ -105,14 +104,6 @@ class MazeSettings(BaseModel):
     bears: int = Field(1, ge=1, le=MAX_BEARS)
     """Bears in a generated maze, as far as it has doors for them."""
     episode_turns: int = Field(400, ge=1, le=100_000)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_letter_case(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        choices = {key: given[key].casefold() for key in ("maze", "reward") if isinstance(given.get(key), str)}
-        return given | choices
 
     @model_validator(mode="after")
     def _refuse_idle_settings(self) -> Self:

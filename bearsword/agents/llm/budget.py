@@ -4,21 +4,20 @@ from collections.abc import Callable
 from threading import Condition
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator
+from pydantic import Field, field_serializer, field_validator
 
 from bearsword.agents.llm.messages import Reply
+from bearsword.checked import CheckedKeys
 from bearsword.errors import UserError
 
 UNLIMITED = "unlimited"
 
 
-class Limits(BaseModel):
+class Limits(CheckedKeys):
     """Totals over every attempt, so that running a command again cannot spend them again.
 
     The word `unlimited` lifts a limit, which then reads as None.
     """
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     calls: int | None = Field(default=2000, ge=0)
     tokens: int | None = Field(default=5_000_000, ge=0)

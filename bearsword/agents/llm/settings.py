@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, ValidationInfo, field_validator
+from pydantic import ConfigDict, Field, JsonValue, ValidationError, ValidationInfo, field_validator
 
 from bearsword.agents.llm.keys import SECRET_NAME
 from bearsword.agents.llm.prompts import checked_replacements
+from bearsword.checked import CheckedKeys
 from bearsword.maze.text import Language
 from bearsword.yamlfile import Document, explain, read_yaml
 
@@ -20,17 +21,15 @@ _OWN_OPTIONS = {"model", "messages", "tools", "tool_choice", "response_format", 
 _OWN_OPTIONS |= {"num_retries", "api_base", "base_url", "timeout", "max_tokens", "max_completion_tokens"}
 
 
-class Price(BaseModel):
+class Price(CheckedKeys):
     """US dollars for a million tokens."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
 
 
-class ModelSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
+class ModelSettings(CheckedKeys):
+    model_config = ConfigDict(hide_input_in_errors=True)
 
     model: str = Field(min_length=1, max_length=200)
     """A LiteLLM model name, or `mock`."""
@@ -46,7 +45,7 @@ class ModelSettings(BaseModel):
     quiz: bool = False
     """Open each episode of the maze by showing the map and asking where things are."""
     language: Language = "en"
-    prompts: dict[str, str] = {}
+    prompts: dict[str, str] = Field(default_factory=dict)
     """Replacements for built-in prompts. A path is read as a YAML file of them."""
     embedder: str | None = None
     """`local`, `hashed` or a LiteLLM embedding model. The default is `local`, and `hashed` for the mock."""
@@ -56,7 +55,7 @@ class ModelSettings(BaseModel):
     """The replies that a model may spend on a step before it is made to end it."""
     max_tokens: int = Field(4096, ge=1, le=1_000_000)
     temperature: float | None = Field(None, ge=0, le=2)
-    options: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     """Further arguments of `litellm.completion`, such as `reasoning_effort`."""
     price: Price | None = None
     """For a model that LiteLLM has no price for."""
@@ -96,10 +95,10 @@ class ModelSettings(BaseModel):
     def _accept_any_case_of_mock(cls, model: str) -> str:
         return MOCK if model.strip().casefold() == MOCK else model.strip()
 
-    @field_validator("force", "overflow", "language", "tool_calls", mode="before")
+    @field_validator("overflow", mode="before")
     @classmethod
-    def _accept_any_case(cls, word: Any) -> Any:
-        return word.strip().casefold().replace("summarize", "summarise") if isinstance(word, str) else word
+    def _accept_either_spelling(cls, word: Any) -> Any:
+        return word.casefold().replace("summarize", "summarise") if isinstance(word, str) else word
 
     @field_validator("prompts", mode="before")
     @classmethod
