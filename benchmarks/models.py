@@ -1,14 +1,8 @@
-"""The model path: note searches, the mock, runs side by side, and tape replay.
+"""The model path: note searches, the mock, runs side by side, and tape replay."""
 
-python -m benchmarks.models [search] [mock] [concurrency] [replay] [ranking]
-
-With no names, all but `ranking` run. That one takes minutes, and measures agreement, not time.
-"""
-
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -21,28 +15,18 @@ from scipy.stats import spearmanr
 from bearsword.arms import ARM_COUNT
 from bearsword.envs.suite import SUITE
 from bearsword.experiments.model_tapes import replay as replay_tape
-from bearsword.experiments.sweep import SweepResult, run_sweep
 from bearsword.memory.embedders import Vectors
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
+from benchmarks import timing
+from benchmarks.timing import seconds
 from tests.llm.loopback import Loopback
 
 MOCK = {"model": "mock"}
 QUERIES = ("bear", "熊", "up", "(2,3)", "(bear OR sword) AND (熊 OR up) OR bear's")
 
 
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
-
-
-def sweep(folder: Path | None = None, **keys: Any) -> SweepResult:
-    config = {"seeds": 1, "agent": MOCK, "scenarios": "classic", "bandits": "uniform", "scores": False} | keys
-    with tempfile.TemporaryDirectory() as scratch:
-        result = run_sweep(config, folder or scratch, workers=1)
-    assert not result.failures and not result.stopped
-    return result
+sweep = partial(timing.sweep, agent=MOCK, bandits="uniform")
 
 
 def search() -> Iterator[str]:
@@ -113,11 +97,3 @@ def ranking() -> Iterator[str]:
         truth = rewards(agent="scripted", scenarios=scenario, seeds=list(range(1, 17)), turns=20_000)
         twin, played = (rewards(agent=one, scenarios=scenario, turns=4000, tapes=False) for one in ("scripted", MOCK))
         yield f"{name}: mock {spearmanr(truth, played).statistic:.2f}, scripted {spearmanr(truth, twin).statistic:.2f}"
-
-
-TIMED = {measure.__name__: measure for measure in (search, mock, concurrency, replay)}
-
-if __name__ == "__main__":
-    for chosen in sys.argv[1:] or TIMED:
-        for line in (TIMED | {"ranking": ranking})[chosen]():
-            print(line, flush=True)

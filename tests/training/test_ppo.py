@@ -25,7 +25,7 @@ def scenarios(*entries):
 
 @pytest.fixture(scope="module")
 def model():
-    return fit(ppo_scheduler.scheduling_env(scenarios("classic")), ppo_scheduler.TUNING, 60_000, seed=1)
+    return fit(ppo_scheduler.scheduling_env(scenarios("classic")), ppo_scheduler.TUNING, 120_000, seed=1)
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_scheduler_beats_fixed_arms_in_a_sweep(model, saved_file, tmp_path):
     first = result.summary[0]
     assert first["bandit"] == "ppo"
     assert all(pair["clear"] for pair in result.pairs if pair["bandit"] == "ppo")
-    assert first["training_turns"] == model.num_timesteps >= 60_000
+    assert first["training_turns"] == model.num_timesteps >= 120_000
 
 
 def test_training_plays_only_its_own_seeds(model):

@@ -1,0 +1,26 @@
+"""Every benchmark, or those that are named. `benchmarks/run` installs the peers first."""
+
+import sys
+
+from benchmarks import commands, environments, learners, models, scaling, sweeps
+
+TIMED = {
+    "envs": environments.measure,
+    "learners": learners.measure,
+    "sweeps": sweeps.measure,
+    "commands": commands.measure,
+    "scaling": scaling.measure,
+    "search": models.search,
+    "mock": models.mock,
+    "concurrency": models.concurrency,
+    "replay": models.replay,
+}
+# This takes minutes, and measures agreement, not time.
+ON_REQUEST = {"ranking": models.ranking}
+
+if unknown := set(sys.argv[1:]) - {*TIMED, *ON_REQUEST}:
+    sys.exit(f"Unknown benchmark {unknown.pop()!r}. Valid names: {', '.join([*TIMED, *ON_REQUEST])}.")
+for name in sys.argv[1:] or TIMED:
+    print(f"\n{name}")
+    for line in (TIMED | ON_REQUEST)[name]():
+        print(f"  {line}", flush=True)
