@@ -22,8 +22,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
-from numba.core import event
-from numba.extending import register_jitable
+from numba.core import cgutils, event
+from numba.extending import intrinsic, register_jitable
 
 Record = Any
 """One element of a structured array. Kernels reach its fields as attributes."""
@@ -66,6 +66,20 @@ def bind(function: Function, variant: str, *, nogil: bool = False, **kernels: An
     copy = FunctionType(function.__code__, function.__globals__ | kernels, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{variant}".replace("-", "_")
     return cast(Function, _cached(copy, [function, *kernels.values()], nogil=nogil))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
+    """`target[to : to + count] = source[start : start + count]`. A loop would move one byte at a time."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        ends = [
+            builder.gep(context.make_array(signature.args[at])(context, builder, values[at]).data, [values[at + 1]])
+            for at in (0, 2)
+        ]
+        cgutils.raw_memcpy(builder, *ends, values[4], 1)
+
+    return numba.void(target, numba.int64, source, numba.int64, numba.int64), generate
 
 
 def type_of(*values: Any) -> tuple[Any, ...]:

@@ -20,7 +20,7 @@ from bearsword.maze.rules import write_mask
 
 MAX_ENVS = 65_536
 _ACTIONS = len(Action)
-_INT64 = np.dtype(np.int64)
+_INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
 _BAD_ACTION = -1
 
 
@@ -68,7 +68,7 @@ def _step_all(
     outcomes: Array,
     masks: Array,
 ) -> int:
-    """Step each environment, or reset it if its episode is over. Return how many episodes ended."""
+    """Step each environment whose episode is not over. Return how many episodes ended."""
     bad = False
     for index in range(len(actions)):
         bad |= (actions[index] < 0) | (actions[index] >= action_count)
@@ -77,14 +77,12 @@ def _step_all(
     ended = 0
     for index in range(len(actions)):
         game = game_of(state, index)
-        if game.playing:
-            rewards[index] = step_one(state, index, actions[index], observations[index])
-        else:
-            rewards[index] = 0.0
-            reset_one(state, index, observations[index])
-        wins[index], timeouts[index] = won(game), out_of_time(game)
-        ended += not game.playing
+        if not game.playing:
+            rewards[index], wins[index], timeouts[index] = 0.0, False, False
+            continue
+        rewards[index] = step_one(state, index, actions[index], observations[index])
         _describe(game, index, positions, outcomes, masks)
+        wins[index], timeouts[index], ended = won(game), out_of_time(game), ended + (not game.playing)
     return ended
 
 
@@ -129,10 +127,12 @@ class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
         self._observation_layout = ((count, *spaces[0].shape), spaces[0].dtype)
         self._mask_shape = (count * dynamics.has_masks, _ACTIONS)
         self._all = np.ones(count, np.bool_)
+        self._over: Array | None = None  # The environments that the next step resets.
         reset, step = _entries(dynamics)
         outputs = self._new_outputs()
         self._reset_some = direct(reset, type_of(state, self._all, *outputs))
         self._step_all = direct(step, type_of(state, outputs[2], 0, np.zeros(1), self._all, self._all, *outputs))
+        self._all.flags.writeable = False  # Every step's info shares it.
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
@@ -147,7 +147,7 @@ class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
             if len(seed) != self.num_envs:
                 raise UserError(f"{self.num_envs} environments need as many seeds, not {len(seed)}.")
             self._games["seed"], self._games["episodes"], self._seeded = [fit_seed(one) for one in seed], 0, True
-        outputs = self._new_outputs()
+        outputs, self._over = self._new_outputs(), None
         self._reset_some(self._state, self._all, *outputs)
         return outputs[0], self._info(outputs, self._all)
 
@@ -161,19 +161,21 @@ class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
             )
         if numbers.dtype is not _INT64:
             numbers = numbers.astype(np.int64)
-        rewards, wins, timeouts = (
-            np.empty(self._shape),
-            np.empty(self._shape, np.bool_),
-            np.empty(self._shape, np.bool_),
-        )
+        count = self.num_envs
+        rewards, wins, timeouts = np.empty(count), np.empty(count, _BOOL), np.empty(count, _BOOL)
         outputs = self._new_outputs()
         ended = self._step_all(self._state, numbers, self._action_count, rewards, wins, timeouts, *outputs)
         if ended == _BAD_ACTION:
             for action in numbers.tolist():
                 checked_action(action, self._action_count)
         info = self._info(outputs, self._all)
+        if self._over is not None:
+            self._reset_some(self._state, self._over, *outputs)
+            self._over = None
         if ended and self._same_step:
             info |= self._restart(wins | timeouts, outputs)
+        elif ended:
+            self._over = wins | timeouts
         return outputs[0], rewards, wins, timeouts, info
 
     def render(self) -> tuple[Any, ...] | None:
@@ -183,8 +185,8 @@ class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
         """Reset the environments that ended, in place, and return how they ended."""
         last = tuple(output.copy() for output in outputs)
         self._reset_some(self._state, ended, *outputs)
-        final = np.full(self.num_envs, None, object)
-        for index in np.flatnonzero(ended):
+        final = np.empty(self.num_envs, object)
+        for index in ended.nonzero()[0].tolist():
             final[index] = last[0][index]
         return {"final_obs": final, "_final_obs": ended, "final_info": self._info(last, ended), "_final_info": ended}
 
@@ -193,12 +195,12 @@ class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
         return (
             np.empty(*self._observation_layout),
             np.empty((self.num_envs, 2), _INT64),
-            np.empty(self._shape, _INT64),
-            np.empty(self._mask_shape, np.int8),
+            np.empty(self.num_envs, _INT64),
+            np.empty(self._mask_shape, _INT8),
         )
 
     def _info(self, outputs: tuple[Array, ...], given: Array) -> dict[str, Any]:
-        info = {"position": outputs[1], "_position": given.copy(), "outcome": outputs[2], "_outcome": given.copy()}
+        info = {"position": outputs[1], "_position": given, "outcome": outputs[2], "_outcome": given}
         if self._mask_shape[0]:
-            info["action_mask"], info["_action_mask"] = outputs[3], given.copy()
+            info["action_mask"], info["_action_mask"] = outputs[3], given
         return info

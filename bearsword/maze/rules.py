@@ -6,12 +6,13 @@ four neighbours. Death sends the player back to the start; the sword and the map
 
 import numpy as np
 
-from bearsword.kernels import Array, Record, inline, kernel, record
+from bearsword.kernels import Array, Record, copy_bytes, inline, kernel, record, whole
 from bearsword.maze.names import NO_ACTION, Action, Cell, Outcome
 
 MAX_SIDE = 62  # With a wall on each side, a row fits the 64-bit words in which the scripted agent thinks.
 MAX_VIEW = 31
 USUAL_VIEW = 5
+_WORD = 8
 MARGIN = MAX_VIEW // 2  # Walls around the map, so that a view never needs clipping.
 
 # The step of each move, in the order of `Action`, and last the player's own cell.
@@ -26,26 +27,31 @@ MAZE = record(
     width=np.int32,
     height=np.int32,
     armed=np.bool_,
-    cells=(np.uint8, (MAX_SIDE + 2 * MARGIN, MAX_SIDE + 2 * MARGIN)),
+    # Row after row, with one margin between them, so that a small maze lies in few cache lines.
+    cells=(np.uint8, ((MAX_SIDE + 2 * MARGIN + 1) * (MAX_SIDE + MARGIN),)),
 )
 
 
 @inline
+def _place(maze: Record, x: int, y: int) -> int:
+    return int((y + MARGIN) * (maze.width + MARGIN) + x + MARGIN)
+
+
+@inline
 def cell_at(maze: Record, x: int, y: int) -> int:
-    return int(maze.cells[np.uint64(y + MARGIN), np.uint64(x + MARGIN)])
+    return int(maze.cells[np.uint64(_place(maze, x, y))])
 
 
 @inline
 def set_cell(maze: Record, x: int, y: int, cell: int) -> None:
-    maze.cells[np.uint64(y + MARGIN), np.uint64(x + MARGIN)] = cell
+    maze.cells[np.uint64(_place(maze, x, y))] = cell
 
 
 @kernel
 def wall_up(maze: Record, width: int, height: int) -> None:
     """Make the maze solid wall of a new size, ready to be laid out."""
-    for y in range(maze.height):
-        for x in range(maze.width):
-            set_cell(maze, x, y, Cell.WALL.value)
+    for place in range(np.uint64(_place(maze, 0, 0)), np.uint64(_place(maze, 0, maze.height))):
+        maze.cells[place] = Cell.WALL.value
     maze.width, maze.height, maze.armed = width, height, False
 
 
@@ -57,41 +63,56 @@ def place_start(maze: Record, x: int, y: int) -> None:
 
 
 @inline
+def _near(maze: Record, x: int, y: int) -> tuple[int, int, int, int, int]:
+    """The cells in the order of `STEP_X`."""
+    cells, here, row, one = maze.cells, np.uint64(_place(maze, x, y)), np.uint64(maze.width + MARGIN), np.uint64(1)
+    return cells[here - row], cells[here + row], cells[here - one], cells[here + one], cells[here]
+
+
+@inline
+def _among(near: tuple[int, int, int, int, int], cell: int) -> bool:
+    return (near[0] == cell) | (near[1] == cell) | (near[2] == cell) | (near[3] == cell) | (near[4] == cell)
+
+
+@inline
 def is_near(maze: Record, x: int, y: int, cell: int) -> bool:
-    found = False
-    for side in range(len(STEP_X)):
-        found |= cell_at(maze, x + STEP_X[side], y + STEP_Y[side]) == cell
-    return found
+    return _among(_near(maze, x, y), cell)
+
+
+def _action_table() -> Array:
+    """A table spares a branch on the action, which the processor cannot foresee."""
+    table = np.zeros(NO_ACTION + 1, record(x=np.int8, y=np.int8, seeks=np.int8, outcomes=(np.int8, (len(Cell),))))
+    moves, outcomes = slice(Action.FIGHT), table["outcomes"]
+    table["x"][moves], table["y"][moves] = STEP_X[moves], STEP_Y[moves]
+    table["seeks"] = -1
+    table["seeks"][[Action.FIGHT, Action.TAKE]] = Cell.BEAR, Cell.SWORD
+    # By the cell stepped on, where what the action seeks is not near.
+    outcomes[moves] = Outcome.MOVED
+    outcomes[moves, [Cell.WALL, Cell.BEAR, Cell.GOAL]] = Outcome.BLOCKED, Outcome.WALKED_INTO_BEAR, Outcome.GOAL
+    outcomes[Action.FIGHT], outcomes[Action.TAKE] = Outcome.NO_ENEMY, Outcome.NO_ITEM
+    outcomes[Action.WAIT], outcomes[NO_ACTION] = Outcome.WAITED, Outcome.UNKNOWN_ACTION
+    return table
+
+
+_ACTIONS = _action_table()
 
 
 @inline
 def act(maze: Record, action: int) -> int:
     """Take one action and return its `Outcome`."""
-    if action <= Action.RIGHT:
-        return _move(maze, maze.x + STEP_X[action], maze.y + STEP_Y[action])
-    if action == Action.FIGHT:
-        return _fight(maze)
-    if action == Action.TAKE:
-        return _take(maze)
-    return Outcome.UNKNOWN_ACTION.value if action == NO_ACTION else Outcome.WAITED.value
-
-
-@inline
-def _move(maze: Record, x: int, y: int) -> int:
-    cell = cell_at(maze, x, y)
-    if cell == Cell.WALL:
-        return Outcome.BLOCKED.value
+    rule = _ACTIONS[np.uint64(action)]
+    if is_near(maze, maze.x, maze.y, rule.seeks):
+        return _fight(maze) if action == Action.FIGHT else _take(maze)
+    cell = cell_at(maze, maze.x + rule.x, maze.y + rule.y)
+    maze.x += rule.x * (cell != Cell.WALL)
+    maze.y += rule.y * (cell != Cell.WALL)
     if cell == Cell.BEAR:
         maze.x, maze.y = maze.start_x, maze.start_y
-        return Outcome.WALKED_INTO_BEAR.value
-    maze.x, maze.y = x, y
-    return Outcome.GOAL.value if cell == Cell.GOAL else Outcome.MOVED.value
+    return whole(rule.outcomes[np.uint64(cell)])
 
 
 @inline
 def _fight(maze: Record) -> int:
-    if not is_near(maze, maze.x, maze.y, Cell.BEAR.value):
-        return Outcome.NO_ENEMY.value
     if not maze.armed:
         maze.x, maze.y = maze.start_x, maze.start_y
         return Outcome.LOST_FIGHT.value
@@ -101,8 +122,6 @@ def _fight(maze: Record) -> int:
 
 @inline
 def _take(maze: Record) -> int:
-    if not is_near(maze, maze.x, maze.y, Cell.SWORD.value):
-        return Outcome.NO_ITEM.value
     _clear_near(maze, Cell.SWORD.value)
     maze.armed = True
     return Outcome.SWORD_TAKEN.value
@@ -124,37 +143,34 @@ def changes_map(outcome: int) -> bool:
 @inline
 def write_mask(maze: Record, mask: Array) -> None:
     """Mark each action that would not come to nothing: no move into a wall, no fight or take with nothing near."""
-    bear = False
-    sword = cell_at(maze, maze.x, maze.y) == Cell.SWORD
+    near = _near(maze, maze.x, maze.y)
     for move in range(4):
-        cell = cell_at(maze, maze.x + STEP_X[move], maze.y + STEP_Y[move])
-        mask[move] = cell != Cell.WALL
-        bear |= cell == Cell.BEAR
-        sword |= cell == Cell.SWORD
-    mask[Action.FIGHT.value], mask[Action.TAKE.value], mask[Action.WAIT.value] = bear, sword, 1
+        mask[move] = near[move] != Cell.WALL
+    mask[Action.FIGHT.value], mask[Action.TAKE.value] = _among(near, Cell.BEAR.value), _among(near, Cell.SWORD.value)
+    mask[Action.WAIT.value] = 1
 
 
 @inline
 def write_observation(maze: Record, view: int, cells: Array) -> None:
     """The view x view cells around the player, row by row, then x, y and whether it is armed. Walls hide nothing."""
+    corner, stride = _place(maze, maze.x - view // 2, maze.y - view // 2), maze.width + MARGIN
     end = np.uint64(view * view)
     cells[end], cells[end + np.uint64(1)], cells[end + np.uint64(2)] = maze.x, maze.y, maze.armed
-    # A side that is a constant lets the compiler move whole rows at once.
+    # A count that is a constant lets the compiler move a row, or a word of it, at once.
     if view == USUAL_VIEW:
-        _copy_square(maze, USUAL_VIEW, cells)
+        for row in range(USUAL_VIEW):
+            copy_bytes(cells, row * USUAL_VIEW, maze.cells, corner + row * stride, USUAL_VIEW)
+    elif _WORD <= view <= 2 * _WORD:
+        for row in range(view):
+            copy_bytes(cells, row * view, maze.cells, corner + row * stride, _WORD)
+            copy_bytes(cells, (row + 1) * view - _WORD, maze.cells, corner + row * stride + view - _WORD, _WORD)
     else:
-        _copy_square(maze, view, cells)
-
-
-@inline
-def _copy_square(maze: Record, side: int, cells: Array) -> None:
-    left, top = maze.x - side // 2, maze.y - side // 2
-    for row in range(side):
-        for column in range(side):
-            cells[np.uint64(row * side + column)] = cell_at(maze, left + column, top + row)
+        for row in range(view):
+            copy_bytes(cells, row * view, maze.cells, corner + row * stride, view)
 
 
 def grid_of(maze: Record) -> Array:
     """The map as it now stands, as rows of `Cell` values."""
-    cells: Array = maze["cells"]
-    return cells[MARGIN : MARGIN + maze["height"], MARGIN : MARGIN + maze["width"]]
+    width, height = int(maze["width"]), int(maze["height"])
+    cells: Array = maze["cells"][MARGIN * (width + MARGIN + 1) :]
+    return cells[: height * (width + MARGIN)].reshape(height, -1)[:, :width]
