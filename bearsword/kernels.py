@@ -45,7 +45,8 @@ def record(**fields: Any) -> np.dtype[Any]:
 
 
 def kernel(function: Function) -> Function:
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    # Unless it is set, `forceinline` is inherited from the caller.
+    return cast(Function, register_jitable(forceinline=False, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
@@ -91,10 +92,10 @@ def direct(compiled: Any, types: tuple[Any, ...]) -> Callable[..., Any]:
     return cast(Callable[..., Any], compiled.compile(types))
 
 
-def pointer_type(compiled: Any, types: tuple[Any, ...]) -> Any:
-    """The type under which an entry is passed to another, which calls it without compiling it again."""
+def pointer_to(compiled: Any, types: tuple[Any, ...]) -> Any:
+    """An entry as an argument of another, which calls it without compiling it again. It cannot raise."""
     compiled.compile(types)
-    return numba.types.FunctionType(compiled.overloads[types].signature)
+    return numba.types.CompileResultWAP(compiled.overloads[types])
 
 
 @contextmanager

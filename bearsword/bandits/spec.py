@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field
 
 from bearsword.arms import ARM_SHAPE
-from bearsword.bandits.kind import MAX_ARMS, ScaledSettings
+from bearsword.bandits.kind import MAX_ARMS, ScaledSettings, Settings
 from bearsword.bandits.learner import Bandit, Learner, UserLearner
 from bearsword.bandits.registry import KINDS, kind_named
 from bearsword.bandits.saved import SavedLearner, read_saved, restore
@@ -94,11 +95,15 @@ class LearnerSpec:
         wrapped = self.wrapped(shape, seed)
         return wrapped.parts[0] if self.hold == 1 and self.arm_set_for(shape) == "joint" else wrapped
 
+    @cached_property
+    def _checked_settings(self) -> Settings:
+        return kind_named(self.kind).settings(**self.settings)
+
     def _part(self, arms: int, seed: int, part: int) -> Bandit:
         if self.user_class is not None:
             own_seed = int(new_stream(seed, Purpose.LEARNER, part)[0]) % 2**32 if part else seed
             return UserLearner(self.user_class(arms, own_seed, **self.settings), arms)
-        learner = Learner(self.kind, arms, seed, kind_named(self.kind).settings(**self.settings), part)
+        learner = Learner(self.kind, arms, seed, self._checked_settings, part)
         if self.saved is not None:
             restore(learner, self.saved.parts[part])
             learner.state["frozen"] = self.frozen

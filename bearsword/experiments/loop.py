@@ -5,21 +5,21 @@ Both yield the run's turns a stretch at a time, so that memory does not grow wit
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bearsword.bandits.learner import Bandit
 from bearsword.bandits.registry import kind_named
-from bearsword.bandits.schedules import scheduled_arm
+from bearsword.bandits.schedules import SCHEDULE, scheduled_arm
 from bearsword.bandits.wrapping import Wrapped
 from bearsword.envs.bernoulli import Means, advance_payouts
 from bearsword.envs.drivers import RESET, Result, advance_simulation
 from bearsword.envs.scenario import Scenario
 from bearsword.envs.simulation import new_simulation
 from bearsword.features import FEATURES
-from bearsword.kernels import Array, bind, direct, pointer_type, record, type_of
+from bearsword.kernels import Array, bind, direct, pointer_to, record, type_of
 
 STRETCH = 32_768
 
@@ -71,14 +71,9 @@ def compiled_run(
     scenario: Scenario | Means, bandit: Wrapped, seed: int, turns: int, *, detailed: bool
 ) -> Iterator[Stretch]:
     """The same run, for a built-in learner with the scripted agent or plain arms."""
-    advance: Advance
-    state: Any
-    if isinstance(scenario, Means):
-        advance, state, observation = advance_payouts, scenario.payouts(seed), np.zeros(0, np.float32)
-    else:
-        advance, state, observation = advance_simulation, new_simulation(scenario, 1), np.zeros(FEATURES, np.float32)
-        state.worlds["game"]["seed"] = seed
     learners: list[Any] = bandit.parts
+    take_turns = compiled_loop(learners[0].name, type(scenario))
+    state, observation = _start(scenario, seed)
     parts = np.zeros(len(learners), learners[0].kind.state)
     for index, learner in enumerate(learners):
         parts[index : index + 1] = learner.state
@@ -88,23 +83,36 @@ def compiled_run(
     for start in range(0, turns, STRETCH):
         length = min(STRETCH, turns - start)
         stretch = Stretch(np.empty(length, TURN), np.empty((length * detailed, len(observation)), np.float32))
-        arguments = (state, observation, parts, block, bandit.schedules, bandit.stream, *stretch)
-        if (key := (learners[0].name, advance)) not in _loops:
-            _loops[key] = _compile(*key, type_of(*arguments))
-        _loops[key](advance, *arguments)
+        take_turns(state, observation, parts, block, bandit.schedules, bandit.stream, *stretch)
         yield stretch
 
 
-_loops: dict[tuple[str, Advance], Callable[..., None]] = {}
+def _start(scenario: Scenario | Means, seed: int) -> tuple[Any, Array]:
+    """The environment's state, and room for its observation."""
+    if isinstance(scenario, Means):
+        return scenario.payouts(seed), np.zeros(0, np.float32)
+    simulation = new_simulation(scenario, 1)
+    simulation.worlds["game"]["seed"] = seed
+    return simulation, np.zeros(FEATURES, np.float32)
 
 
 @cache
-def _compile(name: str, advance: Advance, types: tuple[Any, ...]) -> Callable[..., None]:
+def environment_pointer(scenario_type: type) -> tuple[Any, Any, Array]:
+    """An environment's `Advance` for a kernel to call, with a sample of its state and of its observation."""
+    is_maze = scenario_type is Scenario
+    state, observation = _start(Scenario() if is_maze else Means(means=(0.5,)), 0)
+    advance = advance_simulation if is_maze else advance_payouts
+    return pointer_to(advance, type_of(state, 0, observation)), state, observation
+
+
+@cache
+def compiled_loop(name: str, scenario_type: type) -> Callable[..., None]:
     """The learner is compiled into the loop. The environment, which is far larger, is compiled once and called."""
-    kind = kind_named(name)
+    kind, environment = kind_named(name), environment_pointer(scenario_type)
     kernels: dict[str, Any] = {"select": kind.select, "update": kind.update, "end_episode": kind.end_episode}
-    loop = bind(_take_turns, f"{name}_{advance.__name__}", nogil=True, **kernels)
-    return direct(loop, (pointer_type(advance, (types[0], *type_of(0), types[1])), *types))
+    loop = bind(_take_turns, f"{name}_{scenario_type.__name__}", nogil=True, **kernels)
+    rows = [np.zeros(1, dtype) for dtype in (kind.state, _BLOCK, SCHEDULE, np.uint64, TURN)]
+    return partial(direct(loop, type_of(*environment, *rows, np.zeros((1, 1), np.float32))), environment[0])
 
 
 # `bind` gives these names a kind's kernels.
@@ -140,7 +148,7 @@ def _take_turns(
         if len(schedules):
             arm, turn.probability = scheduled_arm(schedules[block.choice], block.turn, stream, observation), math.nan
         reward, won, out_of_time, outcome, position, operations = advance(env, arm, observation)
-        turn.reward, turn.arm, turn.outcome, turn.won, turn.ended = reward, arm, outcome, won, won or out_of_time
+        turn.reward, turn.arm, turn.outcome, turn.won, turn.ended = reward, arm, outcome, won, won | out_of_time
         (turn.x, turn.y), (turn.reads, turn.writes) = position, operations
         block.total += reward
         block.turn += 1

@@ -6,8 +6,8 @@ that the search never used. All these seeds lie in a range that no sweep can ask
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,14 +19,14 @@ from bearsword.arms import ARM_COUNT, FORCED, Write
 from bearsword.bandits.scheduled import PeriodsSettings, RatesSettings, RuleSettings
 from bearsword.bandits.schedules import SCHEDULE, Schedule, Trigger, by_rule, scheduled_arm
 from bearsword.chance import Purpose, below, restart
-from bearsword.envs.drivers import RESET, advance_simulation
+from bearsword.envs.drivers import RESET
 from bearsword.envs.scenario import MAX_CONTEXT, Scenario
 from bearsword.envs.simulation import Simulation, new_simulation
-from bearsword.experiments.loop import Advance
+from bearsword.experiments.loop import Advance, environment_pointer
 from bearsword.experiments.tally import FINAL_POINTS, POINTS, first_turn_of
 from bearsword.features import FEATURES
 from bearsword.files import replacing
-from bearsword.kernels import Array, bind, cache_folder, direct, pointer_type, source_digest, type_of
+from bearsword.kernels import Array, bind, cache_folder, direct, source_digest, type_of
 
 FAMILIES = ("fixed", "rates", "periods", "rule")
 RESERVED_SEEDS = 2**40
@@ -164,10 +164,7 @@ class _Bench:
         schedules = np.array([schedule] if schedule else [], SCHEDULE)
         scratch = np.zeros(1, np.uint64), np.zeros(FEATURES, np.float32)
         first_seed = RESERVED_SEEDS + first * self._repeats
-        arguments = (self._simulation, schedules, first_seed, self.turns, *scratch, sums, self._squares)
-        if not _compiled:
-            _compiled.append(_compile(type_of(*arguments)))
-        _compiled[0](advance_simulation, *arguments)
+        _compiled_follow()(self._simulation, schedules, first_seed, self.turns, *scratch, sums, self._squares)
         return sums
 
     def reward(self, schedule: Schedule | None, first: int, seeds: int) -> float:
@@ -191,13 +188,12 @@ class _Bench:
         )
 
 
-_compiled: list[Any] = []
-
-
 @cache
-def _compile(types: tuple[Any, ...]) -> Any:
-    advance = pointer_type(advance_simulation, (types[0], types[2], types[5]))
-    return direct(bind(_follow, "schedule", nogil=True), (advance, *types))
+def _compiled_follow() -> Callable[..., None]:
+    advance, simulation, observation = environment_pointer(Scenario)
+    arrays = np.zeros(1, np.uint64), observation, np.zeros((1, POINTS)), np.zeros(1)
+    types = type_of(advance, simulation, np.zeros(1, SCHEDULE), 0, 0, *arrays)
+    return partial(direct(bind(_follow, "schedule", nogil=True), types), advance)
 
 
 def _follow(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from bearsword.envs.scenario import Scenario
 from bearsword.errors import UserError
 from bearsword.experiments import workers as pools
 from bearsword.experiments.config import load_plan
+from bearsword.experiments.loop import compiled_loop
 from bearsword.experiments.plan import Group, Plan
 from bearsword.experiments.references import References, cached_references, find_references, remember_references
 from bearsword.experiments.run import Job, RunResult, run_job
@@ -103,7 +104,7 @@ class _Sweep:
                 run_tasks(executor, chain(self.searches, self._runs(compiled=True), self._runs(compiled=False)), width)
             return
         with pools.threads(workers) as executor:
-            run_tasks(executor, chain(self.searches, self._runs(compiled=True)), workers)
+            run_tasks(executor, chain([self._compiling()], self.searches, self._runs(compiled=True)), workers)
         if slow := [(group, seeds) for group, seeds in self.left if not group.compiled and not group.agent.model]:
             if any(group.agent.scripted and isinstance(group.scenario.scenario, Scenario) for group, _ in slow):
                 MemoryEnv()  # Compile here, and not once in each process.
@@ -123,6 +124,11 @@ class _Sweep:
         if missing:
             self.searches_bar = self.bar.add_task("References", total=len(missing))
         return [Task(find_references, (one, self.plan.turns), partial(self._keep_references, one)) for one in missing]
+
+    def _compiling(self) -> Task:
+        """Compiling can use only one core, so it is one task, beside the searches."""
+        loops = {(group.learner.kind, type(group.scenario.scenario)): None for group, _ in self.left if group.compiled}
+        return Task(lambda: list(starmap(compiled_loop, loops)), (), lambda _: None)
 
     def _runs(self, *, compiled: bool) -> Iterator[Task]:
         size = min(math.ceil(_TURNS_IN_A_JOB / self.plan.turns), _RUNS_IN_A_JOB)

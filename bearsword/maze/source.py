@@ -1,5 +1,6 @@
 """Where each episode's maze comes from: the classic map, a user's map, or the generator."""
 
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -65,8 +66,11 @@ def _shortest_win(mazes: Array, sources: Array, distances: Array) -> int:
     return int(distances[maze.y, maze.x])
 
 
+_parsed = lru_cache(64)(parse_map)  # Every run of a sweep asks again.
+
+
 def _layout_source(text: str, orientations: int) -> Array:
-    grid = parse_map(text)
+    grid = _parsed(text)
     height, width = grid.shape
     source = np.zeros(1, SOURCE)
     source["orientations"], source["width"], source["height"] = orientations, width, height
