@@ -49,6 +49,13 @@ def checked_reward(reward: Any) -> float:
     raise ValueError(f"A reward is a finite number within ±{MAX_REWARD}, not {reward!r}.")
 
 
+def checked_context(context: Any) -> Array:
+    numbers = NO_CONTEXT if context is None else np.ascontiguousarray(context, np.float32)
+    if numbers.ndim != 1 or len(numbers) > MAX_CONTEXT:
+        raise ValueError(f"A context is a flat list of at most {MAX_CONTEXT} numbers, not {numbers.shape}.")
+    return numbers
+
+
 # `bind` gives these names a kind's kernels.
 select: Callable[..., int]
 update: Callable[..., None]
@@ -122,10 +129,8 @@ class Learner:
         return {key: value for key, value in vars(self).items() if not callable(value)}
 
     def _checked(self, context: Any) -> Array:
-        numbers = NO_CONTEXT if context is None else np.ascontiguousarray(context, np.float32)
-        if numbers.ndim != 1 or len(numbers) != self._context_size:
-            if numbers.ndim != 1 or len(numbers) > MAX_CONTEXT:
-                raise ValueError(f"A context is a flat list of at most {MAX_CONTEXT} numbers, not {numbers.shape}.")
+        numbers = checked_context(context)
+        if len(numbers) != self._context_size:
             if self._context_size >= 0:
                 raise ValueError(f"This context has {len(numbers)} numbers, and the first had {self._context_size}.")
             self._context_size = len(numbers)

@@ -8,13 +8,14 @@ from typing import Any, Literal
 import numpy as np
 
 from bearsword.arms import ARM_COUNT, ARM_SHAPE
-from bearsword.bandits.learner import NO_CONTEXT, Bandit, checked_arm, checked_reward
+from bearsword.bandits.default.rules import RULES
+from bearsword.bandits.learner import NO_CONTEXT, Bandit, checked_arm, checked_context, checked_reward
 from bearsword.bandits.schedules import SCHEDULE, by_periods, by_rates, scheduled_arm
 from bearsword.chance import Purpose, new_stream
 from bearsword.errors import UserError
 from bearsword.kernels import Array, entry
 
-ArmSet = Literal["joint", "factored", "rates", "periods"]
+ArmSet = Literal["joint", "factored", "rates", "periods", "rules"]
 
 # The levels of reading and of writing. An arm of the set is a pair of them.
 LEVELS: dict[str, tuple[Sequence[Any], Sequence[Any]]] = {
@@ -24,6 +25,7 @@ LEVELS: dict[str, tuple[Sequence[Any], Sequence[Any]]] = {
 _SCHEDULES = {
     "rates": np.array([by_rates(*pair) for pair in product(*LEVELS["rates"])], SCHEDULE),
     "periods": np.array([by_periods(*pair) for pair in product(*LEVELS["periods"])], SCHEDULE),
+    "rules": RULES,
 }
 
 
@@ -54,12 +56,14 @@ class Wrapped:
         self._turn, self._choice, self._total = 0, 0, 0.0
 
     def select(self, context: Any = None) -> int:
+        # Taken first, and copied, since a user's learner may change the one that it is given.
+        watched = checked_context(context).copy() if self.arm_set == "rules" else NO_CONTEXT
         if self._turn % self.hold == 0:
             self._choice = 0
             for part in self.parts:
                 self._choice = self._choice * part.arms + part.select(context)
         if len(self.schedules):
-            return _scheduled_arm(self.schedules, self._choice, self._turn, self.stream, NO_CONTEXT)
+            return _scheduled_arm(self.schedules, self._choice, self._turn, self.stream, watched)
         return self._choice
 
     def update(self, arm: int, reward: float) -> None:

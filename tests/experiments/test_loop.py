@@ -32,6 +32,7 @@ def assert_same_run(scenario, env, shape, spec, turns):
         ("large", "history-credit", {"arm_set": "factored", "hold": 3}),
         ("large", "thompson", {"arm_set": "rates", "hold": 7}),
         ("goal-only", "thompson", {"arm_set": "periods", "hold": 50}),
+        ("irregular", "ucb1", {"arm_set": "rules", "hold": 20}),
         ("irregular", "default", {}),
         ("small-notes", "rule", {"read_count": 2}),
         ("distracting", "memcon", {}),

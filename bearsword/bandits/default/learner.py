@@ -26,11 +26,11 @@ from bearsword.kernels import Array, Record, inline, kernel, record
 
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 30, 400
 _STUCK_TURNS = 80  # A trial is given up after this many turns with no new cell,
-_STUCK_PENALTY = 150  # and is counted as if it had found none for this many more.
+_STUCK_PENALTY = 70  # and is counted as if it had found none for this many more.
 _DISCOVERY_NOISE, _OPERATIONS_NOISE, _REWARD_NOISE = 1.3, 0.1, 4.0  # Variances of a mean, times its turns.
 _LEAST_UNEXPLAINED = 0.03**2
 _WORTH_AT_MARGIN = 1.2  # A further new cell is worth more than the average one: some lie in episodes never won.
-_OPTIMISM, _OPTIMISM_FADES = 2.0, 15_000
+_OPTIMISM, _OPTIMISM_FADES = 3.2, 2_000
 _WARM_PATIENCE = 6_000  # A warm start explores only as its run proves long enough to repay that.
 _FIRST_BELIEF_WEIGHT = 2.0  # In scenarios, against those that it was trained on.
 

@@ -19,7 +19,7 @@ _RULES = [
     (by_rule(2, 8), 2, 8),
     (by_rule(2, 14), 2, 14),
     (by_rule(1, 8, revisit=2), 2, 8),
-    (by_rule(1, 8, revisit=1), 3, 8),
+    (by_rule(1, 6, revisit=1), 3, 6),
 ]
 RULES = np.array([rule for rule, _, _ in _RULES], SCHEDULE)
 RULE_COUNT = len(RULES)
