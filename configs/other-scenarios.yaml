@@ -17,3 +17,5 @@ bandits:
   - default
   - {kind: linucb, arm_set: periods, hold: 100, spread: 1.5, ridge: 10, name: linucb}
   - {kind: thompson, arm_set: periods, hold: 100, spread: 0.25, name: thompson}
+  - {kind: thompson, arm_set: rules, hold: 100, spread: 0.25, name: thompson over rules}
+  - {kind: rule, read_count: 2, write: 6, name: best rule}

@@ -7,5 +7,4 @@ bandits:
   - {name: ppo-classic, warm_start: ../trained/ppo-classic.json}
   - {name: ppo-large, warm_start: ../trained/ppo-large.json}
   - {name: ppo-irregular, warm_start: ../trained/ppo-irregular.json}
-  - {kind: thompson, arm_set: periods, hold: 50}
-  - uniform
+  - default

@@ -52,7 +52,7 @@ _CHOICES = {"maze", "reward", "arm_set", "write", "write_kind"}  # In lower case
 DEFAULT_SCENARIOS = ["classic", "large", "no-need"]
 DEFAULT_BANDITS = [
     "default",
-    {"kind": "thompson", "arm_set": "periods", "hold": 50},
+    {"kind": "thompson", "arm_set": "periods", "hold": 100, "spread": 0.25, "name": "thompson over periods"},
     "thompson",
     "ucb1",
     "history-credit",

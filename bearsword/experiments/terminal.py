@@ -86,7 +86,7 @@ def _with_error(row: Row, column: str, digits: int) -> str:
     if not _is_number(row.get(column)):
         return ""
     half = row[f"{column}_high"] - row[column]
-    return f"{row[column]:.{digits}f}" + (f" ± {half:.{digits}f}" if _is_number(half) else "")
+    return f"{row[column]:z.{digits}f}" + (f" ± {half:.{digits}f}" if _is_number(half) else "")
 
 
 def _references(result: SweepResult, scenario: str) -> str:

@@ -16,8 +16,8 @@ _RULES = [
     (by_rule(1), 1, 8),
     (by_rule(2), 2, 8),
     (by_rule(2, 4), 2, 4),
-    (by_rule(2, 8), 2, 8),
-    (by_rule(2, 14), 2, 14),
+    (by_rule(2, 7), 2, 7),
+    (by_rule(2, 16), 2, 16),
     (by_rule(1, 8, revisit=2), 2, 8),
     (by_rule(1, 6, revisit=1), 3, 6),
 ]

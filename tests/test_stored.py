@@ -1,0 +1,47 @@
+"""Files that released versions wrote. They are never regenerated: a new format adds a migration and a new folder."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from bearsword import bandits, run_sweep
+from bearsword.experiments import model_tapes
+from bearsword.experiments.config import load_plan
+from bearsword.experiments.report.folder import read_folder
+from bearsword.experiments.store import open_store
+from bearsword.memory.store import NoteStore
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("stored"), tmp_path / "stored")
+
+
+def test_a_results_folder_opens(stored):
+    plan = load_plan(stored / "results-1/config.yaml")
+    with open_store(stored / "results-1") as store:
+        assert [store.finished(group, []) for group in plan.groups] == [{0}] * 6
+    assert len(read_folder(stored / "results-1")) == 2
+
+
+def test_the_same_config_still_gives_the_same_results(stored, tmp_path):
+    """A change that breaks this needs a new version of the simulation, or of bearsword if it is in a learner."""
+    again = run_sweep(stored / "results-1/config.yaml", tmp_path / "again").folder
+    now, then = (pd.read_csv(folder / "runs.csv").iloc[:, :12] for folder in (again, stored / "results-1"))
+    pd.testing.assert_frame_equal(now, then)
+
+
+def test_a_tape_replays(stored):
+    row = model_tapes.replay(stored / "tape-1.jsonl")
+    assert (row["status"], row["turns"], row["forced_reads"], row["completed_writes"]) == ("ok", 3, 3, 3)
+
+
+def test_a_note_store_opens(stored):
+    note = NoteStore(stored / "notes-1.db").get(1000)
+    assert (note.title, note.text) == ("熊", "The bear is at (2, 3).\nkeyword: bear")
+
+
+def test_a_saved_learner_opens(stored):
+    assert bandits.load(stored / "learner-1.json", arms=3, frozen=True).select() == 1
