@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from types import FunctionType
+from types import BuiltinFunctionType, FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -90,6 +90,13 @@ def type_of(*values: Any) -> tuple[Any, ...]:
 def direct(compiled: Any, types: tuple[Any, ...]) -> Callable[..., Any]:
     """An entry for arguments of exactly these types. It skips Numba's check of them, so the caller must make sure."""
     return cast(Callable[..., Any], compiled.compile(types))
+
+
+class HoldsEntries:
+    """A base for classes that keep `direct` entries in cached properties, which a copy or a pickle looks up afresh."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not isinstance(value, BuiltinFunctionType)}
 
 
 def pointer_to(compiled: Any, types: tuple[Any, ...]) -> Any:

@@ -47,7 +47,8 @@ class Document:
     def where(self, location: Sequence[str | int]) -> str:
         """The start of a message about a key path, such as `sweep.yaml, line 4, bandits[1].hold`."""
         path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in self._written(location))
-        return f"{self.source}, line {self.line(location)}" + (f", {path.removeprefix('.')}" if path else "")
+        line = f"line {self.line(location)}" if self.lines else ""  # Keys from Python have no lines.
+        return ", ".join(filter(None, [self.source, line, path.removeprefix(".")]))
 
     def _written(self, location: Sequence[str | int]) -> Location:
         """The path as the file spells it, less the parts that it lacks, such as pydantic's names for union members."""

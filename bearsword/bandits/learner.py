@@ -11,7 +11,7 @@ import numpy as np
 from bearsword.bandits.kind import MAX_CONTEXT, Settings
 from bearsword.bandits.registry import kind_named
 from bearsword.chance import Purpose, new_stream
-from bearsword.kernels import Array, bind, direct, type_of
+from bearsword.kernels import Array, HoldsEntries, bind, direct, type_of
 
 NO_CONTEXT = np.zeros(0, np.float32)
 MAX_REWARD = 1e100  # Its square, summed over any run, is still finite.
@@ -91,7 +91,7 @@ def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callab
     )
 
 
-class Learner:
+class Learner(HoldsEntries):
     """A built-in learner. The fields of its state read as attributes, such as `values`, `mean` or `count`."""
 
     def __init__(self, name: str, arms: int, seed: int, settings: Settings, part: int = 0) -> None:
@@ -124,9 +124,6 @@ class Learner:
             raise AttributeError(name)
         value = self.state[name][0]
         return value[: self.arms].copy() if value.ndim == 1 else value.copy()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if not callable(value)}
 
     def _checked(self, context: Any) -> Array:
         numbers = checked_context(context)

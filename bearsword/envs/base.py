@@ -61,10 +61,14 @@ class GameEnv(gymnasium.Env[Observation, Act]):
 
     metadata: ClassVar[dict[str, Any]] = METADATA  # type: ignore[misc]
 
-    def __init__(self, games: Array, render_mode: str | None) -> None:
+    def __init__(self, render_mode: str | None) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._games = games
         self._seeded = self._playing = False
+
+    @property
+    def _games(self) -> Array:
+        """A view, which is never kept: in a copy of the environment it would come apart from the state."""
+        raise NotImplementedError
 
     @property
     def game(self) -> Record:

@@ -1,6 +1,7 @@
 """The two ways to take a turn of Memory-v0: all in one kernel for the scripted agent, or around a Python `Player`."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from bearsword.envs.simulation import Simulation, new_simulation, reset_simulati
 from bearsword.envs.world import begin_world, finish_turn, observe
 from bearsword.errors import UserError
 from bearsword.features import FEATURES
-from bearsword.kernels import Array, Record, direct, entry, inline, type_of
+from bearsword.kernels import Array, HoldsEntries, Record, direct, entry, inline, type_of
 from bearsword.maze.maps import glyph_rows
 from bearsword.maze.names import NO_ACTION, Action
 from bearsword.maze.rules import USUAL_VIEW, grid_of, write_mask, write_observation
@@ -43,11 +44,14 @@ def advance_simulation(simulation: Simulation, arm: int, features: Array) -> Res
     return _result(simulation.worlds[0], reward)
 
 
-class ScriptedDriver:
+class ScriptedDriver(HoldsEntries):
     def __init__(self, scenario: Scenario) -> None:
         self.simulation = new_simulation(scenario, 1)
         self.worlds = self.simulation.worlds
-        self._advance = direct(advance_simulation, type_of(self.simulation, 0, np.zeros(FEATURES, np.float32)))
+
+    @cached_property
+    def _advance(self) -> Callable[..., Any]:
+        return direct(advance_simulation, type_of(self.simulation, 0, np.zeros(FEATURES, np.float32)))
 
     def reset(self, features: Array) -> Result:
         return self.step(RESET, features)

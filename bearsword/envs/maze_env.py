@@ -1,5 +1,8 @@
 """BearSword/Maze-v0: the maze, played with numbers."""
 
+from collections.abc import Callable
+from functools import cached_property
+from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +14,7 @@ from pydantic import Field, field_validator
 from bearsword.envs.base import NOT_PLAYING, OUTCOMES, GameEnv, checked, checked_action
 from bearsword.envs.game import GAME, begin_episode, out_of_time, play, won
 from bearsword.envs.vector import CompiledVectorEnv, Dynamics, checked_count
-from bearsword.kernels import Array, Record, direct, entry, inline, record, type_of
+from bearsword.kernels import Array, HoldsEntries, Record, direct, entry, inline, record, type_of
 from bearsword.maze.names import Action, Cell
 from bearsword.maze.rules import MAX_VIEW, USUAL_VIEW, write_mask, write_observation
 from bearsword.maze.source import SOURCE, MazeSettings, side_of
@@ -81,7 +84,7 @@ def _advance(
     return reward, won(game), out_of_time(game), game.outcome, (game.maze.x, game.maze.y)
 
 
-class MazeEnv(GameEnv[Array, Any]):
+class MazeEnv(HoldsEntries, GameEnv[Array, Any]):
     """Find the sword, slay the bear and reach the goal.
 
     Actions: 0 up, 1 down, 2 left, 3 right, 4 fight, 5 take, 6 wait.
@@ -101,9 +104,16 @@ class MazeEnv(GameEnv[Array, Any]):
         self.arguments = checked(MazeArguments, MazeArguments, arguments)
         self.observation_space, self.action_space = self.arguments.spaces()
         self._state = self.arguments.state(1)
-        super().__init__(self._state[0], render_mode)
+        super().__init__(render_mode)
         self._size, self._mask = self.arguments.view**2 + 3, np.zeros(ACTIONS, np.int8)
-        self._advance = direct(_advance, type_of(self._state, 0, np.zeros(1, np.uint8), self._mask))
+
+    @property
+    def _games(self) -> Array:
+        return self._state[0]
+
+    @cached_property
+    def _advance(self) -> Callable[..., Any]:
+        return direct(_advance, type_of(self._state, 0, np.zeros(1, np.uint8), self._mask))
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         self._seed(seed)
@@ -132,7 +142,7 @@ class MazeEnv(GameEnv[Array, Any]):
         return self._mask.astype(np.bool_)
 
 
-_DYNAMICS = Dynamics("maze", _game_of, _reset_one, _step_one, has_masks=True)
+_DYNAMICS = Dynamics("maze", _game_of, _reset_one, _step_one, itemgetter(0), has_masks=True)
 
 
 class MazeVectorEnv(CompiledVectorEnv):
@@ -149,4 +159,4 @@ class MazeVectorEnv(CompiledVectorEnv):
         limit = {} if max_episode_steps is None else {"episode_turns": max_episode_steps}
         self.arguments = checked(MazeArguments, MazeArguments, arguments | limit)
         state = self.arguments.state(checked_count(num_envs))
-        super().__init__(_DYNAMICS, state, state[0], self.arguments.spaces(), autoreset_mode, render_mode)
+        super().__init__(_DYNAMICS, state, self.arguments.spaces(), autoreset_mode, render_mode)

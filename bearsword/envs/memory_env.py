@@ -55,7 +55,11 @@ class MemoryEnv(GameEnv[Array, Any]):
             if agent == "scripted"
             else PlayerDriver(self.scenario, player_for(agent, self.scenario))
         )
-        super().__init__(self.driver.worlds["game"], render_mode)
+        super().__init__(render_mode)
+
+    @property
+    def _games(self) -> Array:
+        return self.driver.worlds["game"]
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         self._seed(seed)

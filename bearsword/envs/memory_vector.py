@@ -11,7 +11,7 @@ from bearsword.envs.simulation import Simulation, new_simulation, reset_simulati
 from bearsword.envs.suite import make_scenario
 from bearsword.envs.vector import CompiledVectorEnv, Dynamics, checked_count
 from bearsword.features import FEATURE_NAMES
-from bearsword.kernels import Record, inline
+from bearsword.kernels import Array, Record, inline
 
 
 @inline
@@ -19,7 +19,11 @@ def _game_of(simulation: Simulation, index: int) -> Record:
     return simulation.worlds[index].game
 
 
-_DYNAMICS = Dynamics("memory", _game_of, reset_simulation, step_simulation, has_masks=False)
+def _games_in(simulation: Simulation) -> Array:
+    return simulation.worlds["game"]
+
+
+_DYNAMICS = Dynamics("memory", _game_of, reset_simulation, step_simulation, _games_in, has_masks=False)
 
 
 class MemoryVectorEnv(CompiledVectorEnv):
@@ -27,8 +31,7 @@ class MemoryVectorEnv(CompiledVectorEnv):
 
     def __init__(self, count: int, scenario: Scenario, mode: AutoresetMode | str, render_mode: str | None) -> None:
         self.scenario = scenario
-        simulation = new_simulation(scenario, count)
-        super().__init__(_DYNAMICS, simulation, simulation.worlds["game"], memory_spaces(), mode, render_mode)
+        super().__init__(_DYNAMICS, new_simulation(scenario, count), memory_spaces(), mode, render_mode)
 
 
 def make_memory_vector(

@@ -1,7 +1,7 @@
 """Many environments stepped by one kernel call."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -14,7 +14,7 @@ from bearsword.chance import fit_seed
 from bearsword.envs.base import METADATA, checked_action, checked_render_mode, draw
 from bearsword.envs.game import out_of_time, won
 from bearsword.errors import UserError
-from bearsword.kernels import Array, Record, bind, direct, inline, type_of
+from bearsword.kernels import Array, HoldsEntries, Record, bind, direct, inline, type_of
 from bearsword.maze.names import Action
 from bearsword.maze.rules import write_mask
 
@@ -22,6 +22,7 @@ MAX_ENVS = 65_536
 _ACTIONS = len(Action)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
 _BAD_ACTION = -1
+_FLAGS = np.zeros(1, _BOOL)
 
 
 class Dynamics(NamedTuple):
@@ -31,6 +32,8 @@ class Dynamics(NamedTuple):
     game_of: Callable[[Any, int], Record]
     reset_one: Callable[[Any, int, Array], None]
     step_one: Callable[[Any, int, int, Array], float]
+    games_in: Callable[[Any], Array]
+    """For Python. The view is never kept: in a copy of the environment it would come apart from the state."""
     has_masks: bool
 
 
@@ -102,14 +105,13 @@ def checked_count(count: int) -> int:
     return int(count)
 
 
-class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
+class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
     """After `reset(seed=s)`, environment i plays exactly as a single one does after `reset(seed=s + i)`."""
 
     def __init__(
         self,
         dynamics: Dynamics,
         state: Any,
-        games: Array,
         spaces: tuple[gymnasium.spaces.Box, gymnasium.spaces.Discrete[Any]],
         autoreset_mode: AutoresetMode | str,
         render_mode: str | None,
@@ -117,22 +119,32 @@ class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
         mode = AutoresetMode(autoreset_mode)
         if mode == AutoresetMode.DISABLED:
             raise UserError("autoreset_mode is 'NextStep' or 'SameStep', not 'Disabled'.")
-        self.num_envs = count = len(games)
+        self.num_envs = count = len(dynamics.games_in(state))
         self.metadata = METADATA | {"autoreset_mode": mode}
         self.render_mode = checked_render_mode(render_mode)
         self.single_observation_space, self.single_action_space = spaces
         self.observation_space, self.action_space = (batch_space(space, count) for space in spaces)
-        self._state, self._games, self._same_step = state, games, mode == AutoresetMode.SAME_STEP
+        self._dynamics, self._state, self._same_step = dynamics, state, mode == AutoresetMode.SAME_STEP
         self._action_count, self._shape, self._seeded = int(spaces[1].n), (count,), False
         self._observation_layout = ((count, *spaces[0].shape), spaces[0].dtype)
         self._mask_shape = (count * dynamics.has_masks, _ACTIONS)
         self._all = np.ones(count, np.bool_)
         self._over: Array | None = None  # The environments that the next step resets.
-        reset, step = _entries(dynamics)
-        outputs = self._new_outputs()
-        self._reset_some = direct(reset, type_of(state, self._all, *outputs))
-        self._step_all = direct(step, type_of(state, outputs[2], 0, np.zeros(1), self._all, self._all, *outputs))
         self._all.flags.writeable = False  # Every step's info shares it.
+
+    @property
+    def _games(self) -> Array:
+        return self._dynamics.games_in(self._state)
+
+    @cached_property
+    def _reset_some(self) -> Callable[..., None]:
+        return direct(_entries(self._dynamics)[0], type_of(self._state, _FLAGS, *self._new_outputs()))
+
+    @cached_property
+    def _step_all(self) -> Callable[..., int]:
+        outputs = self._new_outputs()
+        types = type_of(self._state, outputs[2], 0, np.zeros(1), _FLAGS, _FLAGS, *outputs)
+        return direct(_entries(self._dynamics)[1], types)
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None

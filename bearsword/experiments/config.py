@@ -15,6 +15,7 @@ from pydantic import Field, StrictInt, TypeAdapter, ValidationError
 from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.policy import load_policy
+from bearsword.arms import ARM_SHAPE
 from bearsword.bandits.registry import KINDS
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
 from bearsword.checked import CheckedKeys
@@ -22,7 +23,7 @@ from bearsword.envs.bernoulli import Means
 from bearsword.envs.scenario import Scenario
 from bearsword.envs.suite import SUITE, named_keys
 from bearsword.errors import UserError
-from bearsword.experiments.plan import NamedAgent, NamedBandit, NamedScenario, Plan
+from bearsword.experiments.plan import NamedAgent, NamedBandit, NamedScenario, Plan, Shape
 from bearsword.plugins import code_digest, names_a_class
 from bearsword.yamlfile import Document, Location, explain, read_text, read_yaml
 
@@ -50,9 +51,16 @@ _UNNAMED_MODEL_KEYS = {
 _CHOICES = {"maze", "reward", "arm_set", "write", "write_kind"}  # In lower case, in a label.
 
 DEFAULT_SCENARIOS = ["classic", "large", "no-need"]
+_HELD_THOMPSON = {
+    "kind": "thompson",
+    "arm_set": "periods",
+    "hold": 100,
+    "spread": 0.25,
+    "name": "thompson over periods",
+}
 DEFAULT_BANDITS = [
     "default",
-    {"kind": "thompson", "arm_set": "periods", "hold": 100, "spread": 0.25, "name": "thompson over periods"},
+    _HELD_THOMPSON,
     "thompson",
     "ucb1",
     "history-credit",
@@ -228,11 +236,25 @@ class _Reader:
                     {"warm_start": (self.folder / str(given["warm_start"])).resolve()} if "warm_start" in given else {}
                 )
                 spec = LearnerSpec.of(kind, **(given | path))
-                for shape in {one.shape for one in scenarios}:
-                    spec.check(shape)
+                shapes = _fitting_shapes(spec, scenarios, required=entry != _HELD_THOMPSON)
                 label = _label(name, varied) if name else _label(spec.kind, given)
-                named.append(NamedBandit(label, spec, given | {key: str(value) for key, value in path.items()}))
+                given |= {key: str(value) for key, value in path.items()}
+                named += [NamedBandit(label, spec, given, shapes=shapes)] if shapes else []
         return named
+
+
+def _fitting_shapes(spec: LearnerSpec, scenarios: list[NamedScenario], *, required: bool) -> frozenset[Shape]:
+    """A learner that is made for the memory arms sits out the scenarios of plain arms."""
+    shapes, refusals = set(), {}
+    for shape in dict.fromkeys(one.shape for one in scenarios):
+        try:
+            spec.check(shape)
+            shapes.add(shape)
+        except UserError as error:
+            refusals[shape] = error
+    if refusals and required and ARM_SHAPE not in shapes:
+        raise refusals.get(ARM_SHAPE) or next(iter(refusals.values()))
+    return frozenset(shapes)
 
 
 def _check_tapes(plan: Plan, asked: bool | None) -> None:
@@ -253,7 +275,7 @@ def _without(keys: dict[str, Any], unwanted: str) -> dict[str, Any]:
 
 
 def _seeds(seeds: Any) -> list[int]:
-    if not isinstance(seeds, list | tuple | range):
+    if not isinstance(seeds, list | tuple | range | np.ndarray):
         return list(range(_SEED_COUNT.validate_python(_whole(seeds))))
     listed = _SEED_LIST.validate_python(list(map(_whole, seeds)))
     if twice := [seed for seed, count in Counter(listed).items() if count > 1]:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from bearsword import __version__
@@ -17,6 +18,7 @@ from bearsword.envs.scenario import SIMULATION_VERSION, Scenario
 
 Names = tuple[str, str, str]
 """The names of a scenario, an agent and a bandit."""
+Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class NamedScenario:
     """The keys that the config sets. Each gets a column in runs.csv."""
 
     @property
-    def shape(self) -> tuple[int, ...]:
+    def shape(self) -> Shape:
         return (len(self.scenario.means),) if isinstance(self.scenario, Means) else ARM_SHAPE
 
     def resolved(self) -> dict[str, Any]:
@@ -60,6 +62,8 @@ class NamedBandit:
     given: dict[str, Any] = field(default_factory=dict)
     """The settings in the config. Each gets a column in runs.csv."""
     is_workflow: bool = False
+    shapes: frozenset[Shape] = frozenset([ARM_SHAPE])
+    """The arms that it can play, of those in the sweep."""
 
     def resolved(self) -> dict[str, Any]:
         spec = self.spec
@@ -144,7 +148,13 @@ class Plan:
             # No agent plays plain arms, so they are run once.
             for agent in [NamedAgent()] if isinstance(scenario.scenario, Means) else self.agents:
                 for bandit in self.bandits:
-                    yield Group(scenario, agent, bandit, self.turns)
+                    if scenario.shape in bandit.shapes:
+                        yield Group(scenario, agent, bandit, self.turns)
+
+    def left_out(self) -> list[tuple[str, str]]:
+        """Each scenario of plain arms, with each bandit that cannot play it."""
+        pairs = product(self.scenarios, self.bandits)
+        return [(scenario.name, bandit.name) for scenario, bandit in pairs if scenario.shape not in bandit.shapes]
 
     def resolved(self) -> dict[str, Any]:
         """A config that gives this plan again, with every default written out."""

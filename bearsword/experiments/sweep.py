@@ -54,6 +54,8 @@ def run_sweep(
     notice = "Compiling kernels. This takes up to a minute, and happens once."
     with on_first_compile(lambda: console.print(notice)):
         plan = load_plan(config, **keys)
+        for scenario, bandit in plan.left_out():
+            console.print(f"{bandit!r} needs the memory arms, so it sits out {scenario!r}.", markup=False)
         with open_store(folder) as store:
             store.adopt(plan)
             # A file that the folder has stays complete.
@@ -107,7 +109,7 @@ class _Sweep:
             run_tasks(executor, chain([self._compiling()], self.searches, self._runs(compiled=True)), workers)
         if slow := [(group, seeds) for group, seeds in self.left if not group.compiled and not group.agent.model]:
             if any(group.agent.scripted and isinstance(group.scenario.scenario, Scenario) for group, _ in slow):
-                MemoryEnv()  # Compile here, and not once in each process.
+                MemoryEnv().reset()  # Compile here, and not once in each process.
             count = min(workers, sum(len(seeds) for _, seeds in slow))
             with pools.processes(count) if count > 1 else pools.threads(1) as executor:
                 run_tasks(executor, self._runs(compiled=False), count)

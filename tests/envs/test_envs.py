@@ -1,3 +1,5 @@
+import copy
+import pickle
 import warnings
 
 import gymnasium as gym
@@ -74,6 +76,22 @@ def test_a_vector_env_equals_single_envs_step_for_step(name, mode, arguments):
             assert info["final_info"]["outcome"][index] == their_info["final_info"]["outcome"][index]
         ends += (ours[2] | ours[3]).sum()
     assert ends >= 4
+
+
+@pytest.mark.parametrize("name", [MAZE, MEMORY])
+@pytest.mark.parametrize("make", [gym.make, lambda name: gym.make_vec(name, 2)])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_plays_on_like_its_original_and_takes_a_new_seed(name, make, duplicate):
+    def play(env):
+        env.action_space.seed(0)
+        return [env.step(env.action_space.sample())[:2] for _ in range(20)]
+
+    env = make(name)
+    env.reset(seed=0)
+    play(env)
+    twin = duplicate(env)
+    assert data_equivalence(play(twin), play(env), exact=True)
+    assert data_equivalence([twin.reset(seed=1), play(twin)], [env.reset(seed=1), play(env)], exact=True)
 
 
 def test_memory_resets_in_the_same_step_and_text_has_a_vector_form():

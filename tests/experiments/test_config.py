@@ -92,6 +92,16 @@ def test_a_bad_config_leaves_no_folder(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_bandit_that_needs_the_memory_arms_sits_out_plain_ones():
+    plain = {"name": "plain", "means": [0.1, 0.9]}
+    plan = load_plan(scenarios=["classic", plain], bandits=["ucb1", "rates"])
+    assert [group.names[::2] for group in plan.groups] == [("classic", "ucb1"), ("classic", "rates"), ("plain", "ucb1")]
+    assert plan.left_out() == [("plain", "rates")]
+    assert len(load_plan(load_plan(scenarios=plain).resolved()).groups) == 6
+    with pytest.raises(UserError, match="12 memory arms"):
+        load_plan(scenarios=plain, bandits="rates")
+
+
 def test_an_empty_config_is_the_default_sweep(tmp_path):
     plan = plan_of(tmp_path, "# Nothing yet.\n")
     assert plan.resolved() == load_plan().resolved()

@@ -126,8 +126,8 @@ def test_no_command_overwrites_a_tape(tape, own_tape):
 def test_show_prints_the_chosen_turns(tape):
     text = tape_command("show", tape, "--from", 6, "--to", 7).stdout
     assert [line[:17] for line in text.splitlines() if line.startswith("Turn")] == [
-        "Turn 6, episode 2",
-        "Turn 7, episode 2",
+        "Turn 6, episode 1",
+        "Turn 7, episode 1",
     ]
     assert text.count("▼") >= 2 and "model   command(" in text and "You are in a maze" not in text
     assert "You are in a maze" in tape_command("show", tape, "--to", 1, "--prompts").stdout

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from bearsword import Action, Outcome
 from bearsword.errors import UserError
 from bearsword.maze.maps import CLASSIC
+from bearsword.maze.rules import grid_of
 from bearsword.maze.source import shortest_win
 
 UP, DOWN, LEFT, RIGHT, FIGHT, TAKE, WAIT = Action
@@ -121,3 +122,14 @@ def test_the_mask_allows_just_what_does_something():
         assert allowed == (info["outcome"] not in (Outcome.BLOCKED, Outcome.NO_ENEMY, Outcome.NO_ITEM))
         if won or out_of_time:
             _, info = env.reset()
+
+
+@pytest.mark.parametrize("view", [1, 3, 5, 7, 9, 15, 17, 31])
+@pytest.mark.parametrize("maze", [{}, {"maze": "generated", "size": 62}, {"layout": "S.G"}])
+def test_a_view_is_the_square_around_the_player_with_wall_outside_the_map(view, maze):
+    env = gym.make("BearSword/Maze-v0", view=view, **maze)
+    for seed in range(8):
+        observation, info = env.reset(seed=seed)
+        x, y = info["position"]
+        square = np.pad(grid_of(env.unwrapped.game["maze"]), view // 2)[y : y + view, x : x + view]
+        assert observation.tolist() == [*square.flat, x, y, 0]

@@ -27,7 +27,7 @@ def heading_of(frame: Frame) -> str:
             f"{frame.unit.capitalize()} {frame.number}" if frame.finished else f"After {frame.unit} {frame.number - 1}"
         )
     result = f"{turn['action']}: {turn['outcome']}, reward {turn['reward']:+.2f}"
-    return f"Turn {frame.number}, episode {turn['episode'] + 1}, arm {turn['arm']} | {result}"
+    return f"Turn {frame.number}, episode {turn['episode']}, arm {turn['arm']} | {result}"
 
 
 def maze_of(frame: Frame) -> list[str]:
