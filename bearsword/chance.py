@@ -9,7 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from bearsword.kernels import Array, entry, inline, kernel
+from bearsword.kernels import Array, entry, inline
 
 STREAM = (np.uint64, (1,))
 
@@ -80,7 +80,7 @@ def normal(stream: Array) -> float:
             return v / u
 
 
-@kernel
+@inline
 def gamma(stream: Array, shape: float) -> float:
     """Marsaglia and Tsang's (2000) method, for a shape of at least 1."""
     d = shape - 1.0 / 3.0

@@ -9,6 +9,10 @@ class UserError(ValueError):
     """Bad input. The command line prints the message alone, with no traceback."""
 
 
+class SetupError(UserError):
+    """A missing extra, or a wrong key or model. Every run would fail the same way, so a sweep stops."""
+
+
 def suggest(word: object, names: Iterable[str]) -> str:
     """Name the valid word nearest to `word`, or list them all where none is near."""
     valid = list(names)
@@ -19,4 +23,4 @@ def suggest(word: object, names: Iterable[str]) -> str:
 def require_extra(extra: str, module: str) -> None:
     """Stop with the install command unless `module`, which the extra provides, is installed."""
     if find_spec(module) is None:
-        raise UserError(f"This needs the {extra!r} extra. In the bearsword checkout, run: pip install '.[{extra}]'")
+        raise SetupError(f"This needs the {extra!r} extra. In the bearsword checkout, run: pip install '.[{extra}]'")

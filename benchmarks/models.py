@@ -1,6 +1,9 @@
 """The model path: note searches, the mock, runs side by side, and tape replay."""
 
+import multiprocessing
+import os
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -20,7 +23,7 @@ from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from benchmarks import timing
 from benchmarks.timing import seconds
-from tests.llm.loopback import Loopback
+from tests.llm.loopback import KEY, KEY_VARIABLE, Loopback
 
 MOCK = {"model": "mock"}
 QUERIES = ("bear", "熊", "up", "(2,3)", "(bear OR sword) AND (熊 OR up) OR bear's")
@@ -60,18 +63,33 @@ def mock() -> Iterator[str]:
     turns = 5000
     for scenario in ("classic", "large"):
         sweep(turns=5, scenarios=scenario)
-        for bandit in ({"kind": "fixed", "arm": 0}, {"kind": "uniform"}, {"kind": "fixed", "arm": 11}):
+        for bandit in (
+            {"kind": "fixed", "arm": 0},
+            {"kind": "default"},
+            {"kind": "uniform"},
+            {"kind": "fixed", "arm": 11},
+        ):
             taken = seconds(lambda keys: sweep(**keys), {"turns": turns, "scenarios": scenario, "bandits": bandit})
             yield f"mock, {scenario}, {' '.join(map(str, bandit.values()))}: {turns / taken:,.0f} turns/s"
 
 
+def serve(settings: Any) -> None:
+    with Loopback(latency=0.2) as server:
+        settings.put(server.settings())
+        threading.Event().wait()
+
+
 def concurrency() -> Iterator[str]:
-    """Through LiteLLM, against a server in this process that takes 200 ms a call."""
-    with Loopback() as server:
-        keys = {"agent": server.settings(), "seeds": 16, "turns": 10, "bandits": {"kind": "fixed", "arm": 3}}
-        sweep(**keys | {"turns": 1, "concurrency": 16})
-        server.latency = 0.2
-        alone, together = (seconds(lambda width: sweep(**keys, concurrency=width), width) for width in (1, 16))
+    """Through LiteLLM, against a server that takes 200 ms a call. Like a real one, it has a process of its own."""
+    context = multiprocessing.get_context("spawn")
+    server = context.Process(target=serve, args=(settings := context.Queue(),), daemon=True)
+    server.start()
+    os.environ[KEY_VARIABLE] = KEY
+    keys = {"agent": settings.get(), "seeds": 16, "turns": 10, "bandits": {"kind": "fixed", "arm": 3}}
+    sweep(**keys | {"turns": 1, "concurrency": 16})
+    alone = seconds(sweep, **keys, concurrency=1)
+    (together,) = timing.medians(partial(seconds, sweep, **keys, concurrency=16), rounds=3)
+    server.kill()
     yield f"16 runs of 20 calls: {alone:.1f} s one by one, {together:.1f} s at once ({alone / together:.1f} times)"
 
 

@@ -13,11 +13,11 @@ from rich.progress import Progress
 
 from bearsword.agents.llm.budget import Budget, LimitError, Limits
 from bearsword.agents.llm.messages import ModelError
-from bearsword.agents.llm.provider import SetupError
 from bearsword.agents.llm.settings import MOCK
 from bearsword.agents.llm.tape import Tape, replies_on
 from bearsword.agents.llm.tape_format import read_header, tapes_of
 from bearsword.envs.scenario import Scenario
+from bearsword.errors import SetupError
 from bearsword.experiments import workers as pools
 from bearsword.experiments.model_run import ModelRun, open_tape, run_free_job, tape_path
 from bearsword.experiments.plan import Group, Plan

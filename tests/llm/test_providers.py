@@ -9,7 +9,7 @@ import pytest
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import ModelError
-from bearsword.agents.llm.provider import SetupError
+from bearsword.errors import SetupError
 from bearsword.tools import Tool
 from bearsword.workflows.steps import ForcedStep
 from tests.llm.loopback import KEY, KEY_VARIABLE, Call, Fail, Hang, Say, TooLong

@@ -13,8 +13,7 @@ import pytest
 
 from bearsword.agents.llm.budget import Budget, LimitError, Limits
 from bearsword.agents.llm.messages import Reply
-from bearsword.agents.llm.provider import SetupError
-from bearsword.errors import UserError
+from bearsword.errors import SetupError, UserError
 from bearsword.experiments import model_tapes
 from bearsword.experiments.columns import MODEL_COLUMNS
 from bearsword.experiments.config import load_plan

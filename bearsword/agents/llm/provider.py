@@ -17,7 +17,7 @@ import numpy as np
 from bearsword.agents.llm.keys import redact
 from bearsword.agents.llm.messages import Message, ModelError, Reply, Request, rough_tokens
 from bearsword.agents.llm.settings import ModelSettings
-from bearsword.errors import UserError, require_extra
+from bearsword.errors import SetupError, UserError, require_extra
 from bearsword.memory.embedders import Vectors
 
 FIRST_WAIT = 0.5
@@ -29,10 +29,6 @@ Result = TypeVar("Result")
 _MALFORMED = re.compile("finished with MALFORMED_(FUNCTION_CALL|RESPONSE)")
 _OLLAMA_OVERFLOW = "exceeds the context length"
 _importing = Lock()
-
-
-class SetupError(UserError):
-    """A wrong key or model. Every call would fail the same way, so a sweep stops."""
 
 
 class Provider:
