@@ -62,14 +62,14 @@ def mock() -> Iterator[str]:
     """A whole sweep with its tape and CSV files."""
     turns = 5000
     for scenario in ("classic", "large"):
-        sweep(turns=5, scenarios=scenario)
         for bandit in (
             {"kind": "fixed", "arm": 0},
             {"kind": "default"},
             {"kind": "uniform"},
             {"kind": "fixed", "arm": 11},
         ):
-            taken = seconds(lambda keys: sweep(**keys), {"turns": turns, "scenarios": scenario, "bandits": bandit})
+            sweep(turns=5, scenarios=scenario, bandits=bandit)
+            taken = seconds(sweep, turns=turns, scenarios=scenario, bandits=bandit)
             yield f"mock, {scenario}, {' '.join(map(str, bandit.values()))}: {turns / taken:,.0f} turns/s"
 
 

@@ -163,4 +163,5 @@ def _take_turns(
         if turn.ended:
             for part in range(0 if parts[0].frozen else len(parts)):
                 end_episode(parts[part])
-            advance(env, RESET, observation)
+            if len(observation):  # Plain arms have nothing to reset.
+                advance(env, RESET, observation)

@@ -39,6 +39,7 @@ class NoteStore:
         self.path = None if path is None else Path(path)
         self._db = _connect(self.path)
         self._on_copy = False
+        self._clock, self._clock_read_at = 0, -1
         self.generation = 0
         """Rises whenever the whole content is replaced, which tells an index to start again."""
 
@@ -58,7 +59,11 @@ class NoteStore:
     @property
     def clock(self) -> int:
         """The number of changes so far."""
-        return self._counter("clock")
+        if self.path or self._db.in_transaction:  # Another process may write, or this change be rolled back.
+            return self._counter("clock")
+        if self._clock_read_at != self._db.total_changes:  # Watchers ask ten times a turn.
+            self._clock, self._clock_read_at = self._counter("clock"), self._db.total_changes
+        return self._clock
 
     def ids(self) -> list[int]:
         return [row[0] for row in self._db.execute("SELECT id FROM notes ORDER BY id")]

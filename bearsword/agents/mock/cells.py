@@ -6,6 +6,7 @@ A set of cells is one integer that holds the scripted agent's rows of bits end t
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,12 @@ _MEMBERS = (
     GLYPHS[Cell.SWORD],
     MARK,
 )
-_AS_BITS = [str.maketrans({glyph: str(int(glyph in members)) for glyph in _ALPHABET}) for members in _MEMBERS]
+# Glyphs become letters first, since bytes translate many times faster than text does.
+_LETTERS = ascii_lowercase[: len(_ALPHABET)]
+_AS_LETTERS, _UNSEEN_LETTER = str.maketrans(_ALPHABET, _LETTERS), _LETTERS[_ALPHABET.index(UNSEEN)]
+_AS_BITS = [
+    bytes.maketrans(_LETTERS.encode(), bytes(b"01"[glyph in members] for glyph in _ALPHABET)) for members in _MEMBERS
+]
 _AS_GLYPHS = dict(enumerate(UNSEEN + "".join(GLYPHS[Cell[name]] for name in ("WALL", "PATH", "GOAL", "BEAR", "SWORD"))))
 
 
@@ -128,6 +134,7 @@ def _read(text: str) -> Knowledge | None:
 def _cells(block: str, left: int, top: int) -> Cells:
     if max(abs(left), abs(top)) > ROW_BITS:
         return Cells()
-    rows = (UNSEEN * max(left + 1, 0) + row[max(-left - 1, 0) :] for row in block.split()[max(-top - 1, 0) :])
-    digits = "".join(row[:ROW_BITS].ljust(ROW_BITS, UNSEEN) for row in rows)[::-1] or UNSEEN
+    lines = block.translate(_AS_LETTERS).split()[max(-top - 1, 0) :]
+    rows = (_UNSEEN_LETTER * max(left + 1, 0) + row[max(-left - 1, 0) :] for row in lines)
+    digits = ("".join(row[:ROW_BITS].ljust(ROW_BITS, _UNSEEN_LETTER) for row in rows)[::-1] or _UNSEEN_LETTER).encode()
     return Cells(*(int(digits.translate(bits), 2) << ROW_BITS * max(top + 1, 0) & EVERY_CELL for bits in _AS_BITS))
