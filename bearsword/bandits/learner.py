@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from operator import index
 from typing import Any, Protocol
 
@@ -116,10 +116,20 @@ class Learner(HoldsEntries):
     def probability(self) -> float:
         return float(self.state["probability"][0])
 
+    # A compiled sweep never needs these, so they load late.
+    @cached_property
+    def _select(self) -> Callable[..., int]:
+        return _entries(self.name)[0]
+
+    @cached_property
+    def _update(self) -> Callable[..., None]:
+        return _entries(self.name)[1]
+
+    @cached_property
+    def _end_episode(self) -> Callable[..., None]:
+        return _entries(self.name)[2]
+
     def __getattr__(self, name: str) -> Any:
-        if name in ("_select", "_update", "_end_episode"):  # A compiled sweep never needs them, so they load late.
-            self._select, self._update, self._end_episode = _entries(self.name)
-            return vars(self)[name]
         if "state" not in vars(self) or name not in self.state.dtype.names:
             raise AttributeError(name)
         value = self.state[name][0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -142,7 +141,11 @@ class MazeEnv(HoldsEntries, GameEnv[Array, Any]):
         return self._mask.astype(np.bool_)
 
 
-_DYNAMICS = Dynamics("maze", _game_of, _reset_one, _step_one, itemgetter(0), has_masks=True)
+def _games_in(state: State) -> Array:
+    return state[0]
+
+
+_DYNAMICS = Dynamics("maze", _game_of, _reset_one, _step_one, _games_in, has_masks=True)
 
 
 class MazeVectorEnv(CompiledVectorEnv):

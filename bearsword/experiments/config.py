@@ -51,16 +51,9 @@ _UNNAMED_MODEL_KEYS = {
 _CHOICES = {"maze", "reward", "arm_set", "write", "write_kind"}  # In lower case, in a label.
 
 DEFAULT_SCENARIOS = ["classic", "large", "no-need"]
-_HELD_THOMPSON = {
-    "kind": "thompson",
-    "arm_set": "periods",
-    "hold": 100,
-    "spread": 0.25,
-    "name": "thompson over periods",
-}
 DEFAULT_BANDITS = [
     "default",
-    _HELD_THOMPSON,
+    {"kind": "thompson", "arm_set": "periods", "hold": 100, "spread": 0.25, "name": "thompson over periods"},
     "thompson",
     "ucb1",
     "history-credit",
@@ -236,7 +229,7 @@ class _Reader:
                     {"warm_start": (self.folder / str(given["warm_start"])).resolve()} if "warm_start" in given else {}
                 )
                 spec = LearnerSpec.of(kind, **(given | path))
-                shapes = _fitting_shapes(spec, scenarios, required=entry != _HELD_THOMPSON)
+                shapes = _fitting_shapes(spec, scenarios, required=entry not in DEFAULT_BANDITS)
                 label = _label(name, varied) if name else _label(spec.kind, given)
                 given |= {key: str(value) for key, value in path.items()}
                 named += [NamedBandit(label, spec, given, shapes=shapes)] if shapes else []

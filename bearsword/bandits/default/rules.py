@@ -6,7 +6,7 @@ operations it makes in a turn. Rules that are alike are believed to have alike n
 
 import numpy as np
 
-from bearsword.bandits.schedules import SCHEDULE, by_rule
+from bearsword.bandits.schedules import SCHEDULE, Trigger, by_rule
 from bearsword.kernels import Array
 
 # Each rule, with its reads in about six turns and its turns between writes (0: never).
@@ -30,8 +30,8 @@ def _first_belief() -> tuple[Array, Array]:
     reads, period = np.array([(reads, period) for _, reads, period in _RULES], float).T
     idle, silent = reads == 0, period == 0
     period[silent] = 8
-    watches = RULES["write_trigger"] == by_rule().write_trigger
-    revisits = RULES["read_trigger"] == by_rule(revisit=1).read_trigger
+    watches = RULES["write_trigger"] == Trigger.WATCH
+    revisits = RULES["read_trigger"] == Trigger.REVISIT
     places = np.column_stack([reads, revisits, 2 * silent, 2.5 * watches, np.log2(period)])
     alike = np.exp(-((places[:, None] - places) ** 2).sum(axis=2) / (2 * 1.3**2))
     own = np.eye(RULE_COUNT)
