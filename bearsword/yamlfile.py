@@ -92,7 +92,7 @@ def load_yaml(text: str, source: str) -> Document:
     except (yaml.YAMLError, UnicodeEncodeError):
         raise UserError(f"{source} holds control characters. Save it as plain UTF-8 text.") from None
     builder = _Builder(source)
-    return Document(None if root is None else builder.build(root, ()), source, builder.lines)
+    return Document(None, source, {(): 1}) if root is None else Document(builder.build(root, ()), source, builder.lines)
 
 
 def dump_yaml(data: Any) -> str:

@@ -35,8 +35,8 @@ def _divergence(p: float, q: float) -> float:
 def upper_bound(p: float, level: float) -> float:
     """Newton's method from above, where it cannot overshoot because the divergence is convex.
 
-    >>> round(upper_bound(0.1, 0.2), 5), round(upper_bound(0.5, 0.2), 5)
-    (0.37839, 0.78709)
+    >>> abs(upper_bound(0.1, 0.2) - 0.378391) < 1e-6, abs(upper_bound(0.5, 0.2) - 0.787088) < 1e-6
+    (True, True)
     """
     # Two bounds on the root: Pinsker's, and the one that drops the term p·ln(1/q).
     q = min(p + math.sqrt(level / 2.0), 1.0 - (1.0 - p) * math.exp((p * math.log(p) - level) / (1.0 - p)), 1.0 - _EDGE)

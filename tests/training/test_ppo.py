@@ -53,8 +53,9 @@ def test_kernel_gives_torchs_probabilities(model, saved_file):
 def test_scheduler_beats_fixed_arms_in_a_sweep(model, saved_file, tmp_path):
     entries = [{"warm_start": str(saved_file), "name": "ppo"}, {"kind": "fixed", "arm": list(range(12))}]
     result = run_sweep(out=tmp_path / "out", scenarios="classic", bandits=entries, seeds=32, turns=4000, scores=False)
-    first = result.summary[0]
+    first, second = result.summary[:2]
     assert first["bandit"] == "ppo"
+    assert first["mean_reward_low"] > second["mean_reward_high"]
     assert all(pair["clear"] for pair in result.pairs if pair["bandit"] == "ppo")
     assert first["training_turns"] == model.num_timesteps >= 120_000
 

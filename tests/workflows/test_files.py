@@ -29,7 +29,7 @@ MISTAKES = {
     "line 1.*imports no code": "learner: {kind: 'os:system'}\nsteps: []",
     "line 1: .*Did you mean 'thompson'": "learner: {kind: tompson}\nsteps: []",
     "line 1, version": "version: 2\nsteps: []",
-    "a workflow has the key `steps`": "",
+    "line 1: a workflow has the key `steps`": "",
     "nest deeper than the limit of 10": "steps: " + "[{steps: " * 11 + "[{tool: mark}]" + "}]" * 11,
 }
 
