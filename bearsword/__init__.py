@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from bearsword.features import Feature
-from bearsword.maze.names import Action, Outcome
+from bearsword.tasks.maze.features import Feature
+from bearsword.tasks.maze.game.names import Action, Outcome
 
 if TYPE_CHECKING:
     from bearsword import bandits
@@ -18,16 +18,18 @@ if TYPE_CHECKING:
 __all__ = ["Action", "Feature", "Outcome", "bandits", "run_sweep"]
 __version__ = "0.1.0"
 
-for _name, _single, _vector in (
-    ("Maze", "maze_env:MazeEnv", "maze_env:MazeVectorEnv"),
-    ("TextMaze", "text_env:TextMazeEnv", None),
-    ("Memory", "memory_env:MemoryEnv", "memory_vector:make_memory_vector"),
+for _name, _single, _vector, _arguments in (
+    ("Maze", "maze_env:MazeEnv", "maze_env:MazeVectorEnv", {}),
+    ("TextMaze", "text_env:TextMazeEnv", None, {}),
+    ("Memory", "memory_env:MemoryEnv", "memory_vector:make_memory_vector", {}),
+    ("Conversation", "memory_env:MemoryEnv", "memory_vector:make_memory_vector", {"task": "conversation"}),
 ):
     # The environments check their own input and cut off their own episodes, so they need no wrappers.
     gymnasium.register(
         f"BearSword/{_name}-v0",
         entry_point=f"bearsword.envs.{_single}",
         vector_entry_point=_vector and f"bearsword.envs.{_vector}",
+        kwargs=_arguments,
         order_enforce=False,
         disable_env_checker=True,
     )

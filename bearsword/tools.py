@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -11,7 +11,8 @@ from typing import Annotated, Any, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from bearsword.errors import UserError
+from bearsword.support.awaiting import synchronous
+from bearsword.support.errors import UserError
 
 WIRE_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -57,7 +58,7 @@ class Tool:
             raise UserError(f"A tool's name is 1 to 64 letters, digits, '_' or '-', but got {name!r}.")
         validator, parameters = _describe(getattr(function, "__func__", function), inspect.ismethod(function))
         description = description or inspect.getdoc(function) or name
-        return cls(name, description, function, parameters, validator, hidden, charge)
+        return cls(name, description, synchronous(function), parameters, validator, hidden, charge)
 
     @property
     def required(self) -> list[str]:
@@ -77,35 +78,25 @@ class Tool:
         return self.function(**self.validate(arguments))
 
 
-class Toolbox(Mapping[str, Tool]):
+class Toolbox(dict[str, Tool]):
     """Tools by name. An agent reads it before every model call, so changes take effect at once."""
 
     def __init__(self, tools: Iterable[Tool | Callable[..., Any]] = ()) -> None:
-        self._tools: dict[str, Tool] = {}
         self.add(*tools)
 
     def add(self, *tools: Tool | Callable[..., Any]) -> None:
         """Add tools or plain functions. Each replaces any tool of the same name."""
         for given in tools:
             tool = given if isinstance(given, Tool) else Tool.of(given)
-            self._tools[tool.name] = tool
+            self[tool.name] = tool
 
     def remove(self, name: str) -> None:
-        self._tools.pop(name, None)
+        self.pop(name, None)
 
     def offered(self, forced: Iterable[str] = ()) -> list[Tool]:
         """What the model may call in a step that forces these tools."""
         shown = set(forced)
-        return [tool for tool in self._tools.values() if not tool.hidden or tool.name in shown]
-
-    def __getitem__(self, name: str) -> Tool:
-        return self._tools[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tools)
-
-    def __len__(self) -> int:
-        return len(self._tools)
+        return [tool for tool in self.values() if not tool.hidden or tool.name in shown]
 
 
 # Fields get a prefix so that an argument may be called `schema`, `copy` or `json`, as BaseModel's methods are.

@@ -2,12 +2,13 @@
 
 import sys
 
-from benchmarks import commands, environments, learners, models, scaling, sweeps
+from benchmarks import commands, conversations, environments, learners, models, scaling, sweeps
 
 TIMED = {
     "envs": environments.measure,
     "learners": learners.measure,
     "sweeps": sweeps.measure,
+    "conversations": conversations.measure,
     "commands": commands.measure,
     "scaling": scaling.measure,
     "search": models.search,

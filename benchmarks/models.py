@@ -15,15 +15,15 @@ from typing import Any
 import numpy as np
 from scipy.stats import spearmanr
 
-from bearsword.arms import ARM_COUNT
-from bearsword.envs.suite import SUITE
+from bearsword.bandits.arms import ARM_COUNT
 from bearsword.experiments.model_tapes import replay as replay_tape
 from bearsword.memory.embedders import Vectors
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
+from bearsword.tasks.maze.suite import SUITE
 from benchmarks import timing
 from benchmarks.timing import seconds
-from tests.llm.loopback import KEY, KEY_VARIABLE, Loopback
+from tests.agents.llm.loopback import KEY, KEY_VARIABLE, Loopback
 
 MOCK = {"model": "mock"}
 QUERIES = ("bear", "熊", "up", "(2,3)", "(bear OR sword) AND (熊 OR up) OR bear's")

@@ -1,26 +1,11 @@
 """Ten times the job should take at most ten times as long, and no more memory for more turns."""
 
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.timing import medians, seconds, sweep
+from benchmarks.timing import medians, peak_megabytes, seconds, sweep
 
 USUAL = {"seeds": 32, "turns": 20_000, "scenarios": "large"}
-PEAK = """
-import re, bearsword
-config = dict(seeds={}, turns={}, turns_csv={}, scenarios="large", bandits="ucb1", scores=False)
-bearsword.run_sweep(config, ".", workers=1)
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-"""
-
-
-def peak_megabytes(seeds: int, turns: int, turns_csv: bool) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        code = PEAK.format(seeds, turns, turns_csv)
-        return int(subprocess.check_output([sys.executable, "-c", code], cwd=folder)) / 1000
 
 
 def measure() -> Iterator[str]:
@@ -33,4 +18,5 @@ def measure() -> Iterator[str]:
         yield f"ten times the {name}: {larger / usual:.1f} times as long"
     for seeds, turns, turns_csv in ((2, 20_000, False), (2, 20_000_000, False), (2, 10**5, True), (2, 10**6, True)):
         detail = ", with turns.csv" * turns_csv
-        yield f"peak memory at {turns:,} turns a run{detail}: {peak_megabytes(seeds, turns, turns_csv):.0f} MB"
+        peak = peak_megabytes(seeds=seeds, turns=turns, turns_csv=turns_csv, scenarios="large", bandits="ucb1")
+        yield f"peak memory at {turns:,} turns a run{detail}: {peak:.0f} MB"

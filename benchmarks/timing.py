@@ -1,5 +1,8 @@
 """Timing ours and a peer's in turns, so that both meet the same noise."""
 
+import json
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,6 +13,11 @@ from typing import Any
 from bearsword.experiments.sweep import SweepResult, run_sweep
 
 ROUNDS = 5
+PEAK = """
+import json, re, sys, bearsword
+bearsword.run_sweep(json.loads(sys.argv[1]), ".", workers=1, scores=False)
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
 
 Rate = Callable[[], float]
 """Does some work, and returns how much of it was done in a second."""
@@ -54,3 +62,10 @@ def sweep(folder: Path | None = None, workers: int = 1, **keys: Any) -> SweepRes
 
 def sweep_rate(seeds: int, turns: int, **keys: Any) -> Rate:
     return rate(seeds * turns, lambda: sweep(seeds=seeds, turns=turns, **keys))
+
+
+def peak_megabytes(**config: Any) -> float:
+    """Of a sweep in a process of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        printed = subprocess.check_output([sys.executable, "-c", PEAK, json.dumps(config)], cwd=folder)
+    return int(printed.split()[-1]) / 1000

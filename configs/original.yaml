@@ -1,5 +1,5 @@
 # Why did the original not learn? Its reward, its baseline and its temperature, repaired in every combination.
-seeds: 64
+seeds: 32
 turns: 20_000
 scenarios:
   - {base: classic, reward: [original, progress]}

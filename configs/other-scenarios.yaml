@@ -1,5 +1,5 @@
 # Twelve scenarios outside the suite. They check that `default` carries over, and train the warm start of warm-start.yaml.
-seeds: 64
+seeds: 32
 scenarios:
   - {name: steady-classic, slip: 0.1, context: 3}
   - {name: classic-no-map, map_note: false, slip: 0.2, context: 6, op_cost: 0.1}
@@ -15,7 +15,7 @@ scenarios:
   - {name: goal-map, base: large, size: 13, map_note: true, context: 5, reward: goal, op_cost: 0.1}
 bandits:
   - default
-  - {kind: linucb, arm_set: periods, hold: 100, spread: 1.5, ridge: 10, name: linucb}
-  - {kind: thompson, arm_set: periods, hold: 100, spread: 0.25, name: thompson}
-  - {kind: thompson, arm_set: rules, hold: 100, spread: 0.25, name: thompson over rules}
-  - {kind: rule, read_count: 2, write: 6, name: best rule}
+  - {kind: linucb, arm_set: periods, hold: 100, spread: 0.5, ridge: 10, name: linucb}
+  - {kind: thompson, arm_set: periods, hold: 100, spread: 0.1, name: thompson}
+  - {kind: thompson, arm_set: rules, hold: 100, spread: 0.1, name: thompson over rules}
+  - {kind: rule, write: 3, write_kind: append, name: best rule}

@@ -3,12 +3,13 @@
 # One schedule (a read every third turn, a summary every sixth) is forced in each of three ways, and not at all.
 # Every run of a seed meets the same mazes, so pairs.csv gives paired differences against force=none.
 # Look at the price first:  bearsword run configs/real-model.yaml --dry-run
-seeds: 6
-turns: 60
+# It takes about $9, and its limits allow $14. docs/spending.md says how it was sized.
+seeds: 36
+turns: 80
 episodes_csv: true # counts blocked moves and deaths
 agent:
   name: llm
-  model: gemini/gemini-2.5-flash # needs GEMINI_API_KEY; any LiteLLM model will do, and so will mock
+  model: gemini/gemini-3.5-flash-lite # needs GEMINI_API_KEY; any LiteLLM model will do, and so will mock
   force: [none, prompt, inject, branch]
   # These would let the model keep its own notes in every prompt, and so hide what forcing does.
   plan: false
@@ -18,4 +19,4 @@ scenarios:
   - {name: classic, op_cost: 0} # the question is about the moves, so memory is free
 bandits:
   - {kind: periods, read: 3, write: 6, name: schedule}
-limits: {calls: 4000, tokens: 12_000_000, cost: 5}
+limits: {calls: 23_000, tokens: 36_000_000, cost: 14}

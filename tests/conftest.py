@@ -1,12 +1,8 @@
 import json
-import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
-os.environ["LITELLM_OFFLINE_MODE"] = "true"
-os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -2,8 +2,8 @@ import pytest
 from typer.testing import CliRunner
 
 from bearsword.cli.main import app
-from bearsword.errors import UserError
-from bearsword.experiments.config import load_plan
+from bearsword.experiments.config.reader import load_plan
+from bearsword.support.errors import UserError
 
 
 def bearsword(*arguments, typed=""):
@@ -26,6 +26,14 @@ def test_a_person_can_win_a_map(tmp_path):
     )
     assert "Valid actions: up, down" in output
     assert output.endswith("You reached the goal!\n6 turns.\n")
+
+
+def test_play_never_ignores_its_size(tmp_path):
+    (tmp_path / "map.txt").write_text("/S.BG\n")
+    with pytest.raises(UserError, match=r"size: .* not 0"):
+        bearsword("play", "--size", 0)
+    with pytest.raises(UserError, match="no layout"):
+        bearsword("play", "--size", 9, "--map", tmp_path / "map.txt")
 
 
 def test_run_ranks_the_learners_and_says_where_the_files_are(tmp_path):

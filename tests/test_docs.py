@@ -8,9 +8,11 @@ import pytest
 
 from bearsword.bandits import KINDS
 from bearsword.bandits.spec import setting_names
-from bearsword.envs.scenario import Scenario
-from bearsword.envs.suite import SUITE
-from bearsword.experiments.config import Config, load_plan
+from bearsword.experiments.config.reader import Config, load_plan
+from bearsword.tasks.conversation.scenario import ConversationScenario
+from bearsword.tasks.maze.scenario import MazeScenario
+from bearsword.tasks.maze.suite import SUITE
+from bearsword.tasks.own.scenario import OwnScenario
 from bearsword.workflows.files import parse_workflow
 
 ROOT = Path(__file__).parent.parent
@@ -45,7 +47,7 @@ def test_links_and_named_files_exist(page):
             titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
     assert [
-        name for name in re.findall(r"\b(?:configs|examples)/[\w/-]+\.\w+", text) if not (ROOT / name).exists()
+        name for name in re.findall(r"\b(?:configs|examples)/[\w/.-]+\.\w+", text) if not (ROOT / name).exists()
     ] == []
 
 
@@ -53,7 +55,9 @@ def test_links_and_named_files_exist(page):
     ("page", "names"),
     [
         ("sweeps.md", set(Config.model_fields)),
-        ("scenarios.md", {*Scenario.model_fields, *SUITE}),
+        ("scenarios.md", {*MazeScenario.model_fields, *SUITE}),
+        ("conversations.md", {*ConversationScenario.model_fields, *ConversationScenario.named}),
+        ("tasks.md", set(OwnScenario.key_names())),
         ("learners.md", {*KINDS, *(name for kind in KINDS for name in setting_names(kind))}),
     ],
 )

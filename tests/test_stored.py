@@ -8,10 +8,13 @@ import pytest
 
 from bearsword import bandits, run_sweep
 from bearsword.experiments import model_tapes
-from bearsword.experiments.config import load_plan
+from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.report.folder import read_folder
-from bearsword.experiments.store import open_store
+from bearsword.experiments.report.setup import read_setup
+from bearsword.experiments.results.store import open_store
 from bearsword.memory.store import NoteStore
+from bearsword.support.errors import UserError
+from bearsword.tasks.maze.scenario import MazeScenario
 
 
 @pytest.fixture
@@ -23,14 +26,22 @@ def test_a_results_folder_opens(stored):
     plan = load_plan(stored / "results-1/config.yaml")
     with open_store(stored / "results-1") as store:
         assert [store.finished(group, []) for group in plan.groups] == [{0}] * 6
-    assert len(read_folder(stored / "results-1")) == 2
+    assert len(read_folder(stored / "results-1", read_setup(stored / "results-1"))) == 2
 
 
-def test_the_same_config_still_gives_the_same_results(stored, tmp_path):
+def test_a_folder_from_an_earlier_simulation_is_never_mixed_with_this_one(stored):
+    before = (stored / "results-1/runs.csv").read_bytes()
+    with pytest.raises(UserError, match="there has been a change in"):
+        run_sweep(stored / "results-1/config.yaml", stored / "results-1", seeds=2)
+    assert (stored / "results-1/runs.csv").read_bytes() == before
+
+
+def test_the_same_config_gives_the_same_results_within_a_version_of_the_simulation(stored, tmp_path):
     """A change that breaks this needs a new version of the simulation, or of bearsword if it is in a learner."""
-    again = run_sweep(stored / "results-1/config.yaml", tmp_path / "again").folder
-    now, then = (pd.read_csv(folder / "runs.csv").iloc[:, :12] for folder in (again, stored / "results-1"))
-    pd.testing.assert_frame_equal(now, then)
+    pinned = stored / f"simulation-{MazeScenario.version}"
+    now = pd.read_csv(run_sweep(pinned / "config.yaml", tmp_path / "again").folder / "runs.csv")
+    then = pd.read_csv(pinned / "runs.csv")
+    pd.testing.assert_frame_equal(now[then.columns], then)
 
 
 def test_a_tape_replays(stored):

@@ -1,1 +1,3 @@
-"""Who plays the maze: the scripted agent, a user's class, or a language model."""
+"""A language model as an agent, and the mock that stands in for one. Neither knows any task."""
+
+__all__ = ["llm", "mock"]

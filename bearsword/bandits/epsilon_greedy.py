@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from bearsword.bandits.kind import MEANS, Kind, Settings, add_to_means, best_tried_arm, learner_record, untried_arm
-from bearsword.chance import below, uniform
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.chance import below, uniform
+from bearsword.support.kernels import Array, Record, inline
 
 
 class EpsilonGreedySettings(Settings):

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from bearsword.bandits.kind import PER_ARM, SCALE, Kind, ScaledSettings, draw_arm, in_range, learner_record, to_unit
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.kernels import Array, Record, inline
 
 
 class Exp3Settings(ScaledSettings):
@@ -34,7 +34,17 @@ def select(learner: Record, context: Array) -> int:
 
 @inline
 def update(learner: Record, arm: int, reward: float) -> None:
-    gain = to_unit(learner, in_range(learner, reward)) / _probability(learner, arm)
+    _reweigh(learner, arm, reward, _probability(learner, arm))
+
+
+@inline
+def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, drawn_with: float) -> None:
+    _reweigh(learner, arm, reward, drawn_with if drawn_with > 0.0 else _probability(learner, arm))
+
+
+@inline
+def _reweigh(learner: Record, arm: int, reward: float, probability: float) -> None:
+    gain = to_unit(learner, in_range(learner, reward)) / probability
     learner.share[arm] *= math.exp(learner.gamma * gain / learner.arms)
     total = 0.0
     for other in range(learner.arms):
@@ -50,4 +60,5 @@ KIND = Kind(
     update,
     settings=Exp3Settings,
     learned=("share",),
+    late_update=late_update,
 )

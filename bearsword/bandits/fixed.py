@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from bearsword.bandits.kind import Kind, Settings, learner_record
-from bearsword.errors import UserError
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array, Record, inline
 
 
 class FixedSettings(Settings):

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, learner_record, softmax
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.kernels import Array, Record, inline
 
 
 class HistoryCreditSettings(Settings):

@@ -5,19 +5,22 @@ Its settings are copied into the fields of the same names.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from bearsword.chance import STREAM, weighted
-from bearsword.checked import CheckedKeys
-from bearsword.kernels import Array, Record, inline, record
+from bearsword.bandits.features import PLACES
+from bearsword.support.chance import STREAM, weighted
+from bearsword.support.checked import CheckedKeys
+from bearsword.support.kernels import Array, Record, inline, record
 
 MAX_ARMS = 256
-MAX_CONTEXT = 31  # Numbers in a context.
+MAX_CONTEXT = 95  # Numbers in a context.
+MAX_HOLD = 10**9
+MAX_COUNT = 2**53
 PER_ARM = (np.float64, (MAX_ARMS,))
 
 # `count` and `mean` for each arm, and the spread of rewards around their arm's mean.
@@ -27,11 +30,19 @@ SCALE = {"low": np.float64, "high": np.float64, "widens": np.bool_}
 
 
 def learner_record(**fields: Any) -> np.dtype[Any]:
-    """`probability` is that of the last arm selected, or NaN. A `frozen` learner no longer explores or learns."""
-    return record(arms=np.int64, stream=STREAM, probability=np.float64, frozen=np.bool_, updates=np.int64, **fields)
+    """`probability` is that of the last arm selected, or NaN. A `frozen` learner no longer explores or learns.
+
+    `waiting` counts each arm's earlier selects that have no reward yet, and `waits` is their sum.
+    """
+    common = {"arms": np.int64, "stream": STREAM, "probability": np.float64, "frozen": np.bool_, "updates": np.int64}
+    return record(**common, waits=np.int64, **fields, places=PLACES, waiting=PER_ARM)
 
 
 class Settings(CheckedKeys):
+    def needs(self) -> tuple[str, ...]:
+        """The features that it cannot do without."""
+        return ()
+
     def apply(self, state: Array) -> None:
         """Write the settings into a new learner, whose `arms` is already set."""
         for name, value in self:
@@ -72,6 +83,10 @@ def ignore_reward(learner: Record, arm: int, reward: float) -> None:
     pass
 
 
+def _last_probability(learner: Record) -> float:
+    return float(learner["probability"])
+
+
 @dataclass(frozen=True)
 class Kind:
     state: np.dtype[Any]
@@ -82,8 +97,19 @@ class Kind:
     learned: tuple[str, ...] = ()
     """The fields that a saved learner keeps. They hold only floats, and no kernel uses them as an index."""
     contextual: bool = False
+    watches: bool = False
+    """Whether it looks features up by name, in `places`. Otherwise it takes any numbers, by their order."""
     carry_over: Callable[[Array], None] | None = None
     """Readies what was learned in one scenario for use in another."""
+    late_update: Callable[[Record, int, float, Array, Array, float], None] | None = None
+    """Takes the place of an `update` that relies on what the last `select` left behind, when other calls came between.
+
+    It is also given that select's context, the next select's context (empty if there is none yet), and its `memo`
+    (NaN if the select is not known).
+    """
+    memo: Callable[[Record], float] = _last_probability
+    limits: Mapping[str, int] = field(default_factory=dict)
+    """For each integer field that the kernels change, the number that it stays below. A file is held to these."""
 
 
 @inline
@@ -104,12 +130,18 @@ def reward_noise(learner: Record) -> float:
 
 @inline
 def untried_arm(learner: Record) -> int:
-    """The first arm with no reward yet, or -1."""
-    if learner.tried < learner.arms and not learner.frozen:
-        for arm in range(learner.arms):
-            if learner.count[arm] == 0.0:
-                return arm
-    return -1
+    """The arm to try while any has no reward yet, or -1."""
+    return least_played(learner, learner.count) if learner.tried < learner.arms and not learner.frozen else -1
+
+
+@inline
+def least_played(learner: Record, count: Array) -> int:
+    """Selects that wait for their rewards count too, so that callers who ask meanwhile get the arms in turn."""
+    best, fewest = 0, math.inf
+    for arm in range(learner.arms):
+        if count[arm] + learner.waiting[arm] < fewest:
+            best, fewest = arm, count[arm] + learner.waiting[arm]
+    return best
 
 
 @inline

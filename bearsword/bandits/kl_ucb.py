@@ -1,4 +1,7 @@
-"""KL-UCB (Garivier and Cappé, 2011): the arm with the highest q such that KL(mean, q) ≤ c·ln t / n."""
+"""KL-UCB (Garivier and Cappé, 2011): the arm with the highest q such that KL(mean, q) ≤ c·ln t / n.
+
+n and t count the selects that still wait for their rewards too.
+"""
 
 import math
 
@@ -17,7 +20,7 @@ from bearsword.bandits.kind import (
     to_unit,
     untried_arm,
 )
-from bearsword.kernels import Array, Record, inline, kernel
+from bearsword.support.kernels import Array, Record, inline, kernel
 
 _EDGE = 1e-12
 
@@ -53,11 +56,11 @@ def select(learner: Record, context: Array) -> int:
     if best >= 0:
         return best
     # The leader's bound is solved first. Most other arms then need one comparison, not a solution.
-    budget, best = learner.c * math.log(learner.turns), best_tried_arm(learner)
+    budget, best = learner.c * math.log(learner.turns + learner.waits), best_tried_arm(learner)
     leader = best
-    top = upper_bound(_unit_mean(learner, leader), budget / learner.count[leader])
+    top = upper_bound(_unit_mean(learner, leader), budget / (learner.count[leader] + learner.waiting[leader]))
     for arm in range(learner.arms):
-        p, level = _unit_mean(learner, arm), budget / learner.count[arm]
+        p, level = _unit_mean(learner, arm), budget / (learner.count[arm] + learner.waiting[arm])
         if arm != leader and _divergence(p, top) < level:
             best, top = arm, upper_bound(p, level)
     return best

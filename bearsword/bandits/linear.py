@@ -1,13 +1,24 @@
 """For LinUCB and linear Thompson: a ridge regression for each arm, from the context and a constant to the reward."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import MAX_ARMS, MAX_CONTEXT, MEANS, Settings, add_to_means, reward_noise, untried_arm
-from bearsword.chance import normal
-from bearsword.kernels import Array, Record, inline
+from bearsword.bandits.kind import (
+    MAX_ARMS,
+    MAX_CONTEXT,
+    MEANS,
+    Kind,
+    Settings,
+    add_to_means,
+    learner_record,
+    reward_noise,
+    untried_arm,
+)
+from bearsword.support.chance import normal
+from bearsword.support.kernels import Array, Record, inline
 
 _VECTOR = (np.float64, (MAX_CONTEXT + 1,))
 
@@ -31,11 +42,16 @@ class LinearSettings(Settings):
 
 
 @inline
-def best_arm(learner: Record, context: Array, sampled: bool) -> int:
-    """The arm with the highest expected reward plus one width of its uncertainty, or a `sampled` number of widths."""
+def _look_at(learner: Record, context: Array) -> None:
     learner.size = len(context) + 1
     for index in range(len(context)):
         learner.x[index + 1] = context[index]
+
+
+@inline
+def best_arm(learner: Record, context: Array, sampled: bool) -> int:
+    """The arm with the highest expected reward plus one width of its uncertainty, or a `sampled` number of widths."""
+    _look_at(learner, context)
     best = untried_arm(learner)
     if best >= 0:
         return best
@@ -75,3 +91,22 @@ def update(learner: Record, arm: int, reward: float) -> None:
         learner.weights[arm, row] += step * (reward - expected)
         for column in range(learner.size):
             explained[column] += step * learner.gain[column]
+
+
+@inline
+def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, memo: float) -> None:
+    _look_at(learner, context)
+    update(learner, arm, reward)
+
+
+def linear_kind(select: Callable[[Record, Array], int]) -> Kind:
+    return Kind(
+        learner_record(**FIELDS),
+        select,
+        update,
+        settings=LinearSettings,
+        learned=(*LEARNED,),
+        contextual=True,
+        late_update=late_update,
+        limits={"size": MAX_CONTEXT + 2},
+    )

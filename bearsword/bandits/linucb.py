@@ -1,8 +1,7 @@
 """LinUCB (Li, Chu, Langford and Schapire, 2010): the arm with the highest θ·x + spread·σ·√(xᵀA⁻¹x)."""
 
-from bearsword.bandits.kind import Kind, learner_record
-from bearsword.bandits.linear import FIELDS, LEARNED, LinearSettings, best_arm, update
-from bearsword.kernels import Array, Record, inline
+from bearsword.bandits.linear import best_arm, linear_kind
+from bearsword.support.kernels import Array, Record, inline
 
 
 @inline
@@ -10,4 +9,4 @@ def select(learner: Record, context: Array) -> int:
     return best_arm(learner, context, False)
 
 
-KIND = Kind(learner_record(**FIELDS), select, update, settings=LinearSettings, learned=(*LEARNED,), contextual=True)
+KIND = linear_kind(select)

@@ -4,7 +4,7 @@ select       the arm with the highest Q(s, a) + c·√(ln N(s) / N(s, a))
 end_episode  for the i-th last choice, Q ← Q + rate·(R·decay^i - Q)
 
 MemCon schedules only reads, and its state and R come from its own tasks. Here the state is four yes-or-no facts of
-the observation, and R is the episode's mean reward scaled to [0, 1].
+the observation (no, where a task lacks one), and R is the episode's mean reward scaled to [0, 1].
 """
 
 import math
@@ -12,11 +12,22 @@ import math
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import MAX_ARMS, SCALE, Kind, ScaledSettings, in_range, learner_record, to_unit
-from bearsword.features import FEATURES, Feature
-from bearsword.kernels import Array, Record, inline
+from bearsword.bandits.features import feature
+from bearsword.bandits.kind import (
+    MAX_ARMS,
+    MAX_COUNT,
+    SCALE,
+    Kind,
+    ScaledSettings,
+    in_range,
+    learner_record,
+    least_played,
+    to_unit,
+)
+from bearsword.support.kernels import Array, Record, inline
 
-_TABLE = (np.float64, (16, MAX_ARMS))
+_SITUATIONS = 16
+_TABLE = (np.float64, (_SITUATIONS, MAX_ARMS))
 _HISTORY = 1024  # Older choices of an episode get no credit.
 
 
@@ -27,25 +38,23 @@ class MemconSettings(ScaledSettings):
 
 
 @inline
-def _situation(context: Array) -> int:
-    if len(context) != FEATURES:
-        return 0
+def _situation(context: Array, at: Record) -> int:
     return int(
-        (context[Feature.READ_HELD.value] > 0.0)
-        + 2 * (context[Feature.UNSAVED.value] >= 1.0)
-        + 4 * (context[Feature.BEEN_HERE.value] > 0.0)
-        + 8 * (context[Feature.ARMED.value] > 0.0)
+        (feature(context, at.read_held) > 0.0)
+        + 2 * (feature(context, at.unsaved) >= 1.0)
+        + 4 * (feature(context, at.been_here) > 0.0)
+        + 8 * (feature(context, at.armed) > 0.0)
     )
 
 
 @inline
 def select(learner: Record, context: Array) -> int:
-    learner.situation = _situation(context)
+    learner.situation = _situation(context, learner.places)
     values, count = learner.q[learner.situation], learner.count[learner.situation]
     visits = 0.0
     for arm in range(learner.arms):
         if count[arm] == 0.0 and not learner.frozen:
-            return arm
+            return least_played(learner, count)
         visits += count[arm]
     reach = 0.0 if learner.frozen else learner.c * math.sqrt(math.log(visits))
     best, top = 0, -math.inf
@@ -63,6 +72,12 @@ def update(learner: Record, arm: int, reward: float) -> None:
     learner.chosen[learner.choices % _HISTORY] = arm
     learner.choices += 1
     learner.total += in_range(learner, reward)
+
+
+@inline
+def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, memo: float) -> None:
+    learner.situation = _situation(context, learner.places)
+    update(learner, arm, reward)
 
 
 @inline
@@ -96,4 +111,7 @@ KIND = Kind(
     settings=MemconSettings,
     learned=("q", "count"),
     contextual=True,
+    watches=True,
+    late_update=late_update,
+    limits={"situation": _SITUATIONS, "situations": _SITUATIONS, "chosen": MAX_ARMS, "choices": MAX_COUNT},
 )

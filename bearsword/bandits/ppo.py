@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bearsword.bandits.kind import MAX_ARMS, MAX_CONTEXT, PER_ARM, Kind, draw_arm, learner_record, softmax
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.kernels import Array, Record, inline
 
 WIDTH = 64
 _LAYER = (np.float32, (WIDTH,))

@@ -10,6 +10,9 @@ KINDS = {
     "rates": "scheduled:RATES",
     "periods": "scheduled:PERIODS",
     "rule": "scheduled:RULE",
+    "each-turn": "scheduled:EACH_TURN",
+    "flush": "scheduled:FLUSH",
+    "question-mark": "scheduled:QUESTION_MARK",
     "epsilon-greedy": "epsilon_greedy:KIND",
     "ucb1": "ucb1:KIND",
     "kl-ucb": "kl_ucb:KIND",
@@ -26,7 +29,10 @@ KINDS = {
 }
 
 
+def module_of(name: str) -> str:
+    return f"bearsword.bandits.{KINDS[name].partition(':')[0]}"
+
+
 def kind_named(name: str) -> Kind:
-    module, _, attribute = KINDS[name].partition(":")
-    kind: Kind = getattr(import_module(f"bearsword.bandits.{module}"), attribute)
+    kind: Kind = getattr(import_module(module_of(name)), KINDS[name].partition(":")[2])
     return kind

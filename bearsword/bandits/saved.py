@@ -1,43 +1,71 @@
-"""A built-in learner as a JSON file of plain numbers, from which another run can start warm."""
+"""A built-in learner as a JSON file of plain numbers, from which it can go on or another run can start warm.
 
+Version 2 added `features` and `progress`.
+"""
+
+import math
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 
-from bearsword.bandits.kind import MAX_ARMS
+from bearsword.bandits.arms import ARM_SHAPE
+from bearsword.bandits.features import USUAL_FEATURES, Assumed, Features
+from bearsword.bandits.fields import fill, trimmed
+from bearsword.bandits.kind import MAX_ARMS, MAX_HOLD
 from bearsword.bandits.learner import Bandit, Learner
-from bearsword.bandits.registry import KINDS
+from bearsword.bandits.progress import Progress, Saved, learners_of
+from bearsword.bandits.registry import KINDS, kind_named
 from bearsword.bandits.wrapping import ArmSet, Wrapped
-from bearsword.errors import UserError
-from bearsword.files import replacing
-from bearsword.kernels import Array
-from bearsword.yamlfile import read_text
+from bearsword.support.errors import UserError
+from bearsword.support.files import FileKind, replacing
+from bearsword.support.yamlfile import read_text
 
-MAX_SAVED_BYTES = 50_000_000
+MAX_SAVED_BYTES = 250_000_000
+TRAINED = FileKind.opening("a trained learner or player", r'\{\s*"format":\s*"bearsword-(learner|player)",')
 
 
-class SavedPart(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Trained(Saved):
+    """What a file holds."""
 
+    noun: ClassVar[str]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(read_text(path, MAX_SAVED_BYTES))
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = " ".join([*map(str, first["loc"]), first["msg"]])
+            raise UserError(f"{path} is not a saved {cls.noun} that this version can read: {cause}.") from None
+
+    def write(self, path: Path) -> None:
+        with replacing(path, TRAINED) as file:
+            file.write(self.model_dump_json() + "\n")
+
+
+class SavedPart(Saved):
     arms: int = Field(ge=1, le=MAX_ARMS)
     state: dict[str, Any]
     """Each learned field as nested lists. Zeros at the end of each axis are left out."""
 
 
-class SavedLearner(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class SavedLearner(Trained):
+    noun = "learner"
 
     format: Literal["bearsword-learner"] = "bearsword-learner"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     kind: str
-    settings: dict[str, Any] = {}
-    hold: int = Field(1, ge=1)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    hold: int = Field(1, ge=1, le=MAX_HOLD)
     arm_set: ArmSet = "joint"
     training_turns: int = Field(ge=0)
-    trained_on: list[str] = []
-    parts: list[SavedPart]
+    trained_on: list[str] = Field(default_factory=list)
+    parts: list[SavedPart] = Field(min_length=1)
+    features: Features | None = None
+    """The names of the numbers that it saw, if it was told them."""
+    progress: Progress | None = None
+    """The rest of its state. A warm start does without, and `bearsword train` leaves it out."""
 
     @field_validator("kind")
     @classmethod
@@ -46,26 +74,21 @@ class SavedLearner(BaseModel):
             raise ValueError(f"{kind!r} is no built-in learner")
         return kind
 
-    def write(self, path: Path) -> None:
-        with replacing(path) as file:
-            file.write(self.model_dump_json() + "\n")
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(part.arms for part in self.parts) if self.arm_set in ("joint", "factored") else ARM_SHAPE
 
-
-def read_saved(path: Path) -> SavedLearner:
-    try:
-        return SavedLearner.model_validate_json(read_text(path, MAX_SAVED_BYTES))
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = " ".join([*map(str, first["loc"]), first["msg"]])
-        raise UserError(f"{path} is not a saved learner that this version can read: {cause}.") from None
+    def require_fit(self, sizes: tuple[int, ...], features: Features) -> None:
+        if sizes != (trained := tuple(part.arms for part in self.parts)):
+            raise UserError(f"The warm start was trained on {math.prod(trained)} arms, not {math.prod(sizes)}.")
+        kind, known = kind_named(self.kind), [(), USUAL_FEATURES] if self.features is None else [self.features]
+        if kind.contextual and not kind.watches and features not in known:
+            raise UserError("The warm start was trained on other features than this task has.")
 
 
 def snapshot(bandit: Bandit, training_turns: int | None = None, trained_on: list[str] | None = None) -> SavedLearner:
     """What a learner has learned. `training_turns` defaults to the number of rewards that it was given."""
-    parts = bandit.parts if isinstance(bandit, Wrapped) else [bandit]
-    learners = [part for part in parts if isinstance(part, Learner)]
-    if not learners:
-        raise UserError("Only built-in learners can be saved.")
+    learners = learners_of(bandit)
     first, hold = learners[0], bandit.hold if isinstance(bandit, Wrapped) else 1
     return SavedLearner(
         kind=first.name,
@@ -74,8 +97,9 @@ def snapshot(bandit: Bandit, training_turns: int | None = None, trained_on: list
         arm_set=bandit.arm_set if isinstance(bandit, Wrapped) else "joint",
         training_turns=int(first.state["updates"][0]) * hold if training_turns is None else training_turns,
         trained_on=trained_on or [],
+        features=None if isinstance(first.features, Assumed) else first.features,
         parts=[
-            SavedPart(arms=part.arms, state={name: _trimmed(part.state[name][0]) for name in part.kind.learned})
+            SavedPart(arms=part.arms, state={name: trimmed(part.state[name][0]) for name in part.kind.learned})
             for part in learners
         ],
     )
@@ -85,20 +109,4 @@ def restore(learner: Learner, part: SavedPart) -> None:
     if set(part.state) != set(learner.kind.learned):
         raise UserError(f"A saved {learner.name} needs the fields {', '.join(learner.kind.learned)}.")
     for name, saved in part.state.items():
-        field = learner.state[name]
-        try:
-            values = np.array([saved], field.dtype)
-            field[...] = np.pad(
-                values, [(0, room - size) for room, size in zip(field.shape, values.shape, strict=True)]
-            )
-        except (TypeError, ValueError):
-            raise UserError(f"The saved field {name!r} is not numbers that fit the shape {field.shape[1:]}.") from None
-        if not np.isfinite(field).all():
-            raise UserError(f"The saved field {name!r} holds a number that is not finite.")
-    if learner.kind.carry_over is not None:
-        learner.kind.carry_over(learner.state)
-
-
-def _trimmed(values: Array) -> Any:
-    ends = [max(used, default=0) + 1 for used in np.nonzero(values)] if values.ndim else []
-    return values[tuple(slice(end) for end in ends)].tolist()
+        fill(learner, name, saved)

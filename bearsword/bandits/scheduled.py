@@ -1,4 +1,4 @@
-"""`rates`, `periods` and `rule`: one schedule, followed for the whole run."""
+"""`rates`, `periods`, `rule` and those that people deploy: one schedule, followed for the whole run."""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -7,23 +7,31 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from bearsword.arms import ARM_COUNT, MAX_READS
+from bearsword.bandits.arms import ARM_COUNT, MAX_READS
+from bearsword.bandits.features import COUNT_CAP
 from bearsword.bandits.kind import Kind, Settings, learner_record
-from bearsword.bandits.schedules import SCHEDULE, Schedule, WriteName, by_periods, by_rates, by_rule, scheduled_arm
-from bearsword.errors import UserError
-from bearsword.features import COUNT_CAP
-from bearsword.kernels import Array, Record, inline
+from bearsword.bandits.schedules import (
+    SCHEDULE,
+    Schedule,
+    Trigger,
+    WriteName,
+    by_periods,
+    by_rates,
+    by_rule,
+    scheduled_arm,
+)
+from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array, Record, inline
 
 Period = Annotated[int, Field(ge=0, le=10**9)]
 
 
-class ScheduleSettings(Settings):
-    read_count: int = Field(1, ge=0, le=MAX_READS)
-    """How many reads are made when reading."""
-    write_kind: WriteName = "summary"
-
+class Scheduled(Settings):
     @abstractmethod
     def schedule(self) -> Schedule: ...
+
+    def needs(self) -> tuple[str, ...]:
+        return self.schedule().needs()
 
     def apply(self, state: Array) -> None:
         if state["arms"][0] != ARM_COUNT:
@@ -31,6 +39,30 @@ class ScheduleSettings(Settings):
                 f"A schedule of reads and writes needs the {ARM_COUNT} memory arms, not {state['arms'][0]}."
             )
         state["schedule"][0] = self.schedule()
+
+
+class EachTurnSettings(Scheduled):
+    def schedule(self) -> Schedule:
+        return by_periods(1, 1, MAX_READS, "append")
+
+
+class FlushSettings(Scheduled):
+    def schedule(self) -> Schedule:
+        return by_periods(1, 1, MAX_READS)._replace(write_trigger=Trigger.UNSAVED)
+
+
+class ScheduleSettings(Scheduled):
+    read_count: int = Field(1, ge=0, le=MAX_READS)
+    """How many reads are made when reading."""
+    write_kind: WriteName = "summary"
+
+
+class QuestionMarkSettings(ScheduleSettings):
+    read_count: int = Field(MAX_READS, ge=0, le=MAX_READS)
+    write: Literal["before-forgetting"] | Period = "before-forgetting"
+
+    def schedule(self) -> Schedule:
+        return by_rule(self.read_count, self.write, self.write_kind)._replace(read_trigger=Trigger.QUESTION_MARK)
 
 
 class RatesSettings(ScheduleSettings):
@@ -61,9 +93,12 @@ class RuleSettings(ScheduleSettings):
 @inline
 def select(learner: Record, context: Array) -> int:
     learner.turn += 1
-    return scheduled_arm(learner.schedule, learner.turn - 1, learner.stream, context)
+    return scheduled_arm(learner.schedule, learner.turn - 1, learner.stream, context, learner.places)
 
 
 RATES = Kind(learner_record(turn=np.int64, schedule=SCHEDULE), select, settings=RatesSettings)
 PERIODS = replace(RATES, settings=PeriodsSettings)
-RULE = replace(RATES, settings=RuleSettings, contextual=True)
+RULE = replace(RATES, settings=RuleSettings, contextual=True, watches=True)
+EACH_TURN = replace(RATES, settings=EachTurnSettings)
+FLUSH = replace(RULE, settings=FlushSettings)
+QUESTION_MARK = replace(RULE, settings=QuestionMarkSettings)

@@ -1,5 +1,6 @@
 """A learner as a config names it, checked and ready to build for any seed."""
 
+import inspect
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,22 +9,25 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from bearsword.arms import ARM_SHAPE
-from bearsword.bandits.kind import MAX_ARMS, ScaledSettings, Settings
-from bearsword.bandits.learner import Bandit, Learner, UserLearner
-from bearsword.bandits.registry import KINDS, kind_named
-from bearsword.bandits.saved import SavedLearner, read_saved, restore
-from bearsword.bandits.wrapping import ArmSet, Wrapped, part_arms
-from bearsword.chance import Purpose, new_stream
-from bearsword.checked import CheckedKeys
-from bearsword.errors import UserError, suggest
-from bearsword.plugins import check_settings, code_digest, load_class, names_a_class
+from bearsword.bandits.arms import ARM_COUNT
+from bearsword.bandits.features import USUAL_FEATURES, Assumed, Features
+from bearsword.bandits.kind import MAX_ARMS, MAX_HOLD, ScaledSettings, Settings
+from bearsword.bandits.learner import Learner, Made, UserLearner
+from bearsword.bandits.progress import Progress, resume
+from bearsword.bandits.registry import KINDS, kind_named, module_of
+from bearsword.bandits.saved import SavedLearner, restore
+from bearsword.bandits.wrapping import ArmSet, Part, Wrapped, part_arms
+from bearsword.support.chance import Purpose, new_stream
+from bearsword.support.checked import CheckedKeys
+from bearsword.support.errors import UserError, suggest
+from bearsword.support.plugins import check_methods, check_settings, code_digest, load_class, names_a_class
+from bearsword.support.sources import code_version
 
 
 class Options(CheckedKeys):
     """The keys that every learner takes, beside its own settings."""
 
-    hold: int = Field(1, ge=1, le=10**9)
+    hold: int = Field(1, ge=1, le=MAX_HOLD)
     arm_set: ArmSet | None = None
     """`joint`, but `factored` for `history-original` on arms that have a shape."""
     warm_start: Path | None = None
@@ -40,6 +44,8 @@ class LearnerSpec:
     saved: SavedLearner | None = None
     user_class: Any = None
     user_code: str | None = None
+    resumes: bool = False
+    """Whether the saved learner goes on where it was, rather than starting warm in a new scenario."""
 
     @classmethod
     def of(cls, kind: str | None, **keys: Any) -> Self:
@@ -48,66 +54,89 @@ class LearnerSpec:
         settings = {key: value for key, value in keys.items() if key not in Options.model_fields}
         hold, arm_set, saved = options.hold, options.arm_set, None
         if options.warm_start is not None:
-            saved = read_saved(options.warm_start)
+            saved = SavedLearner.read(options.warm_start)
             if kind is not None and kind.casefold() != saved.kind:
                 raise UserError(f"{options.warm_start} holds a {saved.kind!r} learner, not {kind!r}.")
             if arm_set not in (None, saved.arm_set):
                 raise UserError(f"{options.warm_start} was trained with arm_set {saved.arm_set!r}, not {arm_set!r}.")
             kind, arm_set, settings = saved.kind, saved.arm_set, saved.settings | settings
             hold = hold if "hold" in keys else saved.hold
-        elif options.frozen or kind == "ppo":
-            raise UserError(f"{'ppo' if kind == 'ppo' else 'frozen'} needs warm_start: a file from `bearsword train`.")
+        elif (is_ppo := str(kind).casefold() == "ppo") or options.frozen:
+            raise UserError(f"{'ppo' if is_ppo else 'frozen'} needs warm_start: a file from `bearsword train`.")
         if kind is None:
             raise UserError("the key 'kind' is missing.")
         if names_a_class(kind):
-            found = load_class(kind, ["select", "update"])
-            check_settings(kind, found, 1, 0, **settings)
+            found = load_class(kind)
+            check_methods(kind, found, {"select": ("context",), "update": ("arm", "reward")})
+            check_settings(kind, found, 1, 0, **_names_for(found, ()) | settings)
             return cls(kind, settings, hold, arm_set, user_class=found, user_code=code_digest(found))
         if (name := kind.casefold()) not in KINDS:
             raise UserError(f"unknown learner {kind!r}. {suggest(kind, KINDS)}")
         checked = kind_named(name).settings(**settings).model_dump(exclude_none=True)
         return cls(name, checked, hold, arm_set, options.frozen, saved)
 
-    def scaled_to(self, low: float, high: float) -> Self:
+    def scaled_to(self, rewards: tuple[float, float] | None) -> Self:
         """Give a learner that assumes rewards in [0, 1] their real range, unless it has been given one."""
-        if self.user_class is None and issubclass(kind_named(self.kind).settings, ScaledSettings):
-            return replace(self, settings={"low": low, "high": high} | self.settings)
+        if rewards and self.user_class is None and issubclass(kind_named(self.kind).settings, ScaledSettings):
+            return replace(self, settings={"low": rewards[0], "high": rewards[1]} | self.settings)
         return self
+
+    @property
+    def code(self) -> list[str | None]:
+        """Changes with the code that decides what it does."""
+        own = [] if self.user_class else [module_of(self.kind)]
+        return [code_version(Wrapped.__module__, __name__, *own), self.user_code]
 
     def arm_set_for(self, shape: tuple[int, ...]) -> ArmSet:
         return self.arm_set or ("factored" if self.kind == "history-original" and len(shape) > 1 else "joint")
 
-    def wrapped(self, shape: tuple[int, ...] = ARM_SHAPE, seed: int = 0) -> Wrapped:
+    def wrapped(self, shape: tuple[int, ...], seed: int, features: Features) -> Wrapped:
         arm_set = self.arm_set_for(shape)
-        sizes = part_arms(arm_set, shape)
-        if self.saved is not None and sizes != (trained := tuple(part.arms for part in self.saved.parts)):
-            raise UserError(f"The warm start was trained on {math.prod(trained)} arms, not {math.prod(sizes)}.")
-        parts = [self._part(arms, seed, part) for part, arms in enumerate(sizes)]
-        return Wrapped(parts, math.prod(shape), seed, self.hold, arm_set)
+        sizes = part_arms(arm_set, shape, features)
+        if self.saved is not None:
+            self.saved.require_fit(sizes, features)
+        parts = [self._part(arms, seed, part, features) for part, arms in enumerate(sizes)]
+        return Wrapped(parts, math.prod(shape), seed, self.hold, arm_set, features)
 
-    def check(self, shape: tuple[int, ...]) -> None:
-        """Make sure that the learner fits these arms, without running a user's code."""
-        part_arms(self.arm_set_for(shape), shape)
+    def check(self, shape: tuple[int, ...], features: Features) -> None:
+        """Make sure that the learner fits these arms and features, without running a user's code."""
+        part_arms(self.arm_set_for(shape), shape, features)
         if self.user_class is None:
-            self.wrapped(shape)
+            self.wrapped(shape, 0, features)
 
-    def build(self, shape: tuple[int, ...] = ARM_SHAPE, seed: int = 0) -> Bandit:
-        wrapped = self.wrapped(shape, seed)
-        return wrapped.parts[0] if self.hold == 1 and self.arm_set_for(shape) == "joint" else wrapped
+    def build(self, shape: tuple[int, ...], seed: int, features: Features | None = None) -> Made:
+        if features is None and self.saved is not None:
+            features = self.saved.features
+        if features is None:
+            features = Assumed(USUAL_FEATURES if math.prod(shape) == ARM_COUNT else ())
+        return self.wrapped(shape, seed, features).plainest()
+
+    def resume(self, shape: tuple[int, ...], progress: Progress) -> Made:
+        bandit = replace(self, resumes=True, frozen=progress.frozen).build(shape, 0)
+        resume(bandit, progress)
+        return bandit
 
     @cached_property
     def _checked_settings(self) -> Settings:
         return kind_named(self.kind).settings(**self.settings)
 
-    def _part(self, arms: int, seed: int, part: int) -> Bandit:
+    def _part(self, arms: int, seed: int, part: int, features: Features) -> Part:
         if self.user_class is not None:
             own_seed = int(new_stream(seed, Purpose.LEARNER, part)[0]) % 2**32 if part else seed
-            return UserLearner(self.user_class(arms, own_seed, **self.settings), arms)
-        learner = Learner(self.kind, arms, seed, self._checked_settings, part)
+            settings = _names_for(self.user_class, features) | self.settings
+            return UserLearner(self.user_class(arms, own_seed, **settings), arms)
+        learner = Learner(self.kind, arms, seed, self._checked_settings, part, features)
         if self.saved is not None:
             restore(learner, self.saved.parts[part])
+            if learner.kind.carry_over is not None and not self.resumes:
+                learner.kind.carry_over(learner.state)
             learner.state["frozen"] = self.frozen
         return learner
+
+
+def _names_for(user_class: Any, features: Features) -> dict[str, Any]:
+    """A class with the parameter `feature_names` is told them."""
+    return {"feature_names": tuple(features)} if "feature_names" in inspect.signature(user_class).parameters else {}
 
 
 def setting_names(kind: str | None) -> list[str]:

@@ -18,8 +18,8 @@ from bearsword.bandits.kind import (
     reward_noise,
     untried_arm,
 )
-from bearsword.chance import normal
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.chance import normal
+from bearsword.support.kernels import Array, Record, inline
 
 
 class ThompsonSettings(Settings):
@@ -31,7 +31,7 @@ def select(learner: Record, context: Array) -> int:
     best = best_tried_arm(learner) if learner.frozen else untried_arm(learner)
     if best >= 0:
         return best
-    noise, top = learner.spread * reward_noise(learner), -math.inf
+    best, top, noise = 0, -math.inf, learner.spread * reward_noise(learner)
     for arm in range(learner.arms):
         draw = learner.mean[arm] + noise * normal(learner.stream) / math.sqrt(learner.count[arm])
         if draw > top:

@@ -1,8 +1,8 @@
 """Thompson sampling with Beta(1, 1) priors. A reward r counts as a success with chance r (Agrawal and Goyal, 2012)."""
 
 from bearsword.bandits.kind import PER_ARM, SCALE, Kind, ScaledSettings, in_range, learner_record, to_unit
-from bearsword.chance import gamma, uniform
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.chance import gamma, uniform
+from bearsword.support.kernels import Array, Record, inline
 
 
 @inline

@@ -1,5 +1,7 @@
 """UCB1 (Auer, Cesa-Bianchi and Fischer, 2002): the arm with the highest mean + c·√(ln t / n), where c = √2.
 
+n and t count the selects that still wait for their rewards too (Liu and others, 2020, "Watch the Unobserved").
+
 >>> from bearsword.bandits import make
 >>> learner = make("ucb1", arms=2)
 >>> for reward in (0.0, 1.0, 1.0):
@@ -25,7 +27,7 @@ from bearsword.bandits.kind import (
     learner_record,
     untried_arm,
 )
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.kernels import Array, Record, inline
 
 
 class Ucb1Settings(ScaledSettings):
@@ -37,10 +39,13 @@ def select(learner: Record, context: Array) -> int:
     best = best_tried_arm(learner) if learner.frozen else untried_arm(learner)
     if best >= 0:
         return best
-    reach = learner.c * (learner.high - learner.low) * math.sqrt(math.log(learner.turns))
+    reach = learner.c * (learner.high - learner.low) * math.sqrt(math.log(learner.turns + learner.waits))
     best, top = 0, -math.inf
     for arm in range(learner.arms):
-        bound = learner.mean[arm] + reach * learner.inverse_root[arm]
+        root = learner.inverse_root[arm]
+        if learner.waits:
+            root = 1.0 / math.sqrt(learner.count[arm] + learner.waiting[arm])
+        bound = learner.mean[arm] + reach * root
         if bound > top:
             best, top = arm, bound
     return best

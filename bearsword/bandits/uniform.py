@@ -1,8 +1,8 @@
 """Every arm equally often, at random. It is the score's zero."""
 
 from bearsword.bandits.kind import Kind, learner_record
-from bearsword.chance import below
-from bearsword.kernels import Array, Record, inline
+from bearsword.support.chance import below
+from bearsword.support.kernels import Array, Record, inline
 
 
 @inline

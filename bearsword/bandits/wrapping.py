@@ -2,20 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from typing import Any, Literal
 
 import numpy as np
 
-from bearsword.arms import ARM_COUNT, ARM_SHAPE
-from bearsword.bandits.default.rules import RULES
-from bearsword.bandits.learner import NO_CONTEXT, Bandit, checked_arm, checked_context, checked_reward
+from bearsword.bandits.arms import ARM_COUNT, ARM_SHAPE, checked_choice
+from bearsword.bandits.default.rules import SCHEDULES as RULES
+from bearsword.bandits.features import Features, named_context, places_in, require
+from bearsword.bandits.learner import NO_CONTEXT, Learner, UserLearner, checked_context, checked_reward
+from bearsword.bandits.pending import Pending, Select, numbers_of
 from bearsword.bandits.schedules import SCHEDULE, by_periods, by_rates, scheduled_arm
-from bearsword.chance import Purpose, new_stream
-from bearsword.errors import UserError
-from bearsword.kernels import Array, entry
+from bearsword.support.chance import Purpose, new_stream
+from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array, entry
 
 ArmSet = Literal["joint", "factored", "rates", "periods", "rules"]
+Part = Learner | UserLearner
 
 # The levels of reading and of writing. An arm of the set is a pair of them.
 LEVELS: dict[str, tuple[Sequence[Any], Sequence[Any]]] = {
@@ -23,13 +28,21 @@ LEVELS: dict[str, tuple[Sequence[Any], Sequence[Any]]] = {
     "periods": ((0, 2, 4, 8), (0, 4, 8)),
 }
 _SCHEDULES = {
-    "rates": np.array([by_rates(*pair) for pair in product(*LEVELS["rates"])], SCHEDULE),
-    "periods": np.array([by_periods(*pair) for pair in product(*LEVELS["periods"])], SCHEDULE),
+    "rates": [by_rates(*pair) for pair in product(*LEVELS["rates"])],
+    "periods": [by_periods(*pair) for pair in product(*LEVELS["periods"])],
     "rules": RULES,
 }
 
 
-def part_arms(arm_set: ArmSet, shape: tuple[int, ...]) -> tuple[int, ...]:
+@lru_cache(64)
+def schedules_of(arm_set: ArmSet, features: Features) -> Array:
+    """A task that lacks `been_here` has no revisits, and so goes without the rules that wait for them."""
+    usable = [one for one in _SCHEDULES.get(arm_set, ()) if "been_here" in features or "been_here" not in one.needs()]
+    require((name for one in usable for name in one.needs()), features, f"arm_set {arm_set!r}")
+    return np.array(usable, SCHEDULE)
+
+
+def part_arms(arm_set: ArmSet, shape: tuple[int, ...], features: Features) -> tuple[int, ...]:
     """How many arms each learner inside the wrapper has."""
     count = math.prod(shape)
     if arm_set == "joint":
@@ -38,48 +51,107 @@ def part_arms(arm_set: ArmSet, shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape
     if count != ARM_COUNT:
         raise UserError(f"arm_set {arm_set!r} needs the {ARM_COUNT} memory arms, not {count} plain ones.")
-    return ARM_SHAPE if arm_set == "factored" else (len(_SCHEDULES[arm_set]),)
+    return ARM_SHAPE if arm_set == "factored" else (len(schedules_of(arm_set, features)),)
 
 
 @entry
-def _scheduled_arm(schedules: Array, choice: int, turn: int, stream: Array, context: Array) -> int:
-    return scheduled_arm(schedules[choice], turn, stream, context)
+def _scheduled_arm(schedules: Array, choice: int, turn: int, stream: Array, context: Array, places: Array) -> int:
+    return scheduled_arm(schedules[choice], turn, stream, context, places[0])
+
+
+@dataclass(slots=True)
+class Block:
+    choice: int
+    context: bytes
+    unsettled: int
+    """Its turns that are still to be played or rewarded."""
+    rewards: int = 0
+    total: float = 0.0
 
 
 class Wrapped:
-    """One select for each block of `hold` turns, then one update with the block's mean reward. Blocks span episodes."""
+    """One select for each block of `hold` turns, then one update with the block's mean reward. Blocks span episodes.
 
-    def __init__(self, parts: Sequence[Bandit], arms: int, seed: int, hold: int, arm_set: ArmSet) -> None:
+    A block stays open until its last reward has come. A pending select's memo is the number of its block.
+    """
+
+    def __init__(
+        self, parts: Sequence[Part], arms: int, seed: int, hold: int, arm_set: ArmSet, features: Features
+    ) -> None:
         self.parts, self.arms, self.hold, self.arm_set = list(parts), arms, hold, arm_set
-        self.schedules = _SCHEDULES.get(arm_set, np.zeros(0, SCHEDULE))
+        self.features, self.schedules, self._places = features, schedules_of(arm_set, features), places_in(features)
         self.stream = new_stream(seed, Purpose.SCHEDULE)
-        self._turn, self._choice, self._total = 0, 0, 0.0
+        self.turn, self.choice = 0, 0
+        self.blocks: dict[int, Block] = {}
+        self.pending = Pending()
+
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.parts[0], Learner)
+
+    def plainest(self) -> "Part | Wrapped":
+        """The learner inside, where the wrapper adds nothing."""
+        return self.parts[0] if self.hold == 1 and self.arm_set == "joint" else self
 
     def select(self, context: Any = None) -> int:
         # Taken first, and copied, since a user's learner may change the one that it is given.
-        watched = checked_context(context).copy() if self.arm_set == "rules" else NO_CONTEXT
-        if self._turn % self.hold == 0:
-            self._choice = 0
+        watched = NO_CONTEXT
+        if self.arm_set == "rules":
+            watched = named_context(checked_context(context).copy(), self.features, "arm_set 'rules'", needed=True)
+        kept = _kept(context)
+        if self.turn % self.hold == 0:
+            choice = 0
             for part in self.parts:
-                self._choice = self._choice * part.arms + part.select(context)
+                choice = choice * part.arms + part.select(context)
+            self.choice = choice
+        arm = self.choice
         if len(self.schedules):
-            return _scheduled_arm(self.schedules, self._choice, self._turn, self.stream, watched)
-        return self._choice
+            arm = _scheduled_arm(self.schedules, self.choice, self.turn, self.stream, watched, self._places)
+        self.pending.follow_with(b"")
+        if given_up := self.pending.add(self._take_turn(arm, kept)):
+            self._settle(given_up)
+        return arm
 
-    def update(self, arm: int, reward: float) -> None:
-        arm = checked_arm(arm, self.arms)
-        self._total += checked_reward(reward)
-        self._turn += 1
-        if self._turn % self.hold == 0:
-            rest = self._choice if len(self.schedules) else arm
-            for part in reversed(self.parts):
-                rest, choice = divmod(rest, part.arms)
-                part.update(choice, self._total / self.hold)
-            self._total = 0.0
+    def update(self, arm: int, reward: float, context: Any = None) -> None:
+        arm, reward = checked_choice(arm, self.arms), checked_reward(reward)
+        named = None if context is None else _kept(context)
+        if (select := self.pending.take(arm, named)) is None:
+            if named is not None and (self.hold > 1 or len(self.schedules)):
+                raise ValueError(f"No select of arm {arm} with this context is waiting for a reward.")
+            select = self._take_turn(arm, named or b"")
+        block = self.blocks[int(select.memo)]
+        block.total += reward
+        block.rewards += 1
+        if not len(self.schedules):
+            block.choice = arm
+        self._settle(select)
 
     def end_episode(self) -> None:
+        if not self.pending.defer_end():
+            self._end_episode_now()
+
+    def _end_episode_now(self) -> None:
         for part in self.parts:
-            part.end_episode()
+            part.end_episode_now()
+
+    def _take_turn(self, arm: int, context: bytes) -> Select:
+        number, held = divmod(self.turn, self.hold)
+        if held == 0:
+            self.blocks[number] = Block(self.choice, context, self.hold)
+        self.turn += 1
+        return Select(arm, context, number)
+
+    def _settle(self, select: Select) -> None:
+        block = self.blocks[int(select.memo)]
+        block.unsettled -= 1
+        if block.unsettled == 0:
+            del self.blocks[int(select.memo)]
+            rest = block.choice
+            for part in reversed(self.parts) if block.rewards else ():
+                rest, choice = divmod(rest, part.arms)
+                part.update(choice, block.total / block.rewards, numbers_of(block.context) if block.context else None)
+        if select.ends_episode:
+            self._end_episode_now()
 
     @property
     def probability(self) -> float:
@@ -89,5 +161,13 @@ class Wrapped:
     @property
     def values(self) -> Any:
         """The inner learner's values or, with `factored`, a list of each one's."""
-        values = [part.values for part in self.parts]  # type: ignore[attr-defined]
+        values = [part.values for part in self.parts]
         return values if len(values) > 1 else values[0]
+
+
+def _kept(context: Any) -> bytes:
+    """Learners that ignore the context, and users' own, may be given one that is not numbers."""
+    try:
+        return checked_context(context).tobytes()
+    except (TypeError, ValueError):
+        return b""

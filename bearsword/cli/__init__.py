@@ -1,1 +1,3 @@
 """The `bearsword` command, one file for each subcommand."""
+
+__all__ = ["main"]

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from bearsword.errors import UserError
+from bearsword.cli.streams import say
+from bearsword.support.errors import UserError
 
 
 def init(path: Annotated[Path, typer.Argument(help="The file to write.")] = Path("sweep.yaml")) -> None:
@@ -14,4 +15,4 @@ def init(path: Annotated[Path, typer.Argument(help="The file to write.")] = Path
             file.write((files("bearsword.cli") / "starter.yaml").read_bytes())
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
-    typer.echo(f"Wrote {path}. Edit it, then run: bearsword run {path}")
+    say(f"Wrote {path}. Edit it, then run: bearsword run {path}")

@@ -2,11 +2,14 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
-from bearsword.cli import init, play, report, research, run, tape, train, workflow
-from bearsword.errors import UserError
+from bearsword import __version__
+from bearsword.cli import data, fit, init, play, report, research, run, tape, train, workflow
+from bearsword.cli.streams import say, tolerate_any_encoding
+from bearsword.support.errors import UserError
 
 app = typer.Typer(
     help="Measure which bandit best learns when to make an agent read and write its memory.",
@@ -15,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (run.run, init.init, report.report, play.play, train.train, research.research):
+for command in (run.run, init.init, report.report, fit.fit, play.play, train.train, research.research, data.data):
     app.command()(command)
 app.add_typer(tape.app, name="tape")
 app.add_typer(workflow.app, name="workflow")
@@ -23,12 +26,25 @@ app.add_typer(workflow.app, name="workflow")
 INTERRUPTED = 130
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"bearsword {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
+    tolerate_any_encoding()
     try:
         app()
     except UserError as error:
-        shown = "".join(char if char.isprintable() or char in "\n　" else "?" for char in str(error))
-        typer.echo(f"Error: {shown}", err=True)
+        say(f"Error: {error}", err=True)
         sys.exit(2)
     except SystemExit as stop:
         if stop.code == INTERRUPTED:  # Leave at once, without waiting for worker threads to finish their runs.

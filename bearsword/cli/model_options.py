@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bearsword.errors import UserError
+from bearsword.cli.streams import say
+from bearsword.support.errors import UserError
 
 if TYPE_CHECKING:
     from bearsword.agents.llm.counts import Counts
@@ -36,7 +37,7 @@ def make_setup(
     from bearsword.agents.llm.budget import Limits
     from bearsword.agents.llm.settings import ModelSettings
     from bearsword.experiments.task_runs import Setup
-    from bearsword.yamlfile import load_yaml
+    from bearsword.support.yamlfile import load_yaml
 
     chosen = {key: load_yaml(value, f"--setting {key}").data for key, value in pairs(settings or ()).items()}
     given: dict[str, Any] = {key: value for key, value in limits.items() if value is not None}
@@ -52,11 +53,6 @@ def pairs(options: Iterable[str]) -> dict[str, str]:
     if not all(equals for _, equals, _ in split):
         raise UserError("Write each --setting or --set as KEY=VALUE.")
     return {key.strip(): value for key, _, value in split}
-
-
-def say(text: str) -> None:
-    """Print a model's or a file's text with no control character that a terminal would obey."""
-    typer.echo("".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text))
 
 
 def show_step(event: "Event") -> None:

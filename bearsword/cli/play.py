@@ -1,7 +1,9 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from bearsword.cli.streams import say
 
 
 def play(
@@ -12,12 +14,14 @@ def play(
 ) -> None:
     """Walk the maze yourself, seeing what an agent sees."""
     from bearsword.envs.text_env import TextMazeEnv
-    from bearsword.yamlfile import read_text
+    from bearsword.support.yamlfile import read_text
 
-    maze = {"layout": read_text(layout_file)} if layout_file else {"maze": "generated", "size": size} if size else {}
+    maze: dict[str, Any] = {} if size is None else {"maze": "generated", "size": size}
+    if layout_file:
+        maze["layout"] = read_text(layout_file)
     env = TextMazeEnv(language=language, episode_turns=100_000, **maze)  # type: ignore[arg-type]
     text, info = env.reset(seed=seed)
-    typer.echo(f"{info['map']}\n{info['legend']}\nType up, down, left, right, fight, take, wait, or quit.\n")
+    say(f"{info['map']}\n{info['legend']}\nType up, down, left, right, fight, take, wait, or quit.\n")
     turns, over = 0, False
     while not over:
         try:
@@ -28,5 +32,5 @@ def play(
             return
         text, _, won, out_of_time, _ = env.step(action)
         turns, over = turns + 1, won or out_of_time
-        typer.echo()
-    typer.echo(f"{text}\n{turns} turns.")
+        say("")
+    say(f"{text}\n{turns} turns.")

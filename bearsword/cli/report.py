@@ -5,7 +5,7 @@ import typer
 
 
 def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `bearsword run` wrote.")]) -> None:
-    """Write a sweep's results as one web page, and its figures as PNG files."""
+    """Write a sweep's results as one web page, with its figures as PNG, PDF and SVG, and its tables as LaTeX."""
     from bearsword.experiments.report.page import write_report
 
-    typer.echo(f"Open {write_report(folder)} in a browser. Its figures are also in {folder / 'figures'}.")
+    typer.echo(f"Open {write_report(folder)} in a browser. Beside it are figures/ and tables/.")

@@ -1,11 +1,15 @@
 """`bearsword research`: a report from a folder of documents."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bearsword.cli import model_options as options
+from bearsword.cli.streams import say
+
+MOST_NAMED = 50
 
 
 def research(
@@ -28,13 +32,27 @@ def research(
     from bearsword.experiments.research_runs import ResearchRun
 
     setup = options.make_setup(model, settings, tools, seed, context, calls=max_calls, tokens=max_tokens, cost=max_cost)
-    run = ResearchRun(question, docs, setup, out=out, chapters=chapters, workflow=workflow)
+    skipped: defaultdict[str, list[str]] = defaultdict(list)
+    try:
+        run = ResearchRun(
+            question,
+            docs,
+            setup,
+            out=out,
+            chapters=chapters,
+            workflow=workflow,
+            skip=lambda name, reason: skipped[reason].append(name),
+        )
+    finally:  # They also explain a folder with nothing to read.
+        for reason, names in skipped.items():
+            more = f", and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
+            say(f"Skipped ({reason}): {', '.join(names[:MOST_NAMED])}{more}", err=True)
     files = {passage.file for passage in run.passages}
-    options.say(f"Read {len(run.passages):,} passages of {len(files):,} files. Drafts and tape go to {run.folder}")
+    say(f"Read {len(run.passages):,} passages of {len(files):,} files. Drafts and tape go to {run.folder}")
     done = run.run() if quiet else run.run(options.show_step)
-    options.say(f"{options.spending(done.counts)}\nReport: {done.report}")
+    say(f"{options.spending(done.counts)}\nReport: {done.report}")
     if done.kept_edits:
-        options.say("That file has been edited since it was written, so it was left as it is.")
+        say("That file has been edited, or is from an older release, so it was left. Move it away to get a new one.")
     if done.shortfalls:
-        options.say("\n".join(["The report falls short:", *done.shortfalls]))
+        say("\n".join(["The report falls short:", *done.shortfalls]))
         raise typer.Exit(1)

@@ -11,19 +11,24 @@ def run(
     out: Annotated[Path | None, typer.Option(help="The results folder. [default: results/NAME_OF_CONFIG]")] = None,
     workers: Annotated[int | None, typer.Option(help="How many cores to use. [default: all]")] = None,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate calls, tokens and cost; run nothing.")] = False,
-    pilot: Annotated[Path | None, typer.Option(help="A dry run, from this results folder's tapes.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what it would cost and what it could detect.")
+    ] = False,
+    pilot: Annotated[Path | None, typer.Option(help="A dry run, from this results folder.")] = None,
+    difference: Annotated[
+        float | None, typer.Option(help="A dry run, with the seeds needed to detect this difference in reward a turn.")
+    ] = None,
 ) -> None:
     """Run a sweep, or what is left of it, and write its CSV files."""
     from rich.console import Console
 
+    from bearsword.experiments.results.terminal import print_result
     from bearsword.experiments.sweep import run_sweep
-    from bearsword.experiments.terminal import print_result
 
-    if dry_run or pilot:
-        from bearsword.experiments.model_estimate import print_estimate
+    if dry_run or pilot or difference is not None:
+        from bearsword.experiments.running.models.dry_run import print_dry_run
 
-        print_estimate(config, out, pilot, Console(highlight=False))
+        print_dry_run(config, out, pilot, difference, Console(highlight=False))
         return
     try:
         result = run_sweep(config, out, workers=workers, cluster=cluster, progress=True)

@@ -4,13 +4,17 @@
 seeds: 32            # 0 to 31, or a list such as [7, 8, 9]
 turns: 20_000        # in each run, over many episodes
 
-# Who plays: scripted; my_module:MyAgent; {model: mock}; {model: gemini/gemini-2.5-flash}; or a list of these.
+# Who plays: scripted; my_module:MyAgent; {model: mock}; {model: gemini/gemini-3.5-flash-lite}; or a list of these.
+# A paid model needs far fewer seeds and turns. `bearsword run THIS_FILE --dry-run` says how many its limits allow.
 agent: scripted
 
 scenarios:
   # Named scenarios: classic, large, large-map, small-notes, unreliable, distracting, no-need, shrinking,
-  # goal-only and irregular. "suite" stands for all ten.
+  # goal-only, irregular, nearly-free, tiny-context, poor-summaries and branched: together, "maze-suite".
   - classic
+  # An assistant in long chats: conversation, or all of "conversation-suite". Or your own chats, or your own task:
+  # - {base: conversation, name: mine, data: chats.jsonl}
+  # - {task: my_module:MyTask, op_cost: 0.05}
   # Your own. Keys that you leave out are those of `base`, which defaults to classic.
   - name: tight
     maze: generated    # or classic; or give layout_file: my_map.txt

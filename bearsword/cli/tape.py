@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -7,12 +7,26 @@ from typing import Annotated, Any
 
 import typer
 
-from bearsword.cli.model_options import MaxCalls, MaxCost, MaxTokens, Settings, make_setup, say
-from bearsword.errors import UserError
+from bearsword.cli.model_options import MaxCalls, MaxCost, MaxTokens, Settings, make_setup
+from bearsword.cli.streams import put_out, say
+from bearsword.support.errors import UserError
+from bearsword.support.files import FileKind, writing
 
 app = typer.Typer(help="Show, replay, fork or export the tape of a model run.", no_args_is_help=True)
 
 PAGE_TURNS = 2000
+
+
+def _is_export(path: Path) -> bool:
+    """Every line counts, since a user may have added examples of their own."""
+    with path.open("rb") as file:
+        return all(line.startswith(b'{"messages":[') and b',"weight":1' in line for line in file)
+
+
+EXPORT = FileKind("an export of tapes", _is_export)
+PAGE = FileKind.opening(
+    "a tape's page", r"<!doctype html>.*script-src 'unsafe-inline'.>\s*<title>.*--line: #8884; --tint: #8881;"
+)
 
 OneTape = Annotated[Path, typer.Argument(metavar="TAPE", help="A .jsonl file from a results folder's tapes/.")]
 Tapes = Annotated[list[Path], typer.Argument(metavar="TAPES...", help="Tapes, or results folders.")]
@@ -28,22 +42,22 @@ def show(
 ) -> None:
     """Print a tape turn by turn, or write it as a web page."""
     from bearsword.agents.llm.tape_format import read_header
-    from bearsword.agents.llm.viewing import page, text
-    from bearsword.agents.llm.viewing.frames import frames_of, reading
+    from bearsword.agents.llm.tapes.viewing import page, text
+    from bearsword.agents.llm.tapes.viewing.frames import frames_of, reading
+    from bearsword.tasks.registry import TASKS, task_named
 
     with reading(tape):
-        title, frames = text.title_of(read_header(tape)), frames_of(tape)
+        facts = read_header(tape)
+        telling = task_named(facts["task"]).telling() if facts.get("task") in TASKS else None
+        title, frames = text.title_of(facts), frames_of(tape, telling)
         if html is None:
             say(title)
             for frame in islice(frames, first - 1, last):
-                say(
-                    "\n".join(
-                        ["", text.heading_of(frame), *text.maze_of(frame), *text.story_of(frame, prompts=prompts)]
-                    )
-                )
+                say("\n".join(["", text.heading_of(frame), *frame.picture, *text.story_of(frame, prompts=prompts)]))
             return
         last = last or first - 1 + PAGE_TURNS
-        _write(html, [page.page(title, islice(frames, last), first)])
+        with writing(html, PAGE) as file:
+            file.write(page.page(title, islice(frames, last), first, telling))
         cut = f" It ends at turn {last:,}; --from and --to choose others." if next(frames, None) else ""
     say(f"Wrote {html}.{cut}")
 
@@ -62,7 +76,7 @@ def replay(tapes: Tapes) -> None:
             if differing := model_tapes.differing_columns(row, saved):
                 raise UserError(f"{path} replays to another row than runs.csv holds. They differ in {differing[0]}.")
             compared += 1
-    typer.echo(f"Tapes replayed: {len(paths):,}. Rows found in runs.csv, and identical: {compared:,}.", err=True)
+    say(f"Tapes replayed: {len(paths):,}. Rows found in runs.csv, and identical: {compared:,}.", err=True)
 
 
 @app.command()
@@ -80,20 +94,20 @@ def fork(
 ) -> None:
     """Play on from a turn of a tape with another model or learner, and print the new run's row as CSV."""
     from bearsword.experiments import model_tapes
-    from bearsword.yamlfile import load_yaml
+    from bearsword.support.yamlfile import load_settings
 
     setup = make_setup(model or "mock", setting, None, 0, 1, calls=max_calls, tokens=max_tokens, cost=max_cost)
     forked = model_tapes.fork(
         tape,
         turn,
         agent=setup.settings.model_dump(exclude_unset=True, exclude=None if model else {"model"}),
-        bandit=bandit and load_yaml(bandit, "--bandit").data,
+        bandit=bandit and load_settings(bandit, "--bandit").data,
         turns=turns,
         out=out,
         limits=setup.limits,
     )
     _print_row(forked.row, heading=True)
-    typer.echo(f"The new tape is {forked.tape}", err=True)
+    say(f"The new tape is {forked.tape}", err=True)
 
 
 @app.command()
@@ -103,8 +117,8 @@ def export(
     mistakes: Annotated[bool, typer.Option("--mistakes", help="Keep replies that broke their step's rules.")] = False,
 ) -> None:
     """Write each call as a chat example for fine-tuning, in JSONL."""
-    from bearsword.agents.llm.viewing.export import examples
-    from bearsword.agents.llm.viewing.frames import frames_of, reading
+    from bearsword.agents.llm.tapes.viewing.export import examples
+    from bearsword.agents.llm.tapes.viewing.frames import frames_of, reading
 
     def lines() -> Iterator[str]:
         for path in _all(tapes):
@@ -114,7 +128,8 @@ def export(
     if out is None:
         sys.stdout.buffer.writelines(map(str.encode, lines()))
     else:
-        _write(out, lines())
+        with writing(out, EXPORT) as file:
+            file.writelines(lines())
 
 
 def _all(paths: list[Path]) -> list[Path]:
@@ -124,20 +139,7 @@ def _all(paths: list[Path]) -> list[Path]:
 
 
 def _print_row(row: dict[str, Any], *, heading: bool) -> None:
-    from bearsword.experiments.csv_text import line
-    from bearsword.experiments.model_tapes import ROW_COLUMNS
+    from bearsword.experiments.model_tapes import columns_of
+    from bearsword.experiments.results.csv_text import line
 
-    say("\n".join([line(ROW_COLUMNS)] * heading + [line(map(row.get, ROW_COLUMNS))]))
-
-
-def _write(path: Path, pieces: Iterable[str]) -> None:
-    from bearsword.agents.llm.tape_format import is_tape
-    from bearsword.files import replacing
-
-    if is_tape(path):
-        raise UserError(f"{path} is a tape. Name another file to write.")
-    try:
-        with replacing(path) as file:
-            file.writelines(pieces)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+    put_out("\n".join([line(columns_of(row))] * heading + [line(map(row.get, columns_of(row)))]))

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from bearsword.cli.streams import say
+
 
 def train(
     out: Annotated[Path, typer.Option(help="The JSON file to write.")],
@@ -23,15 +25,15 @@ def train(
         typer.Option(min=1, help="For each scenario. [default: 1000000; 300000 with --player; 20000 with --learner]"),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="No seed meets the mazes of a sweep's seeds.")] = 0,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier trained file.")] = False,
 ) -> None:
     """Train a PPO scheduler, a built-in learner or a PPO player, and save it as plain JSON."""
-    from bearsword.errors import UserError
     from bearsword.experiments.training import jobs
+    from bearsword.support.errors import UserError
 
     if player and (scenario or config or learner):
         raise UserError("--player trains on Maze-v0, so it takes --maze, and no --scenario, --config or --learner.")
     if maze and not player:
         raise UserError("--maze goes with --player. A scheduler's maze is part of its --scenario.")
     job = jobs.Job(out, turns, seed, overwrite)
-    typer.echo(job.player(maze) if player else job.scheduler(jobs.scenarios_of(scenario, config), learner))
+    say(job.player(maze) if player else job.scheduler(jobs.scenarios_of(scenario, config), learner))

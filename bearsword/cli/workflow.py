@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from bearsword.cli import model_options as options
-from bearsword.errors import UserError
+from bearsword.cli.streams import put_out, say
+from bearsword.support.errors import UserError
+from bearsword.support.phrases import counted
 
 app = typer.Typer(help="Check, run or print a YAML workflow.", no_args_is_help=True)
 
@@ -16,14 +18,14 @@ File = Annotated[str, typer.Argument(help="A YAML file, or a shipped workflow su
 @app.command()
 def check(file: File, tools: options.Tools = None) -> None:
     """Report a workflow's mistakes with their lines. No model is called."""
-    from bearsword.experiments.solo_runs import where_it_runs
+    from bearsword.experiments.running.solo_runs import where_it_runs
     from bearsword.workflows.files import read_workflow
     from bearsword.workflows.language import walk
 
     workflow = read_workflow(file)
     place = where_it_runs(workflow, options.make_setup("mock", None, tools, seed=0, context=1))
     steps = sum(len(list(walk(each))) for each in (workflow, *workflow.workflows.values()))
-    options.say(f"{file}: no mistakes in {steps} step{'s' * (steps != 1)}. It runs with {place}.")
+    say(f"{file}: no mistakes in {counted(steps, 'step')}. It runs with {place}.")
 
 
 @app.command()
@@ -31,7 +33,7 @@ def show(file: File) -> None:
     """Print a workflow, such as a shipped one to start your own from."""
     from bearsword.workflows.files import workflow_text
 
-    options.say(workflow_text(file).rstrip())
+    put_out(workflow_text(file).rstrip())
 
 
 @app.command()
@@ -56,25 +58,29 @@ def run(
     max_cost: options.MaxCost = None,
 ) -> None:
     """Run a workflow. The same command resumes it from its tape."""
-    from bearsword.experiments.solo_runs import DEFAULT_TASK, run_alone, with_variables
-    from bearsword.experiments.task_runs import write_whole
-    from bearsword.workflows.files import read_workflow
-    from bearsword.yamlfile import plain_scalar
+    from bearsword.agents.llm.settings import BOARDS
+    from bearsword.experiments.running.solo_runs import DEFAULT_TASK, run_alone, with_variables
+    from bearsword.support.files import require_ours, sealed, writing
+    from bearsword.support.yamlfile import plain_scalar
+    from bearsword.workflows.files import LEARNED, read_workflow
 
-    if learned and learned.resolve() == Path(file).resolve():
-        raise UserError(f"--learned would overwrite {file}. Name another file.")
+    if notes and notes.is_symlink() and not notes.exists():
+        raise UserError(f"{notes} is a link to a file that is gone. Mend it, or name another note store.")
+    if learned:
+        require_ours(learned, LEARNED, inputs=filter(None, (Path(file), notes, tape)))
     starting = {name: plain_scalar(value) for name, value in options.pairs(values or ()).items()}
     workflow = with_variables(read_workflow(file), starting)
     setup = options.make_setup(model, settings, tools, seed, context, calls=max_calls, tokens=max_tokens, cost=max_cost)
     watch = (lambda event: None) if quiet else options.show_step
     done = run_alone(workflow, setup, task=task or DEFAULT_TASK, repeat=repeat, notes=notes, tape=tape, watch=watch)
     for name, value in done.variables.items():
-        if name in workflow.env or (name in ("core", "plan", "scratchpad") and value):
-            options.say(f"{name} = {value!r}")
+        if name in workflow.env or (name in BOARDS and value):
+            say(f"{name} = {value!r}")
     for step, probability in done.runner.learned():
-        options.say(f"Learned {probability:g} for {step.label} ({step.state.where}).")
+        say(f"Learned {probability:g} for {step.label} ({step.state.where}).")
     if learned:
-        write_whole(learned, done.runner.as_yaml())
-    options.say(f"{options.spending(done.counts)} Tape: {done.tape}")
+        with writing(learned, LEARNED) as written:
+            written.write(sealed(done.runner.as_yaml()))
+    say(f"{options.spending(done.counts)} Tape: {done.tape}")
     if done.only_replayed:
-        options.say("All of this was replayed from the tape. For a new run, give another --seed or --tape.")
+        say("All of this was replayed from the tape. For a new run, give another --seed or --tape.")

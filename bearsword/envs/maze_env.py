@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -10,13 +10,16 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode
 from pydantic import Field, field_validator
 
-from bearsword.envs.base import NOT_PLAYING, OUTCOMES, GameEnv, checked, checked_action
-from bearsword.envs.game import GAME, begin_episode, out_of_time, play, won
+from bearsword.bandits.arms import checked_choice
+from bearsword.envs.base import ARGUMENTS, NOT_PLAYING, SeededEnv
 from bearsword.envs.vector import CompiledVectorEnv, Dynamics, checked_count
-from bearsword.kernels import Array, HoldsEntries, Record, direct, entry, inline, record, type_of
-from bearsword.maze.names import Action, Cell
-from bearsword.maze.rules import MAX_VIEW, USUAL_VIEW, write_mask, write_observation
-from bearsword.maze.source import SOURCE, MazeSettings, side_of
+from bearsword.support.kernels import Array, HoldsEntries, Record, direct, entry, inline, record, type_of
+from bearsword.support.yamlfile import explaining
+from bearsword.tasks.maze.game.drawing import draw
+from bearsword.tasks.maze.game.episodes import GAME, begin_episode, out_of_time, play, won
+from bearsword.tasks.maze.game.names import OUTCOMES, Action, Cell
+from bearsword.tasks.maze.game.rules import MAX_VIEW, USUAL_VIEW, write_mask, write_observation
+from bearsword.tasks.maze.game.source import SOURCE, MazeSettings, side_of
 
 ACTIONS = len(Action)
 
@@ -27,6 +30,11 @@ State = tuple[Array, Array]  # The games, and what they share.
 class MazeArguments(MazeSettings):
     view: int = Field(USUAL_VIEW, ge=1, le=MAX_VIEW)
     reward: Literal["progress", "goal"] = "progress"
+
+    @classmethod
+    def of(cls, arguments: dict[str, Any]) -> Self:
+        with explaining(arguments, ARGUMENTS, cls.model_fields):
+            return cls(**arguments)
 
     @field_validator("view")
     @classmethod
@@ -44,9 +52,8 @@ class MazeArguments(MazeSettings):
 
     def spaces(self) -> tuple[Box, Discrete[Any]]:
         last = max(side_of(self.source()) - 1, 1)
-        return Box(0, np.array([max(Cell)] * self.view**2 + [last, last, 1], np.uint8), dtype=np.uint8), Discrete(
-            ACTIONS
-        )
+        highest = np.array([max(Cell)] * self.view**2 + [last, last, 1], np.uint8)
+        return Box(0, highest, dtype=np.uint8), Discrete(ACTIONS)
 
 
 @inline
@@ -66,7 +73,7 @@ def _step_one(state: State, index: int, action: int, observation: Array) -> floa
     game, shared = _game_of(state, index), state[1][0]
     progress = play(game, shared.source, action)
     write_observation(game.maze, shared.view_side, observation)
-    return float(progress if shared.pays_progress else won(game))
+    return 1.0 * (progress if shared.pays_progress else won(game))
 
 
 @entry
@@ -83,7 +90,7 @@ def _advance(
     return reward, won(game), out_of_time(game), game.outcome, (game.maze.x, game.maze.y)
 
 
-class MazeEnv(HoldsEntries, GameEnv[Array, Any]):
+class MazeEnv(HoldsEntries, SeededEnv[Array, Any]):
     """Find the sword, slay the bear and reach the goal.
 
     Actions: 0 up, 1 down, 2 left, 3 right, 4 fight, 5 take, 6 wait.
@@ -100,15 +107,21 @@ class MazeEnv(HoldsEntries, GameEnv[Array, Any]):
     """
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
-        self.arguments = checked(MazeArguments, MazeArguments, arguments)
+        self.arguments = MazeArguments.of(arguments)
         self.observation_space, self.action_space = self.arguments.spaces()
         self._state = self.arguments.state(1)
         super().__init__(render_mode)
         self._size, self._mask = self.arguments.view**2 + 3, np.zeros(ACTIONS, np.int8)
 
     @property
-    def _games(self) -> Array:
-        return self._state[0]
+    def game(self) -> Record:
+        return self._state[0][0]
+
+    def render(self) -> Any:
+        return draw(self.game, self.render_mode)
+
+    def _start(self, seed: int) -> None:
+        self.game["seed"], self.game["episodes"] = seed, 0
 
     @cached_property
     def _advance(self) -> Callable[..., Any]:
@@ -120,7 +133,7 @@ class MazeEnv(HoldsEntries, GameEnv[Array, Any]):
         return observation, info
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        return self._play(checked_action(action, ACTIONS))
+        return self._play(checked_choice(action, ACTIONS, "An action"))
 
     def _play(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -128,13 +141,8 @@ class MazeEnv(HoldsEntries, GameEnv[Array, Any]):
         observation, mask = np.empty(self._size, np.uint8), np.empty(ACTIONS, np.int8)
         reward, win, timeout, outcome, position = self._advance(self._state, action, observation, mask)
         self._playing, self._mask = not (win or timeout), mask
-        return (
-            observation,
-            reward,
-            win,
-            timeout,
-            {"position": position, "outcome": OUTCOMES[outcome], "action_mask": mask},
-        )
+        info = {"position": position, "outcome": OUTCOMES[outcome], "action_mask": mask}
+        return observation, reward, win, timeout, info
 
     def action_masks(self) -> Array:
         """Which actions would not come to nothing, as sb3-contrib asks for them."""
@@ -160,6 +168,6 @@ class MazeVectorEnv(CompiledVectorEnv):
         **arguments: Any,
     ) -> None:
         limit = {} if max_episode_steps is None else {"episode_turns": max_episode_steps}
-        self.arguments = checked(MazeArguments, MazeArguments, arguments | limit)
+        self.arguments = MazeArguments.of(arguments | limit)
         state = self.arguments.state(checked_count(num_envs))
         super().__init__(_DYNAMICS, state, self.arguments.spaces(), autoreset_mode, render_mode)

@@ -1,77 +1,132 @@
-"""BearSword/Memory-v0: an agent plays the maze, and the action is which memory steps to force on it first."""
+"""BearSword/Memory-v0: an agent does a task, and the action is which memory steps to force on it first."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Discrete
 
-from bearsword.agents.player import Player
-from bearsword.arms import ARM_COUNT
-from bearsword.envs.base import NOT_PLAYING, OUTCOMES, GameEnv, checked, checked_action
-from bearsword.envs.drivers import PlayerDriver, ScriptedDriver, player_for
-from bearsword.envs.scenario import Scenario
-from bearsword.envs.suite import make_scenario
-from bearsword.features import FEATURE_NAMES, FEATURES
-from bearsword.kernels import Array
+from bearsword.bandits.arms import ARM_COUNT, ARM_SHAPE, checked_choice
+from bearsword.envs.base import ARGUMENTS, METADATA, NOT_PLAYING, SeededEnv
+from bearsword.scheduling.observer import COMMON_FEATURES
+from bearsword.scheduling.play import RESET, Play
+from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array
+from bearsword.support.yamlfile import explaining
+from bearsword.tasks.protocol import Scenario
+from bearsword.tasks.registry import agent_class, make_scenario, task_of
 
 
-def memory_spaces() -> tuple[Box, Discrete[Any]]:
-    return Box(0.0, 1.0, (FEATURES,), np.float32), Discrete(ARM_COUNT)
+def checked_scenario(scenario: str | Scenario | None, keys: dict[str, Any]) -> Scenario:
+    task = type(scenario) if isinstance(scenario, Scenario) else task_of({"base": scenario} | keys)
+    with explaining(keys, ARGUMENTS, task.key_names()):
+        found = make_scenario(scenario, **keys)
+    if found.shape != ARM_SHAPE:
+        raise UserError(f"The task {task.task_name!r} has no memory to schedule.")
+    return found
 
 
-class MemoryEnv(GameEnv[Array, Any]):
+def memory_spaces(scenario: Scenario) -> tuple[Box, Discrete[Any]]:
+    """Only the features of a user's own task can lie outside [0, 1]."""
+    bounded = np.isin(scenario.features, COMMON_FEATURES) | (scenario.user_class is None)
+    largest = np.finfo(np.float32).max
+    low, high = (np.where(bounded, *ends).astype(np.float32) for ends in ((0, -largest), (1, largest)))
+    return Box(low, high), Discrete(ARM_COUNT)
+
+
+class MemoryEnv(SeededEnv[Array, Any]):
     """When should an agent be made to read and write its notes?
 
     Actions: 3 x reads + write. Reads are 0 to 3. The write is 0 none, 1 append or 2 summary.
 
-    Observation: 14 numbers in [0, 1], named by `bearsword.Feature` and `feature_names`.
+    Observation: the numbers that `feature_names` names. In the maze they are the 14 of `bearsword.Feature`.
 
-    Reward: the scenario's `reward`, which is `progress`, `goal` or `original`.
+    Reward: what the task pays, less the prices of the memory steps.
 
-    An episode terminates at the goal, and is truncated after `episode_turns`. Maze, context and notes are then new.
+    An episode terminates at the task's end, such as the goal, and in the maze is truncated after `episode_turns`.
+    Context and notes are then new.
 
-    Info: `position` (x, y) and `outcome` (an `Outcome`; WAITED after a reset).
+    Info: the task's own. In the maze, `position` (x, y) and `outcome` (an `Outcome`; WAITED after a reset).
 
-    Arguments: `scenario`, a name; any key of `Scenario`; `render_mode`; and `agent`, which is "scripted",
-    "module:Class", `{"model": ...}` or an object that follows the `Player` protocol.
+    Arguments: `scenario`, a name; `task` and any other key of a scenario; `render_mode`; and `agent`, which is
+    "scripted", "module:Class", `{"model": ...}` or, in the maze, an object that follows the `Player` protocol.
     """
 
-    feature_names = FEATURE_NAMES
     operations = (0, 0)
     """The reads and writes of the last turn, forced or voluntary."""
 
     def __init__(
         self,
-        scenario: str | Scenario = "classic",
-        agent: str | dict[str, Any] | Player = "scripted",
+        scenario: str | Scenario | None = None,
+        agent: Any = "scripted",
         render_mode: str | None = None,
         **keys: Any,
     ) -> None:
-        self.scenario = checked(lambda **given: make_scenario(scenario, **given), Scenario, keys)
-        self.observation_space, self.action_space = memory_spaces()
-        self.driver: ScriptedDriver | PlayerDriver = (
-            ScriptedDriver(self.scenario)
-            if agent == "scripted"
-            else PlayerDriver(self.scenario, player_for(agent, self.scenario))
-        )
+        self.scenario = checked_scenario(scenario, keys)
+        self.feature_names = self.scenario.features
+        self.observation_space, self.action_space = memory_spaces(self.scenario)
+        self._new_play = _model_plays(self.scenario, agent) if isinstance(agent, dict) else None
+        if self._new_play is None:
+            self.play = self.scenario.play(_own_agent(self.scenario, agent))
+        if not self.scenario.can_be_drawn:
+            self.metadata = METADATA | {"render_modes": []}  # type: ignore[misc]
+            if render_mode:
+                raise UserError(f"This task has nothing to draw, so render_mode is None, not {render_mode!r}.")
         super().__init__(render_mode)
-
-    @property
-    def _games(self) -> Array:
-        return self.driver.worlds["game"]
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         self._seed(seed)
-        features = np.empty(FEATURES, np.float32)
-        *_, outcome, position, _ = self.driver.reset(features)
-        return features, {"position": position, "outcome": OUTCOMES[outcome]}
+        observation = np.empty(self.play.width, np.float32)
+        *_, facts = self.play.advance(RESET, observation)
+        return observation, self.play.info(facts)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if not self._playing:
             raise ResetNeeded(NOT_PLAYING)
-        features = np.empty(FEATURES, np.float32)
-        arm = checked_action(action, ARM_COUNT)
-        reward, win, timeout, outcome, position, self.operations = self.driver.step(arm, features)
-        self._playing = not (win or timeout)
-        return features, reward, win, timeout, {"position": position, "outcome": OUTCOMES[outcome]}
+        play = self.play
+        observation = np.empty(play.width, np.float32)
+        reward, ended, cut_off, reads, writes, facts = play.advance(
+            checked_choice(action, ARM_COUNT, "An action"), observation
+        )
+        self._playing, self.operations = not (ended or cut_off), (reads, writes)
+        return observation, reward, ended, cut_off, play.info(facts)
+
+    def render(self) -> Any:
+        if not self._seeded:
+            raise ResetNeeded("Call reset() before render().")
+        return self.render_mode and self.play.render(self.render_mode)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The play comes first, so that one with a model can say why it cannot be copied."""
+        return dict(sorted(vars(self).items(), key=lambda item: item[0] != "play"))
+
+    def _start(self, seed: int) -> None:
+        if self._new_play:
+            self.play = self._new_play(seed)
+        self.play.start(seed)
+
+
+def _own_agent(scenario: Scenario, agent: Any) -> Any:
+    if isinstance(agent, str):
+        return agent_class(agent, [scenario])
+    if not hasattr(agent, "play"):
+        raise UserError(f"agent is 'scripted', 'module:Class', {{'model': ...}} or a Player, not {agent!r}.")
+    return agent
+
+
+def _model_plays(scenario: Scenario, keys: dict[str, Any]) -> Callable[[int], Play]:
+    """A new agent for each seed. They share one budget, and so do those of the environment's copies."""
+    # Slow to import, and most environments never need them.
+    from bearsword.agents.llm.agent import Agent
+    from bearsword.agents.llm.budget import Limits, budget_for
+    from bearsword.agents.llm.settings import ModelSettings
+
+    if not scenario.takes_models:
+        raise UserError("This task brings its own agent, so no model can play it.")
+    given = keys | scenario.forcing(keys.get("force"))
+    limits = given.pop("limits", None)
+    settings = ModelSettings.of(**given)
+    with explaining(limits, "The agent's limits", Limits.model_fields):
+        budget = budget_for(settings, None if limits is None else Limits.model_validate(limits))
+    return lambda seed: scenario.model_play(Agent(settings, "", seed=seed, limits=budget))

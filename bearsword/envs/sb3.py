@@ -9,9 +9,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from bearsword.envs.base import OUTCOMES
-from bearsword.errors import UserError
-from bearsword.kernels import Array
+from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array
+from bearsword.tasks.maze.game.names import OUTCOMES
 
 Info = dict[str, Any]
 
@@ -39,9 +39,9 @@ class SB3VecEnv(VecEnv):
         observations, self.reset_infos = [], []
         for vector, part in zip(self.vectors, self._parts, strict=True):
             seeds: Any = self._seeds[part]
-            observation, info = vector.reset(seed=None if None in seeds else seeds)
+            observation, info = vector.reset(seed=seeds)
             observations.append(observation)
-            self.reset_infos += _split(info)
+            self.reset_infos += _split(info, vector.num_envs)
         self._reset_seeds()
         self._reset_options()
         return np.concatenate(observations)
@@ -52,11 +52,11 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         steps = [vector.step(self._actions[part]) for vector, part in zip(self.vectors, self._parts, strict=True)]
         observations, rewards, wins, timeouts = (np.concatenate([step[item] for step in steps]) for item in range(4))
-        latest = [one for *_, info in steps for one in _split(info)]
+        latest = [one for *_, won, _, info in steps for one in _split(info, len(won))]
         infos = [info | {"TimeLimit.truncated": False} for info in latest]
         for part, (*_, info) in zip(self._parts, steps, strict=True):
             if "final_info" in info:
-                finals = _split(info["final_info"])
+                finals = _split(info["final_info"], part.stop - part.start)
                 for own in np.flatnonzero(info["_final_info"]):
                     index = part.start + own
                     self.reset_infos[index] = latest[index]
@@ -84,8 +84,11 @@ class SB3VecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
 
-def _split(info: Info) -> list[Info]:
+def _split(info: Info, count: int) -> list[Info]:
     """A vector's info as each single environment would give it. A final info may hold None for those still playing."""
+    if "position" not in info:
+        keys = [key for key in info if not key.startswith(("_", "final_"))]
+        return [{key: info[key][index] for key in keys} for index in range(count)]
     pairs = zip(info["position"].tolist(), info["outcome"].tolist(), strict=True)
     infos = [
         {"position": position and tuple(position), "outcome": OUTCOMES[outcome or 0]} for position, outcome in pairs

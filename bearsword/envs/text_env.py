@@ -8,11 +8,11 @@ from gymnasium.spaces import Text
 
 from bearsword.envs.base import METADATA
 from bearsword.envs.maze_env import MazeEnv
-from bearsword.errors import UserError, suggest
-from bearsword.maze.actions import MAX_ACTION_TEXT, parse_action
-from bearsword.maze.maps import glyph_rows
-from bearsword.maze.rules import grid_of
-from bearsword.maze.text import WORDING, Language, sight_of
+from bearsword.support.errors import UserError, suggest
+from bearsword.tasks.maze.game.actions import MAX_ACTION_TEXT, parse_action
+from bearsword.tasks.maze.game.maps import glyph_rows
+from bearsword.tasks.maze.game.rules import grid_of
+from bearsword.tasks.maze.game.text import WORDING, Language, sight_of
 
 _WORDS = frozenset(string.ascii_letters + string.digits + string.punctuation + " \n" + repr(WORDING))
 _KANA = frozenset(map(chr, range(0x3041, 0x30FD)))
@@ -41,12 +41,8 @@ class TextMazeEnv(gymnasium.Env[str, str]):
         if language not in WORDING:
             raise UserError(f"unknown language {language!r}. {suggest(language, WORDING)}")
         self._maze = MazeEnv(render_mode, **arguments)
-        self.render_mode, self._language, self._hint, self._view = (
-            render_mode,
-            language,
-            hint,
-            self._maze.arguments.view,
-        )
+        self.render_mode, self._view = render_mode, self._maze.arguments.view
+        self._language, self._hint = language, hint
         self.observation_space = Text(self._view * (self._view + 1) + 300, charset="".join(sorted(_WORDS)))
         self.action_space = Text(MAX_ACTION_TEXT, charset="".join(sorted(_WORDS | _JAPANESE)))
 

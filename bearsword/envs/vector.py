@@ -10,13 +10,15 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from bearsword.chance import fit_seed
-from bearsword.envs.base import METADATA, checked_action, checked_render_mode, draw
-from bearsword.envs.game import out_of_time, won
-from bearsword.errors import UserError
-from bearsword.kernels import Array, HoldsEntries, Record, bind, direct, inline, type_of
-from bearsword.maze.names import Action
-from bearsword.maze.rules import write_mask
+from bearsword.bandits.arms import checked_choice
+from bearsword.envs.base import METADATA, checked_render_mode
+from bearsword.support.chance import fit_seed
+from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array, HoldsEntries, Record, bind, direct, inline, type_of
+from bearsword.tasks.maze.game.drawing import draw
+from bearsword.tasks.maze.game.episodes import out_of_time, won
+from bearsword.tasks.maze.game.names import Action
+from bearsword.tasks.maze.game.rules import write_mask
 
 MAX_ENVS = 65_536
 _ACTIONS = len(Action)
@@ -117,8 +119,6 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
         render_mode: str | None,
     ) -> None:
         mode = AutoresetMode(autoreset_mode)
-        if mode == AutoresetMode.DISABLED:
-            raise UserError("autoreset_mode is 'NextStep' or 'SameStep', not 'Disabled'.")
         self.num_envs = count = len(dynamics.games_in(state))
         self.metadata = METADATA | {"autoreset_mode": mode}
         self.render_mode = checked_render_mode(render_mode)
@@ -131,6 +131,8 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
         self._all = np.ones(count, np.bool_)
         self._over: Array | None = None  # The environments that the next step resets.
         self._all.flags.writeable = False  # Every step's info shares it.
+        self._manual = mode == AutoresetMode.DISABLED
+        self._last: tuple[Array, ...] = ()  # What a reset by hand shows of the environments that it leaves alone.
 
     @property
     def _games(self) -> Array:
@@ -147,25 +149,51 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
         return direct(_entries(self._dynamics)[1], types)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        if options and "reset_mask" in options:
-            raise UserError("These environments reset themselves, and take no reset_mask.")
+        """An environment whose seed is None goes on to its next episode. `reset_mask` picks those to reset."""
+        chosen = self._chosen((options or {}).get("reset_mask"))
         if seed is not None or not self._seeded:
-            if not isinstance(seed, Sequence):
-                super().reset(seed=seed if seed is None else fit_seed(seed))
-                first = int(self.np_random_seed or 0) % 2**128
-                seed = range(first, first + self.num_envs)
-            if len(seed) != self.num_envs:
-                raise UserError(f"{self.num_envs} environments need as many seeds, not {len(seed)}.")
-            self._games["seed"], self._games["episodes"], self._seeded = [fit_seed(one) for one in seed], 0, True
-        outputs, self._over = self._new_outputs(), None
-        self._reset_some(self._state, self._all, *outputs)
-        return outputs[0], self._info(outputs, self._all)
+            seeds = {index: one for index, one in enumerate(self._seeds(seed)) if one is not None and chosen[index]}
+            self._games["seed"][[*seeds]], self._games["episodes"][[*seeds]] = [*seeds.values()], 0
+        outputs, self._over, self._seeded = self._new_outputs(), None, True
+        self._reset_some(self._state, chosen, *outputs)
+        if self._manual:
+            if not chosen.all():
+                for output, last in zip(outputs, self._last, strict=True):
+                    if len(output):
+                        output[~chosen] = last[~chosen]
+            self._last = tuple(output.copy() for output in outputs)
+        return outputs[0], self._info(outputs, chosen)
+
+    def _chosen(self, mask: Any) -> Array:
+        if mask is None:
+            return self._all
+        if not self._manual:
+            raise UserError("These environments reset themselves. A reset_mask needs autoreset_mode='Disabled'.")
+        chosen = np.array(mask)
+        if chosen.shape != self._shape or chosen.dtype != _BOOL:
+            raise UserError(f"reset_mask is {self.num_envs} booleans, not {chosen.dtype} of shape {chosen.shape}.")
+        if not self._seeded and not chosen.all():
+            raise ResetNeeded("The first reset() is of all the environments.")
+        return chosen
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> list[int | None]:
+        if not isinstance(seed, Sequence | np.ndarray):
+            super().reset(seed=seed if seed is None else fit_seed(seed))
+            first = int(self.np_random_seed or 0) % 2**128
+            seed = range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise UserError(f"{self.num_envs} environments need as many seeds, not {len(seed)}.")
+        if not self._seeded:
+            seed = [int(self.np_random.integers(2**62)) if one is None else one for one in seed]
+        return [None if one is None else fit_seed(one) for one in seed]
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if not self._seeded:
             raise ResetNeeded("Call reset() before the first step.")
+        if self._manual and not self._games["playing"].all():
+            raise ResetNeeded("An episode has ended. Call reset(options={'reset_mask': ended}) before the next step.")
         numbers = np.ascontiguousarray(actions)
         if numbers.shape != self._shape or numbers.dtype.kind not in "iu":
             raise ValueError(
@@ -179,12 +207,14 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
         ended = self._step_all(self._state, numbers, self._action_count, rewards, wins, timeouts, *outputs)
         if ended == _BAD_ACTION:
             for action in numbers.tolist():
-                checked_action(action, self._action_count)
+                checked_choice(action, self._action_count, "An action")
         info = self._info(outputs, self._all)
         if self._over is not None:
             self._reset_some(self._state, self._over, *outputs)
             self._over = None
-        if ended and self._same_step:
+        if self._manual:
+            self._last = tuple(output.copy() for output in outputs)
+        elif ended and self._same_step:
             info |= self._restart(wins | timeouts, outputs)
         elif ended:
             self._over = wins | timeouts

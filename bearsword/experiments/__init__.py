@@ -1,1 +1,3 @@
 """Configs, sweeps, CSV files, statistics and reports."""
+
+__all__ = ["fitting", "model_tapes", "report", "research_runs", "results", "running", "sweep", "task_runs", "training"]

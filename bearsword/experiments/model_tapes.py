@@ -1,32 +1,35 @@
-"""A maze run, built again from its tape alone: to replay it, or to fork it."""
+"""A sweep's run, built again from its tape alone: to replay it, or to fork it."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from bearsword.agents.llm.budget import Budget, Limits
+from bearsword.agents.llm.budget import Limits, budget_for
 from bearsword.agents.llm.settings import ModelSettings
-from bearsword.agents.llm.tape import Tape, TapeEndError, TapeMismatchError, reply_in
-from bearsword.agents.llm.tape_format import Event, header_line, read_events, read_header, read_lines
-from bearsword.errors import UserError
-from bearsword.experiments.columns import COLUMNS, MODEL_COLUMNS, NAMES
-from bearsword.experiments.config import load_plan
-from bearsword.experiments.csv_text import Row, cell, read_rows
-from bearsword.experiments.model_run import Earlier, ModelRun, tape_facts
-from bearsword.experiments.plan import Group
-from bearsword.experiments.rows import GroupRows
-from bearsword.experiments.run import OK, Job, RunResult
-from bearsword.files import replacing
+from bearsword.agents.llm.tape_format import TAPE, TAPES, Event, header_line, read_header, read_lines
+from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
+from bearsword.experiments.config.plan import Group
+from bearsword.experiments.config.reader import load_plan
+from bearsword.experiments.results.columns import COLUMNS, MODEL_COLUMNS, NAMES
+from bearsword.experiments.results.csv_text import Row, cell, read_rows
+from bearsword.experiments.results.rows import GroupRows
+from bearsword.experiments.running.jobs import OK, Job, RunResult
+from bearsword.experiments.running.models.run import Earlier, ModelRun
+from bearsword.experiments.running.models.shelf import Shelf, digest_of, makes_the_same_calls, tape_facts, turns_on
+from bearsword.support.errors import UserError
+from bearsword.support.files import is_ours, replacing, require_ours
+from bearsword.support.yamlfile import read_yaml
+from bearsword.tasks.registry import TASKS
 
-ROW_COLUMNS = (*COLUMNS["runs"], *MODEL_COLUMNS)
 FORKS = "forks"
 
 # The rest shape the prompts, so the turns before a fork would not replay if they changed.
-FORKABLE = {"model", "api_base", "api_key_env", "timeout", "retries", "temperature", "max_tokens", "options", "price"}
+FORKABLE = {"model", "api_base", "api_key_env", "timeout", "retries", "temperature", "max_tokens", "options"}
+FORKABLE |= {"price", "embedder_price"}
 _OF_ONE_MODEL = {"api_base", "options", "price"}
+_OF_A_LONGER_RUN = {"call", "embedding", "notes", "step"}
 
 
 class Forked(NamedTuple):
@@ -36,14 +39,14 @@ class Forked(NamedTuple):
 
 def replay(path: Path) -> Row:
     """The run's row of runs.csv, with no model call. A tape that ends early gives the row of a stopped run."""
-    facts = _maze_facts(path)
+    facts = _run_facts(path)
     group, tape = _group(facts), Tape(path, replay_only=True)
-    run = ModelRun(_job(group, facts), facts["seed"], tape, earlier=_earlier(facts))
+    run = ModelRun(Job(group, (facts["seed"],)), tape, earlier=_earlier(facts))
     try:
         result = run.play()
-    except TapeEndError:
-        result = run.unfinished(failed=False)
-    if tape.replaying:
+    except TapeEndError as error:
+        result = run.unfinished(error)
+    if tape.upcoming and tape.upcoming["type"] not in _OF_A_LONGER_RUN and turns_on(path) == run.turn:
         raise TapeMismatchError(f"{path} goes on after its run has ended.")
     return _row(group, result)
 
@@ -60,11 +63,21 @@ def key_of(row: Row) -> tuple[Any, ...]:
     return tuple(row.get(column) for column in (*NAMES, "seed"))
 
 
+def columns_of(row: Row) -> tuple[str, ...]:
+    """Those of runs.csv that a replay gives, the task's own among them."""
+    return (
+        *COLUMNS["runs"],
+        *(column for column in row if column not in (*COLUMNS["runs"], *MODEL_COLUMNS)),
+        *MODEL_COLUMNS,
+    )
+
+
 def differing_columns(row: Row, saved: Row) -> list[str]:
     def shown(value: Any) -> Any:
         return "" if value is None else cell(value)
 
-    return [column for column in ROW_COLUMNS if shown(row.get(column)) != shown(saved.get(column))]
+    written = [column for column in columns_of(row) if column in saved]  # An earlier version had fewer.
+    return [column for column in written if shown(row.get(column)) != shown(saved[column])]
 
 
 def fork(
@@ -81,8 +94,9 @@ def fork(
 
     The same call again resumes the fork's own tape.
     """
-    facts = _maze_facts(path)
-    group = _group(facts, _forked_agent(facts["agent"], agent or {}), bandit, turns)
+    facts = _run_facts(path)
+    agent = _forked_agent(facts["agent"], agent or {})
+    group = _group(facts, agent, bandit, turns)
     if not 1 <= turn <= group.turns:
         raise UserError(f"The turn to fork at is from 1 to {group.turns:,}, not {turn:,}. --turns lengthens the run.")
     # The learner that was playing when the fork begins goes on, unless another is named.
@@ -92,15 +106,18 @@ def fork(
     if bandit is not None:
         earlier.append({"until": turn - 1, "bandit": current})
     elif current != facts["bandit"]:
-        group = _group(facts, _forked_agent(facts["agent"], agent or {}), current, turns)
+        group = _group(facts, agent, current, turns)
     new_facts = tape_facts(group, facts["seed"]) | {"earlier": earlier, "fork": {"of": path.name, "turn": turn}}
-    digest = hashlib.sha256(to_json(new_facts)).hexdigest()[:8]
-    out = out or path.parent / FORKS / f"{path.stem[:100]}-turn{turn}-{digest}.jsonl"
-    if not out.exists():
+    out = out or Shelf(path.parent, FORKS).find(new_facts)
+    out = out or path.parent / FORKS / f"{path.stem[:100]}-turn{turn}-{digest_of(new_facts)}.jsonl"
+    require_ours(out, TAPE, inputs=[path])
+    if not is_ours(out, TAPE):
         _copy_turns(path, out, new_facts, turn - 1)
+    tape = Tape(out, None if makes_the_same_calls(read_header(out), new_facts) else new_facts)
     assert group.agent.model is not None
-    budget = None if limits is None and group.agent.model.is_free else _budget(out, turn - 1, limits or Limits())
-    run = ModelRun(_job(group, facts), facts["seed"], Tape(out, new_facts), budget, _earlier(new_facts))
+    if budget := budget_for(group.agent.model, limits):
+        budget.add_tape(out, after_turn=turn - 1)  # Only what the fork itself has spent counts.
+    run = ModelRun(Job(group, (facts["seed"],)), tape, budget, _earlier(new_facts))
     return Forked(out, _row(group, run.play()))
 
 
@@ -119,7 +136,7 @@ def _forked_agent(before: dict[str, Any], changes: dict[str, Any]) -> dict[str, 
 
 
 def _copy_turns(source: Path, target: Path, facts: Event, turns: int) -> None:
-    with replacing(target) as file:
+    with replacing(target, TAPE) as file:
         file.buffer.write(header_line(facts))
         copied = 0
         for event, line in read_lines(source):
@@ -133,28 +150,32 @@ def _copy_turns(source: Path, target: Path, facts: Event, turns: int) -> None:
             )
 
 
-def _budget(path: Path, inherited_turns: int, limits: Limits) -> Budget:
-    """Only what the fork itself has spent counts."""
-    budget, turns = Budget(limits), 0
-    for event in read_events(path):
-        turns += event["type"] == "turn"
-        if turns >= inherited_turns and (reply := reply_in(event)):
-            budget.add(reply)
-    return budget
-
-
-def _maze_facts(path: Path) -> Event:
+def _run_facts(path: Path) -> Event:
     facts = read_header(path)
-    if facts.get("task") != "maze":
+    if facts.get("task") not in TASKS:
         raise UserError(f"{path} is not from a sweep. Run the command or program that wrote it again: that replays it.")
     if missing := {"labels", "seed", "turns", "agent", "scenario", "bandit"} - facts.keys():
         raise UserError(f"{path} is damaged: its header lacks {min(missing)!r}.")
-    return facts
+    return facts | {"turns": _length(path, facts)}
+
+
+def _length(path: Path, facts: Event) -> int:
+    """A tape serves runs of any length. In a results folder, its run is as long as the folder's others."""
+    tapes = path.resolve().parent
+    if tapes.name == TAPES and all((tapes.parent / name).is_file() for name in ("config.yaml", "results.db")):
+        config = read_yaml(tapes.parent / "config.yaml").data
+        if isinstance(config, dict) and isinstance(turns := config.get("turns"), int):
+            return turns
+    return max(turns_on(path), facts["turns"]) if isinstance(facts["turns"], int) else facts["turns"]
 
 
 def _group(facts: Event, agent: Event | None = None, bandit: Any = None, turns: int | None = None) -> Group:
     """The tape's group, under its own labels except where something is replaced."""
-    config = {"seeds": [facts["seed"]], "turns": turns or facts["turns"], "scenarios": [facts["scenario"]]}
+    config = {
+        "seeds": [facts["seed"]],
+        "turns": turns or facts["turns"],
+        "scenarios": [facts["scenario"] | {"task": facts["task"]}],
+    }
     plan = load_plan(config, agent=agent or facts["agent"], bandits=[bandit or facts["bandit"]], tapes=True)
     if len(plan.groups) > 1:
         raise UserError("A fork takes one model and one learner, not a grid of them.")
@@ -170,10 +191,6 @@ def _group(facts: Event, agent: Event | None = None, bandit: Any = None, turns: 
 
 def _earlier(facts: Event) -> Earlier:
     return [(one["until"], _group(facts, bandit=one["bandit"])) for one in facts.get("earlier", ())]
-
-
-def _job(group: Group, facts: Event) -> Job:
-    return Job(group, (facts["seed"],), episodes_csv=False, turns_csv=False)
 
 
 def _row(group: Group, result: RunResult) -> Row:

@@ -1,32 +1,34 @@
 """A whole sweep, from a config to a folder of CSV files."""
 
 import math
+import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import chain, starmap
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from bearsword.envs.memory_env import MemoryEnv
-from bearsword.envs.scenario import Scenario
-from bearsword.errors import UserError
-from bearsword.experiments import workers as pools
-from bearsword.experiments.config import load_plan
-from bearsword.experiments.loop import compiled_loop
-from bearsword.experiments.plan import Group, Plan
-from bearsword.experiments.references import References, cached_references, find_references, remember_references
-from bearsword.experiments.run import Job, RunResult, run_job
-from bearsword.experiments.store import Detail, ResultStore, open_store
-from bearsword.experiments.tables import SweepResult, write_tables
-from bearsword.experiments.workers import Task, run_tasks
-from bearsword.kernels import on_first_compile
+from bearsword.experiments.config.plan import Group, NamedScenario, Names, Plan
+from bearsword.experiments.config.reader import load_plan
+from bearsword.experiments.results.store import Detail, ResultStore, open_store
+from bearsword.experiments.results.tables import SweepResult, write_tables
+from bearsword.experiments.results.terminal import tell
+from bearsword.experiments.running import workers as pools
+from bearsword.experiments.running.jobs import FAILED, Job, RunResult, run_job
+from bearsword.experiments.running.workers import Task, run_tasks
+from bearsword.experiments.scoring.references import References, cached_references, find_references, remember_references
+from bearsword.scheduling.loop import compiled_loop
+from bearsword.scheduling.play import CompiledPlay
+from bearsword.support.errors import UserError
+from bearsword.support.kernels import on_first_compile
+from bearsword.tasks.protocol import Scenario
 
 if TYPE_CHECKING:
-    from bearsword.experiments.model_sweep import Stop
+    from bearsword.experiments.running.models.lockstep import Stop
 
 MAX_WORKERS = 1024
 _TURNS_IN_A_JOB = 400_000  # About a tenth of a second of compiled turns, which is all that a kill can lose.
@@ -51,13 +53,20 @@ def run_sweep(
         raise UserError(f"workers is a number from 1 to {MAX_WORKERS}, not {workers}.")
     folder = Path(out) if out is not None else default_folder(config)
     console = Console(stderr=True, quiet=not progress)
-    notice = "Compiling kernels. This takes up to a minute, and happens once."
-    with on_first_compile(lambda: console.print(notice)):
+    compiling = "Compiling kernels. This takes up to a minute, and happens once."
+    with on_first_compile(lambda: console.print(compiling)):
         plan = load_plan(config, **keys)
-        for scenario, bandit in plan.left_out():
-            console.print(f"{bandit!r} needs the memory arms, so it sits out {scenario!r}.", markup=False)
+        for notice in plan.notices():
+            tell(console, notice)
+        replayable = None
+        if any(agent.model for agent in plan.agents):
+            from bearsword.experiments.running.models import admission  # Slow, and most sweeps do without.
+
+            if warning := admission.admit(plan, folder):
+                tell(console, warning)
+            replayable = admission.replayable(plan, folder)
         with open_store(folder) as store:
-            store.adopt(plan)
+            store.adopt(plan, replayable)
             # A file that the folder has stays complete.
             episodes, turns = plan.episodes_csv or store.has("episodes"), plan.turns_csv or store.has("turns")
             plan = replace(plan, episodes_csv=episodes, turns_csv=turns)
@@ -66,7 +75,7 @@ def run_sweep(
             ) as bar:
                 sweep = _Sweep(plan, store, bar)
                 sweep.run(workers or pools.all_cores(), cluster)
-            result = write_tables(plan, store, sweep.references)
+            result = write_tables(plan, store, sweep.references, sweep.failed_searches)
             if sweep.stop is not None:
                 result.stopped, result.partial = sweep.stop.reason, sweep.stop.partial()
             return result
@@ -79,58 +88,74 @@ def default_folder(config: Any) -> Path:
 class _Sweep:
     def __init__(self, plan: Plan, store: ResultStore, bar: Progress) -> None:
         self.plan, self.store, self.bar = plan, store, bar
-        self.references: dict[Scenario, References] = {}
+        self.references: dict[str, References] = {}
+        self.failed_searches: list[RunResult] = []
         wanted: dict[Detail, bool] = {"episodes": plan.episodes_csv, "turns": plan.turns_csv}
         self.left: list[tuple[Group, list[int]]] = []
         for group in plan.groups:
             done = store.finished(group, [detail for detail, on in wanted.items() if on])
             if seeds := [seed for seed in plan.seeds if seed not in done]:
                 self.left.append((group, seeds))
-        self.searches = self._searches()
+        self._unsearched = self._find_cached_references()
         self.stop: Stop | None = None
+        self._failing: set[Names] = set()
         total = len(plan.groups) * len(plan.seeds)
         self.runs_bar = bar.add_task("Runs", total=total, completed=total - sum(len(seeds) for _, seeds in self.left))
 
     def run(self, workers: int, cluster: str | None) -> None:
         self._run_without_models(workers, cluster)
         if any(agent.model for agent in self.plan.agents):
-            from bearsword.experiments.model_sweep import run_models  # A slow import, which most sweeps do without.
+            from bearsword.experiments.running.models.lockstep import run_models  # Slow, and most sweeps do without.
 
             left = [(group, seed) for group, seeds in self.left if group.agent.model for seed in seeds]
             self.stop = run_models(self.plan, left, self.store, workers, self.bar, self._keep_runs)
 
     def _run_without_models(self, workers: int, cluster: str | None) -> None:
+        quick = chain(self._searches(compiled=True), self._runs(compiled=True))
+        slow = chain(self._searches(compiled=False), self._runs(compiled=False))
         if cluster is not None:
-            classes = [one.spec.user_class for one in self.plan.bandits] + [one.policy for one in self.plan.agents]
+            plan = self.plan
+            classes = [one.spec.user_class for one in plan.bandits] + [one.policy for one in plan.agents]
+            classes += [one.scenario.user_class for one in plan.scenarios]
             with pools.cluster(cluster, filter(None, classes)) as (executor, width):
-                run_tasks(executor, chain(self.searches, self._runs(compiled=True), self._runs(compiled=False)), width)
+                run_tasks(executor, chain(quick, slow), width)
             return
         with pools.threads(workers) as executor:
-            run_tasks(executor, chain([self._compiling()], self.searches, self._runs(compiled=True)), workers)
-        if slow := [(group, seeds) for group, seeds in self.left if not group.compiled and not group.agent.model]:
-            if any(group.agent.scripted and isinstance(group.scenario.scenario, Scenario) for group, _ in slow):
-                MemoryEnv().reset()  # Compile here, and not once in each process.
-            count = min(workers, sum(len(seeds) for _, seeds in slow))
-            with pools.processes(count) if count > 1 else pools.threads(1) as executor:
-                run_tasks(executor, self._runs(compiled=False), count)
+            # Compiling can use only one core, so it is one task, beside the searches.
+            run_tasks(executor, chain([Task(self._compile, (), lambda _: None)], quick), workers)
+        count = sum(len(seeds) for group, seeds in self.left if not group.compiled and not group.agent.model)
+        if count := min(workers, count + sum(not one.scenario.compiled for one in self._unsearched)):
+            pools.run_in_processes(slow, count)
 
-    def _searches(self) -> list[Task]:
-        """References belong to the scripted agent: a search must never spend a user's money or time."""
-        scored = [group.scenario.scenario for group in self.plan.groups if group.agent.scripted and self.plan.scores]
+    def _find_cached_references(self) -> list[NamedScenario]:
+        """Return those that have none. References belong to a task's own agent: a search must never spend money."""
+        scored = {group.scenario.name: group.scenario for group in self.plan.groups if group.agent.scripted}
         missing = []
-        for scenario in dict.fromkeys(one for one in scored if isinstance(one, Scenario)):
-            if (found := cached_references(scenario, self.plan.turns)) is None:
-                missing.append(scenario)
-            else:
-                self.references[scenario] = found
+        for name, named in scored.items() if self.plan.scores else ():
+            if named.scenario.arm_means() is None:
+                if found := cached_references(named.scenario, named.scenario.run_length(self.plan.turns)):
+                    self.references[name] = found
+                else:
+                    missing.append(named)
         if missing:
             self.searches_bar = self.bar.add_task("References", total=len(missing))
-        return [Task(find_references, (one, self.plan.turns), partial(self._keep_references, one)) for one in missing]
+        return missing
 
-    def _compiling(self) -> Task:
-        """Compiling can use only one core, so it is one task, beside the searches."""
-        loops = {(group.learner.kind, type(group.scenario.scenario)): None for group, _ in self.left if group.compiled}
-        return Task(lambda: list(starmap(compiled_loop, loops)), (), lambda _: None)
+    def _searches(self, *, compiled: bool) -> Iterator[Task]:
+        for named in self._unsearched:
+            if named.scenario.compiled == compiled:
+                turns = named.scenario.run_length(self.plan.turns)
+                yield Task(_search, (named.scenario, turns), partial(self._keep_references, named, turns))
+
+    def _compile(self) -> None:
+        """A task's kernel too where a learner in Python plays it, or each process would compile it again."""
+        groups = {
+            (group.learner.kind, type(group.scenario.scenario)): group for group, _ in self.left if group.agent.scripted
+        }
+        for group in groups.values():
+            scenario = group.scenario.scenario
+            if scenario.compiled and isinstance(play := scenario.play(turns=group.turns), CompiledPlay):
+                _ = compiled_loop(group.learner.kind, play) if group.compiled else play.pointer
 
     def _runs(self, *, compiled: bool) -> Iterator[Task]:
         size = min(math.ceil(_TURNS_IN_A_JOB / self.plan.turns), _RUNS_IN_A_JOB)
@@ -140,11 +165,30 @@ class _Sweep:
                 job = Job(group, tuple(seeds[start : start + size]), self.plan.episodes_csv, self.plan.turns_csv)
                 yield Task(run_job, (job,), self._keep_runs)
 
-    def _keep_references(self, scenario: Scenario, references: References) -> None:
-        self.references[scenario] = references
-        remember_references(scenario, self.plan.turns, references)
+    def _keep_references(self, named: NamedScenario, turns: int, found: References | str) -> None:
+        if isinstance(found, str):
+            self.failed_searches.append(RunResult((named.name, "scripted", "references"), 0, FAILED, error=found))
+            self._tell_failures(self.failed_searches)
+        else:
+            self.references[named.name] = found
+            remember_references(named.scenario, turns, found)
         self.bar.advance(self.searches_bar)
 
     def _keep_runs(self, results: list[RunResult]) -> None:
         self.store.add(results)
+        self._tell_failures(results)
         self.bar.advance(self.runs_bar, len(results))
+
+    def _tell_failures(self, results: list[RunResult]) -> None:
+        for run in results:
+            if run.status == FAILED and run.names not in self._failing:
+                self._failing.add(run.names)
+                tell(self.bar.console, f"{' / '.join(run.names)} failed on seed {run.seed}: {run.cause}")
+
+
+def _search(scenario: Scenario, turns: int) -> References | str:
+    """The traceback, where a user's task fails."""
+    try:
+        return find_references(scenario, turns)
+    except (Exception, SystemExit):
+        return traceback.format_exc()

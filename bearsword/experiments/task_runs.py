@@ -14,11 +14,10 @@ from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.messages import ModelError
 from bearsword.agents.llm.settings import ModelSettings
-from bearsword.agents.llm.tape import Tape
-from bearsword.errors import UserError
-from bearsword.files import replacing
+from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.memory.store import NoteStore
-from bearsword.plugins import load_class
+from bearsword.support.errors import UserError
+from bearsword.support.plugins import load_class
 from bearsword.tools import Tool
 
 
@@ -66,7 +65,7 @@ class Setup:
 
 
 def _load_tool(name: str) -> Tool:
-    found = load_class(name, ()) if ":" in name else None
+    found = load_class(name) if ":" in name else None
     if not isinstance(found, Tool) and not inspect.isroutine(found):
         raise UserError(f"A tool is a typed Python function, named as module:function, but got {name!r}.")
     return found if isinstance(found, Tool) else Tool.of(found)
@@ -80,8 +79,3 @@ def name_for(words: str, facts: dict[str, Any]) -> str:
     """A file name that the same command comes back to, and that no other command shares."""
     slug = "-".join("".join(letter if letter.isalnum() else " " for letter in words.casefold()).split())
     return f"{slug[:40].strip('-') or 'run'}-{digest(facts)[:8]}"
-
-
-def write_whole(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        file.write(text)

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from bearsword.errors import UserError, require_extra
 from bearsword.memory.notes import fold
+from bearsword.support.errors import UserError, require_extra
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding

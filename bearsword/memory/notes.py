@@ -55,8 +55,26 @@ class Note(NamedTuple):
         return f"{self.heading}\n{self.text}"
 
 
+class Change(NamedTuple):
+    """A note as it was and as it became. None stands for no note."""
+
+    before: Note | None
+    after: Note | None
+
+    @property
+    def note(self) -> Note:
+        """Its latest version."""
+        note = self.after or self.before
+        assert note
+        return note
+
+    def led_to(self, note: Note | None) -> bool:
+        """Whether `note` is as this change left it."""
+        return (self.after and self.after.modified) == (note and note.modified)
+
+
 def fold(text: str) -> str:
-    """Drop differences of case and of width, which searches ignore."""
+    """Drop differences of case and of width."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 

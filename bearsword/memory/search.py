@@ -1,24 +1,28 @@
 """Search a store by words, by meaning and by keyword."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from operator import attrgetter
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from bearsword.memory import embedders
 from bearsword.memory.embedders import Embedder, Vectors
 from bearsword.memory.notes import Note
+from bearsword.memory.ranking import FUSION_DEPTH, Bm25, fuse
+from bearsword.memory.spelling import plain
 from bearsword.memory.store import NoteStore
+from bearsword.memory.vectors import Key, Near, VectorTable, passages, unit
 from bearsword.memory.watcher import Watcher
 from bearsword.memory.words import Query, WordIndex, excerpt
+from bearsword.support.errors import UserError
 
 BATCH = 64
 EMBEDDED_CHARACTERS = 2000
 
-Key = TypeVar("Key")
+By = Literal["words", "meaning", "both"]
 
 
 class Hit(NamedTuple):
@@ -30,7 +34,9 @@ class Hit(NamedTuple):
 
 
 class Searcher:
-    """An index in memory that follows the store. Nothing is embedded until a search by meaning needs it."""
+    """Indexes in memory that follow the store. Nothing is embedded until a search by meaning needs it."""
+
+    _query = Query
 
     def __init__(self, store: NoteStore, embedder: Embedder = embedders.local, embedder_name: str = "") -> None:
         """`embedder_name` keeps different models' vectors apart in the store. It defaults to the function's name."""
@@ -38,110 +44,124 @@ class Searcher:
         self._embedder = embedder
         self._embedder_name = embedder_name or embedder.__name__
         self._watcher = Watcher(store)
-        self._words = WordIndex()
+        self._words = WordIndex(self._query.form)
+        self._bm25: Bm25 | None = None
         self._keyword_counts: Counter[str] = Counter()
-        self._note_vectors = _Table[int]()
-        self._keyword_vectors = _Table[str]()
+        self._note_vectors = VectorTable[int]()
+        self._keyword_vectors = VectorTable[str]()
 
     def words(self, query: str, count: int = 10) -> list[Hit]:
         """The most recently changed notes that match a `Query`."""
-        parsed = Query(query)
-        self._refresh()
-        found = map(self._watcher.notes.__getitem__, parsed.find(self._words))
-        return [
-            Hit(note, parsed.snippet(note.text))
-            for note in sorted(found, key=attrgetter("modified"))[: -count - 1 : -1]
-        ]
+        for parsed in self._query.readings(query):
+            self._refresh()
+            if found := parsed.find(self._words):
+                notes = sorted(map(self._watcher.notes.__getitem__, found), key=attrgetter("modified"))
+                return [Hit(note, parsed.snippet(note.text)) for note in notes[: -count - 1 : -1]]
+        return []
 
     def semantic(self, query: str, count: int = 5) -> list[Hit]:
-        """The notes nearest in meaning, nearest first."""
-        nearest = self._nearest(self._note_vectors, query, count)
-        return [Hit(note := self._watcher.notes[number], excerpt(note.text)) for number, _ in nearest]
+        """The notes nearest in meaning, nearest first, each shown from its nearest passage."""
+        notes = self._watcher.notes
+        nearest = self._nearest(self._note_vectors, query, count, lambda number: notes[number].modified)
+        return [_hit(notes[near.key], near.passage) for near in nearest]
+
+    def ranked(self, text: str, count: int = 10, by: By = "words") -> list[Hit]:
+        """The notes that best fit a plain sentence, in which no word or sign has a special meaning. See `ranking`."""
+        if by not in get_args(By):
+            raise UserError(f"A ranked search is by words, meaning or both, but got {by!r}.")
+        if count < 0:
+            raise UserError(f"A search's count is 0 or more, but got {count}.")
+        depth = max(count, FUSION_DEPTH) if by == "both" else count
+        nearest = [] if by == "words" else self._nearest(self._note_vectors, text, depth, int.__neg__)
+        passage_of = {near.key: near.passage for near in nearest}
+        by_words = [] if by == "meaning" else self._by_words(text, depth)
+        notes = self._watcher.notes  # Another process may have deleted one between the two rankings.
+        best = fuse([by_words, [number for number in passage_of if number in notes]], count)
+        return [_hit(notes[number], passage_of.get(number, 0)) for number in best]
 
     def keywords(self, thought: str, count: int = 10) -> list[tuple[str, float]]:
         """Keywords that tag some note, with their cosine similarity to `thought`, best first."""
-        return self._nearest(self._keyword_vectors, thought, count)
+        return [(near.key, near.cosine) for near in self._nearest(self._keyword_vectors, thought, count, str)]
 
     def spread(self, ids: Iterable[int] | None = None) -> float:
         """The mean squared distance of these notes' embeddings from their mean. By default, of all notes."""
         self._embed_waiting(self._note_vectors)
-        vectors = self._note_vectors.select(self._watcher.notes if ids is None else ids)
+        vectors = self._note_vectors.select(sorted(self._watcher.notes) if ids is None else ids)
         return float(vectors.var(axis=0, dtype=np.float64).sum()) if len(vectors) else 0.0
 
-    def _nearest(self, table: "_Table[Key]", query: str, count: int) -> list[tuple[Key, float]]:
+    def remember(self, texts: Sequence[str], vectors: Vectors) -> None:
+        """Save what the embedder made of these texts, so that it is not asked again."""
+        self._store.save_vectors(zip(map(self._digest, texts), (row.tobytes() for row in unit(vectors)), strict=True))
+
+    def vectors(self, texts: Sequence[str]) -> Vectors:
+        """A unit vector for each text. Only those that the store has not saved are embedded."""
+        spelled = list(map(self._spelled, texts))
+        digests = {text: self._digest(text) for text in spelled}
+        new = [text for text, digest in digests.items() if self._store.vector(digest) is None]
+        for start in range(0, len(new), BATCH):
+            batch = new[start : start + BATCH]
+            self.remember(batch, self._embed(batch))
+        return np.array([np.frombuffer(self._store.vector(digests[text]) or b"", np.float32) for text in spelled])
+
+    def _by_words(self, text: str, count: int) -> list[int]:
+        self._refresh()
+        if self._bm25 is None:
+            self._bm25 = Bm25()
+            for note in self._watcher.notes.values():
+                self._bm25.add(note.id, _whole(note))
+        return self._bm25.best(text, count)
+
+    def _nearest(self, table: VectorTable[Key], query: str, count: int, tie: Callable[[Key], Any]) -> list[Near[Key]]:
         self._embed_waiting(table)
-        return table.nearest(self._embed([query])[0], count) if table.keys else []
+        return table.nearest(unit(self._embed([self._spelled(query)]))[0], count, tie) if table else []
 
     def _refresh(self) -> None:
         written, removed = self._watcher.changes()
         for note in removed:
             self._words.remove(note.id)
+            if self._bm25:
+                self._bm25.remove(note.id, _whole(note))
             self._note_vectors.discard(note.id)
             for keyword in note.keywords:
                 self._keyword_counts[keyword] -= 1
                 if not self._keyword_counts[keyword]:
                     self._keyword_vectors.discard(keyword)
         for note in written:
-            text = f"{note.title}\n{note.text}"
+            text = _whole(note)
             self._words.add(note.id, text)
+            if self._bm25:
+                self._bm25.add(note.id, text)
             self._note_vectors.waiting[note.id] = text
             for keyword in note.keywords:
                 self._keyword_counts[keyword] += 1
                 if self._keyword_counts[keyword] == 1:
                     self._keyword_vectors.waiting[keyword] = keyword
 
-    def _embed_waiting(self, table: "_Table[Key]") -> None:
+    def _embed_waiting(self, table: VectorTable[Key]) -> None:
         self._refresh()
-        digests = {key: self._digest(text) for key, text in table.waiting.items()}
-        new = {digest: table.waiting[key] for key, digest in digests.items() if self._store.vector(digest) is None}
-        names = list(new)
-        for start in range(0, len(names), BATCH):
-            batch = names[start : start + BATCH]
-            vectors = self._embed([new[digest] for digest in batch])
-            self._store.save_vectors(zip(batch, (vector.tobytes() for vector in vectors), strict=True))
-        for key, digest in digests.items():
-            table.add(key, np.frombuffer(self._store.vector(digest) or b"", dtype=np.float32))
+        pieces = {key: self._passages(text) for key, text in table.waiting.items()}
+        rows = iter(self.vectors([text for texts in pieces.values() for text in texts]))
+        for key, texts in pieces.items():
+            table.add(key, [next(rows) for _ in texts])
+
+    def _passages(self, text: str) -> list[str]:
+        return passages(text)
+
+    def _spelled(self, text: str) -> str:
+        """A model makes its own sense of accents. Hashing would take résumé and resume for different words."""
+        return plain(text) if self._embedder_name == "hashed" else text
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
-        vectors = self._embedder([text[:EMBEDDED_CHARACTERS] or " " for text in texts])
-        lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return np.asarray(vectors / lengths, dtype=np.float32)
+        return self._embedder([text[:EMBEDDED_CHARACTERS] or " " for text in texts])
 
     def _digest(self, text: str) -> str:
         return blake2b(f"{self._embedder_name}\n{text}".encode(), digest_size=16).hexdigest()
 
 
-class _Table(Generic[Key]):
-    """Unit vectors by key, in one matrix that a change never rebuilds."""
+def _whole(note: Note) -> str:
+    return f"{note.title}\n{note.text}"
 
-    def __init__(self) -> None:
-        self.waiting: dict[Key, str] = {}
-        """Texts that have no row yet."""
-        self.keys: list[Key] = []
-        self._rows: dict[Key, int] = {}
-        self._matrix: Vectors = np.empty((0, 0), dtype=np.float32)
 
-    def add(self, key: Key, vector: Vectors) -> None:
-        row = len(self.keys)
-        if row == len(self._matrix):
-            self._matrix = np.resize(self._matrix, (2 * row + 16, len(vector)))
-        self._matrix[row] = vector
-        self._rows[key] = row
-        self.keys.append(key)
-        del self.waiting[key]
-
-    def discard(self, key: Key) -> None:
-        self.waiting.pop(key, None)
-        if (row := self._rows.pop(key, None)) is not None:
-            last = self.keys.pop()
-            if last != key:
-                self._matrix[row] = self._matrix[len(self.keys)]
-                self.keys[row], self._rows[last] = last, row
-
-    def select(self, keys: Iterable[Key]) -> Vectors:
-        return self._matrix[[self._rows[key] for key in keys if key in self._rows]]
-
-    def nearest(self, vector: Vectors, count: int) -> list[tuple[Key, float]]:
-        # Not `@`, whose BLAS threads stall on a busy machine. Rounded so that a tape replays on another CPU.
-        scores = np.einsum("ij,j->i", self._matrix[: len(self.keys)], vector).round(4)
-        return [(self.keys[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")[:count]]
+def _hit(note: Note, passage: int) -> Hit:
+    start = sum(map(len, passages(_whole(note))[:passage])) - len(note.title) - 1 if passage else 0
+    return Hit(note, excerpt(note.text, max(0, start)))

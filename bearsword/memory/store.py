@@ -1,35 +1,47 @@
 """Notes in SQLite, in memory or in a file."""
 
 import base64
-import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
-from bearsword.errors import UserError
-from bearsword.memory.notes import FIRST_ID, MAX_NOTES, MAX_TEXT, MAX_TITLE, READ_ONLY_IDS, Note, note_id
+from bearsword.memory.database import FORMAT, UPGRADE, connect, version_of
+from bearsword.memory.notes import MAX_NOTES, MAX_TEXT, MAX_TITLE, READ_ONLY_IDS, Change, Note, note_id
+from bearsword.support.errors import UserError
 from bearsword.tools import ToolError
 
-FORMAT = 1
-_APPLICATION_ID = int.from_bytes(b"BeSw")
-
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS notes (
-    id INTEGER PRIMARY KEY, title TEXT NOT NULL, text TEXT NOT NULL, modified INTEGER NOT NULL,
-    accesses INTEGER NOT NULL DEFAULT 0
-);
-CREATE INDEX IF NOT EXISTS notes_by_time ON notes (modified);
-CREATE TABLE IF NOT EXISTS vectors (digest TEXT PRIMARY KEY, vector BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS counters AS SELECT 0 AS clock, {FIRST_ID} AS next_id, 0 AS notes;
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-
 Snapshot = dict[str, Any]
+
+# Tapes hold these names.
+_QUERIES = {
+    "count": "SELECT notes FROM counters",
+    "clock": "SELECT clock FROM counters",
+    "next_id": "SELECT next_id FROM counters",
+    "ids": "SELECT id FROM notes ORDER BY id",
+    "accesses": "SELECT accesses, count(*) FROM notes WHERE id < ? OR id >= ? GROUP BY accesses ORDER BY accesses",
+    "all": "SELECT * FROM notes ORDER BY id",
+    "note": "SELECT * FROM notes WHERE id = ?",
+    "nth": "SELECT * FROM notes ORDER BY id LIMIT 1 OFFSET ?",
+    "recent": "SELECT * FROM notes ORDER BY modified DESC LIMIT ?",
+    "changed_since": "SELECT * FROM notes WHERE modified > ? ORDER BY modified",
+}
+
+
+class Journal(Protocol):
+    """Stands between a store and its database, to record each operation or to answer in its place."""
+
+    def read(self, what: str, arguments: Sequence[object], fetch: Callable[[], Any]) -> Any: ...
+
+    def write(self, what: str, arguments: Sequence[object], change: Callable[[], list[Change]]) -> list[Change]: ...
+
+
+class Receipt(NamedTuple):
+    """A writer's latest write. It is saved in the same transaction, so it says for certain whether that was made."""
+
+    number: int
+    record: bytes
 
 
 class NoteStore:
@@ -37,14 +49,17 @@ class NoteStore:
 
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = None if path is None else Path(path)
-        self._db = _connect(self.path)
-        self._on_copy = False
+        self._db = connect(self.path)
+        self._on_file = self.path is not None
         self._clock, self._clock_read_at = 0, -1
         self.generation = 0
         """Rises whenever the whole content is replaced, which tells an index to start again."""
+        self.journal: Journal | None = None
+        self.listeners: list[Callable[[Change], None]] = []
+        """Told of each change that is made through this object."""
 
     def __len__(self) -> int:
-        return self._counter("notes")
+        return self._counter("count")
 
     def __contains__(self, written: int | str) -> bool:
         try:
@@ -54,82 +69,108 @@ class NoteStore:
         return True
 
     def __iter__(self) -> Iterator[Note]:
-        return iter(self._select("ORDER BY id"))
+        return iter(self._select("all"))
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether the notes can change other than through this object."""
+        return self._on_file or self.journal is not None
 
     @property
     def clock(self) -> int:
         """The number of changes so far."""
-        if self.path or self._db.in_transaction:  # Another process may write, or this change be rolled back.
+        if self.is_shared or self._db.in_transaction:  # This change may yet be rolled back.
             return self._counter("clock")
         if self._clock_read_at != self._db.total_changes:  # Watchers ask ten times a turn.
             self._clock, self._clock_read_at = self._counter("clock"), self._db.total_changes
         return self._clock
 
     def ids(self) -> list[int]:
-        return [row[0] for row in self._db.execute("SELECT id FROM notes ORDER BY id")]
+        return [number for (number,) in self._rows("ids")]
+
+    def accesses(self) -> list[int]:
+        """How often each note that is not read-only has been read, least first."""
+        tally = self._rows("accesses", READ_ONLY_IDS.start, READ_ONLY_IDS.stop)
+        return [accesses for accesses, notes in tally for _ in range(notes)]
 
     def get(self, written: int | str) -> Note:
         """A note, without counting an access."""
         number = note_id(written)
-        for note in self._select("WHERE id = ?", number):
+        if note := self._find(number):
             return note
         raise ToolError(f"There is no note memory:{number}. List or search the notes to find an id.")
 
     def read(self, written: int | str) -> Note:
         """A note, counting an access."""
         note = self.get(written)
-        self._db.execute("UPDATE notes SET accesses = accesses + 1 WHERE id = ?", (note.id,))
+
+        def count() -> list[Change]:
+            self._db.execute("UPDATE notes SET accesses = accesses + 1 WHERE id = ?", (note.id,))
+            return []
+
+        self._write("access", [note.id], count)
         return note._replace(accesses=note.accesses + 1)
 
     def recent(self, count: int) -> list[Note]:
-        return self._select("ORDER BY modified DESC LIMIT ?", count)
+        return self._select("recent", count)
 
     def changed_since(self, clock: int) -> list[Note]:
-        return self._select("WHERE modified > ? ORDER BY modified", clock)
+        return self._select("changed_since", clock)
 
     def sample(self, count: int, rng: Random) -> list[Note]:
-        ids = self.ids()
-        return [self.get(number) for number in rng.sample(ids, min(count, len(ids)))]
+        size = len(self)
+        return [note for place in rng.sample(range(size), min(count, size)) for note in self._select("nth", place)]
 
     def new(self, title: str, text: str) -> Note:
-        with self._change() as now:
+        def add() -> list[Change]:
             if len(self) >= MAX_NOTES:
                 raise ToolError(f"The store is full at {MAX_NOTES:,} notes. Delete one first.")
             number = self._counter("next_id")
             if number in READ_ONLY_IDS:
                 number = READ_ONLY_IDS.stop
-            self._db.execute("UPDATE counters SET next_id = ?, notes = notes + 1", (number + 1,))
-            return self._put(_checked(Note(number, title, text, now, 0)))
+            self._db.execute("UPDATE counters SET next_id = ?", (number + 1,))
+            return [self._replace(None, _checked(Note(number, title, text, 0, 0)))]
+
+        return self._write("new", [title, text], add)[0].note
 
     def update(self, written: int | str, text: str, title: str | None = None) -> Note:
-        with self._change() as now:
-            note = self._writable(written)
-            return self._put(_checked(note._replace(title=title or note.title, text=text, modified=now)))
+        def rewrite(note: Note) -> Note:
+            return note._replace(title=title or note.title, text=text)
+
+        return self._edit("update", written, [text, title], rewrite)
 
     def append(self, written: int | str, text: str) -> Note:
         """Add `text` on a line of its own."""
-        with self._change() as now:
-            note = self._writable(written)
-            joined = f"{note.text}\n{text}" if note.text else text
-            return self._put(_checked(note._replace(text=joined, modified=now)))
+
+        def lengthen(note: Note) -> Note:
+            return note._replace(text=f"{note.text}\n{text}" if note.text else text)
+
+        return self._edit("append", written, [text], lengthen)
 
     def delete(self, written: int | str) -> Note:
-        with self._change():
-            note = self._writable(written)
-            self._db.execute("DELETE FROM notes WHERE id = ?", (note.id,))
-            self._db.execute("UPDATE counters SET notes = notes - 1")
-            return note
+        return self._edit("delete", written, [], lambda note: None)
 
     def install(self, number: int, title: str, text: str) -> Note:
         """Set a read-only note. This is for the host: no tool calls it."""
         if number not in READ_ONLY_IDS:
             raise UserError(f"A read-only note has an id from 9000 to 9999, but got {number}.")
-        existing = self._select("WHERE id = ?", number)
-        if existing and (existing[0].title, existing[0].text) == (title, text):
-            return existing[0]
-        with self._change() as now:
-            self._db.execute("UPDATE counters SET notes = notes + ?", (number not in self,))
-            return self._put(Note(number, title, text, now, 0))
+
+        def put() -> list[Change]:
+            old = self._find(number)
+            same = old and (old.title, old.text) == (title, text)
+            return [] if same else [self._replace(old, Note(number, title, text, 0, 0))]
+
+        self._write("install", [number, title, text], put)
+        return self.get(number)
+
+    def undo(self, changes: Sequence[Change]) -> None:
+        """Reverse changes to different notes. A note that has changed again since stays as it is."""
+
+        def reverse() -> list[Change]:
+            latest = ((change, self._find(change.note.id)) for change in changes)
+            return [self._replace(now, change.before) for change, now in latest if change.led_to(now)]
+
+        self._write("undo", [change.note.id for change in changes], reverse)
 
     def vector(self, digest: str) -> bytes | None:
         """A saved embedding, so that a file's notes are embedded once."""
@@ -137,11 +178,22 @@ class NoteStore:
         return None if row is None else bytes(row[0])
 
     def save_vectors(self, vectors: Iterable[tuple[str, bytes]]) -> None:
-        with self._transaction():
+        with self.transaction():
             self._db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors)
 
+    def receipt(self, writer: str) -> Receipt:
+        """Its number is 0 where this writer has made no write here."""
+        query = "SELECT number, record FROM receipts WHERE writer = ?"
+        row = version_of(self._db) == FORMAT and self._db.execute(query, (writer,)).fetchone()
+        return Receipt(*row) if row else Receipt(0, b"")
+
+    def save_receipt(self, writer: str, receipt: Receipt) -> None:
+        for statement in UPGRADE if version_of(self._db) < FORMAT else ():
+            self._db.execute(statement)
+        self._db.execute("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)", (writer, *receipt))
+
     def snapshot(self) -> Snapshot:
-        """The whole state, as JSON values."""
+        """Every note and vector, as JSON values."""
         vectors = self._db.execute("SELECT digest, vector FROM vectors ORDER BY digest")
         return {
             "clock": self.clock,
@@ -151,10 +203,10 @@ class NoteStore:
         }
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
-        """Replace the whole state."""
+        """Replace every note and vector, whoever wrote it."""
         vectors = ((digest, base64.b64decode(vector)) for digest, vector in snapshot["vectors"].items())
         counters = (snapshot["clock"], snapshot["next_id"], len(snapshot["notes"]))
-        with self._transaction():
+        with self.transaction():
             self._db.execute("DELETE FROM notes")
             self._db.execute("DELETE FROM vectors")
             self._db.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", snapshot["notes"])
@@ -162,61 +214,77 @@ class NoteStore:
             self._db.execute("UPDATE counters SET clock = ?, next_id = ?, notes = ?", counters)
         self.generation += 1
 
-    def rewind(self, snapshot: Mapping[str, Any]) -> None:
-        """Go back to `snapshot` on a copy in memory, so that replaying a tape leaves the file alone."""
-        if self.path and not self._on_copy:
+    def use_file(self, on_file: bool) -> None:
+        """Leave the file for an empty store in memory, or go back to it. A store with no file stays as it is."""
+        if self.path and on_file != self._on_file:
             self._db.close()
-            self._db, self._on_copy = _connect(None), True
-        self.restore(snapshot)
-
-    def catch_up(self) -> bool:
-        """Return from the copy to the file. False, changing nothing, where the file has changes that the copy lacks."""
-        if not self._on_copy:
-            return True
-        with closing(NoteStore(self.path)) as file:
-            if file.clock > self.clock or (file.clock == self.clock and _contents(file) != _contents(self)):
-                return False
-        state = self.snapshot()
-        self._db.close()
-        self._db, self._on_copy = _connect(self.path), False
-        self.restore(state)
-        return True
-
-    def close(self) -> None:
-        self._db.close()
-
-    def _select(self, clause: str, *values: int) -> list[Note]:
-        return list(map(Note._make, self._db.execute(f"SELECT * FROM notes {clause}", values)))
-
-    def _counter(self, name: str) -> int:
-        return int(self._db.execute(f"SELECT {name} FROM counters").fetchone()[0])
-
-    def _writable(self, written: int | str) -> Note:
-        note = self.get(written)
-        if note.read_only:
-            raise ToolError(f"{note.name} is read-only. Write a new note instead.")
-        return note
-
-    def _put(self, note: Note) -> Note:
-        self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?)", note)
-        return note
+            self._db, self._on_file = connect(self.path if on_file else None), on_file
+            self._clock_read_at = -1
+            self.generation += 1
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and no other writer in between."""
+        if self._db.in_transaction:
+            yield
+            return
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield
 
-    @contextmanager
-    def _change(self) -> Iterator[int]:
-        """One atomic change. Yields its logical time."""
-        with self._transaction():
-            self._db.execute("UPDATE counters SET clock = clock + 1")
-            yield self.clock
+    def close(self) -> None:
+        self._db.close()
 
+    def _rows(self, what: str, *values: int) -> list[Any]:
+        def fetch() -> list[Any]:
+            return self._db.execute(_QUERIES[what], values).fetchall()
 
-def _contents(store: NoteStore) -> list[tuple[int, str, str]]:
-    return [(note.id, note.title, note.text) for note in store]
+        return list(self.journal.read(what, values, fetch)) if self.journal else fetch()
+
+    def _select(self, what: str, *values: int) -> list[Note]:
+        return list(map(Note._make, self._rows(what, *values)))
+
+    def _find(self, number: int) -> Note | None:
+        return next(iter(self._select("note", number)), None)
+
+    def _counter(self, what: str) -> int:
+        return int(self._rows(what)[0][0])
+
+    def _write(self, what: str, arguments: Sequence[object], change: Callable[[], list[Change]]) -> list[Change]:
+        def atomically() -> list[Change]:
+            with self.transaction():
+                return change()
+
+        changes = self.journal.write(what, arguments, atomically) if self.journal else atomically()
+        for made in changes:
+            for listener in self.listeners:
+                listener(made)
+        return changes
+
+    def _edit(
+        self, what: str, written: int | str, arguments: list[object], edit: Callable[[Note], Note | None]
+    ) -> Note:
+        number = note_id(written)
+
+        def change() -> list[Change]:
+            note = self.get(number)
+            if note.read_only:
+                raise ToolError(f"{note.name} is read-only. Write a new note instead.")
+            edited = edit(note)
+            return [self._replace(note, edited and _checked(edited))]
+
+        return self._write(what, [number, *arguments], change)[0].note
+
+    def _replace(self, before: Note | None, after: Note | None) -> Change:
+        """One change, and one tick of the clock."""
+        added = (after is not None) - (before is not None)
+        self._db.execute("UPDATE counters SET clock = clock + 1, notes = notes + ?", (added,))
+        change = Change(before, after and after._replace(modified=self.clock))
+        if change.after:
+            self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?)", change.after)
+        else:
+            self._db.execute("DELETE FROM notes WHERE id = ?", (change.note.id,))
+        return change
 
 
 def _checked(note: Note) -> Note:
@@ -225,21 +293,3 @@ def _checked(note: Note) -> Note:
     if len(note.text) > MAX_TEXT:
         raise ToolError(f"A note holds {MAX_TEXT:,} characters at most, but got {len(note.text):,}. Split it in two.")
     return note._replace(title=" ".join(note.title.split()))
-
-
-def _connect(path: Path | None) -> sqlite3.Connection:
-    try:
-        # A run moves between threads from turn to turn, but is never on two at once.
-        db = sqlite3.connect(path or ":memory:", isolation_level=None, check_same_thread=False, timeout=30)
-        owner, version, tables = db.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if not tables:
-            db.executescript(_SCHEMA)
-    except sqlite3.Error as error:
-        raise UserError(f"Cannot open {path} as a note store: {error}.") from None
-    if tables and (owner, version) != (_APPLICATION_ID, FORMAT):
-        db.close()
-        found = f"has format {version}" if owner == _APPLICATION_ID else "is another program's database"
-        raise UserError(f"{path} {found}. This version reads note stores of format {FORMAT}.")
-    return db

@@ -5,7 +5,7 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from bearsword.errors import UserError
+from bearsword.support.errors import UserError
 from bearsword.workflows.language import LEARN, Learner, Step, StepState
 
 RECENT_REWARDS = 50
@@ -53,23 +53,19 @@ class _LearnedRate:
     def __init__(self, learner: Learner, seed: int) -> None:
         # Imported late: the learners load Numba, which a workflow with fixed probabilities does without.
         from bearsword import bandits
+        from bearsword.scheduling.decisions import Decisions
 
         settings = DEFAULT_SETTINGS.get(learner.kind, {}) | (learner.model_extra or {})
-        if taken := sorted({"arms", "seed"} & settings.keys()):
+        if taken := sorted({"arms", "seed", "features"} & settings.keys()):
             raise UserError(f"a workflow's learner has no setting {taken[0]!r}.")
-        self._bandit = bandits.make(learner.kind, len(learner.rates), seed, **settings)
+        self._decisions = Decisions(bandits.make(learner.kind, len(learner.rates), seed, features=(), **settings))
         # Learners try their arms in order. In one order, each step would be credited with the others' effects.
         self._rates = Random(seed).sample(learner.rates, len(learner.rates))
-        self._arm: int | None = None
         self.played: list[float] = []
 
     def current(self) -> float:
-        if self._arm is None:
-            self._arm = self._bandit.select()
-        return self._rates[self._arm]
+        return self._rates[self._decisions.arm()]
 
     def reward(self, reward: float) -> None:
-        if self._arm is not None:
-            self._bandit.update(self._arm, reward)
-            self.played.append(self._rates[self._arm])
-            self._arm = None
+        if (arm := self._decisions.credit(reward)) is not None:
+            self.played.append(self._rates[arm])

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bearsword.errors import suggest
+from bearsword.support.errors import suggest
 from bearsword.tools import Tool
 from bearsword.workflows import expressions
 from bearsword.workflows.interpreter import Interpreter, spelled_as

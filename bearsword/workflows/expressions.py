@@ -14,7 +14,7 @@ from typing import Any
 
 from simpleeval import DEFAULT_OPERATORS, InvalidExpression, SimpleEval
 
-from bearsword.errors import UserError, suggest
+from bearsword.support.errors import UserError, suggest
 
 MAX_SOURCE = 2_000
 MAX_NODES = 150
@@ -71,7 +71,7 @@ class Evaluator:
         self._variables = variables
         self._engine = SimpleEval(_OPERATORS, {**PURE_FUNCTIONS, **functions})
         self._engine.nodes[ast.Name] = self._variable
-        self._engine.nodes[ast.Constant] = lambda node: self.text(node.value) if _is_text(node) else node.value
+        self._engine.nodes[ast.Constant] = self._constant
 
     def evaluate(self, source: str) -> Value:
         try:
@@ -108,6 +108,9 @@ class Evaluator:
                 return self.evaluate(source)
             case _:
                 return self.text(data)
+
+    def _constant(self, node: ast.Constant) -> Any:
+        return self.text(node.value) if isinstance(node.value, str) else node.value
 
     def _variable(self, node: ast.Name) -> Value:
         if node.id not in self._variables:
@@ -174,10 +177,6 @@ def references(source: str) -> Iterator[tuple[str, bool]]:
         elif isinstance(node, ast.Constant):
             for inner in sources(node.value):
                 yield from references(inner)
-
-
-def _is_text(node: ast.Constant) -> bool:
-    return isinstance(node.value, str)
 
 
 def _is_allowed(node: ast.AST) -> bool:

@@ -9,12 +9,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bearsword.errors import UserError, suggest
+from bearsword.support.errors import UserError, suggest
+from bearsword.support.files import FileKind, seal_holds
+from bearsword.support.yamlfile import Document, Location, dump_yaml, explain, load_yaml, read_text
 from bearsword.workflows.language import Branch, Learner, Loop, Step, Workflow, walk, workflow_id
-from bearsword.yamlfile import Document, Location, dump_yaml, explain, load_yaml, read_text
 
 MAX_NESTING = 10
 SHIPPED = ("main", "keywords", "review", "research")
+
+LEARNED = FileKind("a learned workflow", lambda path: bool(seal_holds(path)))
 
 _KEYS = list(
     dict.fromkeys(

@@ -1,12 +1,14 @@
 """Runs workflows: draws each step's chance, follows the control flow, and asks the agent for forced steps."""
 
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, NoReturn
 
-from bearsword.errors import UserError
 from bearsword.memory.notes import LINK
+from bearsword.support.errors import UserError
 from bearsword.tools import Tool, ToolError
 from bearsword.workflows.chances import Chances
 from bearsword.workflows.expressions import MAX_NUMBER, MAX_TEXT, Evaluator, ExpressionError, Functions, Value, as_text
@@ -26,6 +28,16 @@ class WorkflowError(UserError):
 
 class _GoneError(Exception):
     """A step's tool, note or workflow no longer exists."""
+
+
+class _UnknownError(Exception):
+    """An expression's value cannot be had without calling one of the task's functions."""
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """Apart from `watch`, whose events go on tapes. Once, since a sweep meets the same loop on every turn."""
+    logging.getLogger(__name__).warning(message)
 
 
 class Event(NamedTuple):
@@ -135,18 +147,32 @@ class Interpreter:
         if isinstance(branch := step.condition, Branch):
             self._run_steps(branch.steps if self._holds(branch.on) else branch.else_steps)
         elif step.loop:
-            self._repeat(step.loop)
+            self._repeat(step, step.loop)
         elif step.steps:
             self._run_steps(step.steps)
         else:
             self._report(step, self._force(step))
 
-    def _repeat(self, loop: Loop) -> None:
+    def _repeat(self, step: Step, loop: Loop) -> None:
         for _ in range(loop.max_iterations):
             self._count_step()
             if not self._holds(loop.on):
                 return
             self._run_steps(loop.steps)
+        if self._may_hold(loop.on):
+            name = f"the loop {step.name[:60]!r}" if step.name else "the loop"
+            place = step.state.where or repr(self.frames[-1].title)
+            _warn_once(f"{place}: {name} was ended by max_iterations ({loop.max_iterations:,}), not by its condition.")
+
+    def _may_hold(self, condition: str) -> bool:
+        """Found with no effect: a function could ask the model or read a note, and so change the run."""
+
+        def unknown(*_: Value) -> NoReturn:
+            raise _UnknownError
+
+        with suppress(_UnknownError, ExpressionError):
+            return bool(Evaluator(self.variables, dict.fromkeys(self.functions, unknown)).evaluate(condition))
+        return True
 
     def _force(self, step: Step) -> StepResult:
         names = alternatives(step.tool)

@@ -19,9 +19,9 @@ from pydantic import (
     model_validator,
 )
 
+from bearsword.support.yamlfile import Location, plain_scalar
 from bearsword.workflows import expressions
 from bearsword.workflows.steps import SKIP
-from bearsword.yamlfile import Location, plain_scalar
 
 MAX_TIMES = 20
 MAX_ITERATIONS = 1_000

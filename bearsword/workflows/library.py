@@ -1,10 +1,10 @@
 """The workflows of one run, by id, and the edits that their pins allow."""
 
-from collections.abc import Iterator, Mapping
+from collections import ChainMap
 from functools import cache
 from itertools import count
 
-from bearsword.errors import suggest
+from bearsword.support.errors import suggest
 from bearsword.tools import ToolError
 from bearsword.workflows.files import read_workflow
 from bearsword.workflows.language import (
@@ -24,24 +24,15 @@ ALWAYS_THERE = ("keywords", "review")
 _shipped = cache(read_workflow)
 
 
-class Library(Mapping[str, Workflow]):
+class Library(ChainMap[str, Workflow]):
     """Methods take ids in any form that `workflow_id` reads, and raise `ToolError` where a model could mend a call."""
 
     def __init__(self, main: Workflow) -> None:
         self.main = main.model_copy(deep=True)
         self.own = self.main.workflows
         """Those from the file, and those that the model has made."""
-        self._fixed = {MAIN: self.main} | {name: _shipped(f"workflow:{name}") for name in ALWAYS_THERE}
         self.deleted: set[str] = set()
-
-    def __getitem__(self, name: str) -> Workflow:
-        return self.own[name] if name in self.own else self._fixed[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fixed | self.own)
-
-    def __len__(self) -> int:
-        return len(self._fixed | self.own)
+        super().__init__(self.own, {MAIN: self.main} | {name: _shipped(f"workflow:{name}") for name in ALWAYS_THERE})
 
     def find(self, written: object) -> str:
         """The id of a workflow that exists."""

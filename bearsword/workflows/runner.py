@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 from typing import Any
 
-from bearsword.errors import UserError
+from bearsword.support.errors import UserError
+from bearsword.support.yamlfile import refusal
 from bearsword.tools import Tool
 from bearsword.workflows.chances import Chances
 from bearsword.workflows.checks import mistakes
@@ -19,7 +20,6 @@ from bearsword.workflows.step_tools import add_step_tools
 from bearsword.workflows.steps import Performer
 from bearsword.workflows.subtools import SubTools, tools_of
 from bearsword.workflows.variables import Variables
-from bearsword.yamlfile import refusal
 
 
 class Runner:
@@ -86,7 +86,7 @@ class Runner:
         return dump_workflow(self.library.main, self.library.own, self._settled)
 
     def statistics(self) -> dict[str, float]:
-        accesses = sorted(note.accesses for note in self._agent.store if not note.read_only)
+        accesses = self._agent.store.accesses()
         rewards = self._chances.recent_rewards
         return {
             "spread of the last notes read": self._agent.search.spread(self._agent.memory.last_read),

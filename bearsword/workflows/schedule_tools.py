@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from bearsword.errors import UserError
 from bearsword.memory.notes import note_id
+from bearsword.support.errors import UserError
+from bearsword.support.yamlfile import refusal
 from bearsword.tools import ToolError
 from bearsword.workflows import language
 from bearsword.workflows.checks import mistakes
@@ -16,7 +17,6 @@ from bearsword.workflows.files import parse_workflow, require_callable
 from bearsword.workflows.interpreter import Interpreter, WorkflowError
 from bearsword.workflows.language import MAX_TIMES, ExecMode, Step, Workflow, alternatives
 from bearsword.workflows.outline import entry_line, outline
-from bearsword.yamlfile import refusal
 
 MAX_PROMPT = 1_000
 MAX_YAML = 20_000

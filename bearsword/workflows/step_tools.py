@@ -5,15 +5,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
-from bearsword.errors import suggest
 from bearsword.memory.notes import Note
+from bearsword.support.errors import suggest
+from bearsword.support.yamlfile import plain_scalar
 from bearsword.tools import Charge, Tool, Toolbox, ToolError
 from bearsword.workflows.expressions import ExpressionError, Value, as_text
 from bearsword.workflows.language import lower, variable_name
 from bearsword.workflows.steps import Performer
 from bearsword.workflows.subtools import tools_of
 from bearsword.workflows.variables import DONE, SCRATCHPAD, Variables, is_scratchpad
-from bearsword.yamlfile import plain_scalar
 
 _CHARGES = {"getvar": Charge.READ, "setvar": Charge.WRITE, "memory_save_result": Charge.WRITE}
 

@@ -9,28 +9,30 @@ from scipy import stats
 
 from bearsword import bandits, run_sweep
 from bearsword.bandits.kl_ucb import upper_bound
-from bearsword.chance import Purpose, gamma, new_stream, normal
-from bearsword.errors import UserError
+from bearsword.support.chance import Purpose, gamma, new_stream, normal
+from bearsword.support.errors import UserError
 
 KINDS = [kind for kind in bandits.KINDS if kind != "ppo"]
-LEARNING = [kind for kind in KINDS if kind not in ("uniform", "fixed", "rates", "periods", "rule", "history-original")]
+SCHEDULES = ("uniform", "fixed", "rates", "periods", "rule", "each-turn", "flush", "question-mark")
+LEARNING = [kind for kind in KINDS if kind not in (*SCHEDULES, "history-original")]
 
 
 def play(learner, turns, reward=lambda arm: float(arm == 2)):
     arms = []
     for _ in range(turns):
-        arms.append(learner.select())
+        watches = getattr(learner, "name", "") in ("rule", "flush", "question-mark")
+        arms.append(learner.select(np.zeros(14) if watches else None))
         learner.update(arms[-1], reward(arms[-1]))
         learner.end_episode()
     return arms
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_learner_keeps_the_contract(kind):
-    arms = play(bandits.make(kind, seed=1), 200)
+def test_every_learner_keeps_the_contract(make_any, kind):
+    arms = play(make_any(kind, seed=1), 200)
     assert all(type(arm) is int and 0 <= arm < 12 for arm in arms)
-    assert play(bandits.make(kind, seed=1), 200) == arms
-    learner = bandits.make(kind, seed=1)
+    assert play(make_any(kind, seed=1), 200) == arms
+    learner = make_any(kind, seed=1)
     for arm, reward in [(12, 0), (-1, 0), (1.0, 0), (None, 0), (0, math.nan), (0, math.inf), (0, "1"), (0, None)]:
         with pytest.raises(ValueError, match=r"An arm is|A reward is"):
             learner.update(arm, reward)
@@ -184,7 +186,7 @@ def test_a_saved_learner_starts_where_it_left_off(tmp_path, kind):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda saved: saved.update(version=2), "version"),
+        (lambda saved: saved.update(version=3), "version"),
         (lambda saved: saved.update(kind="os:system"), "no built-in"),
         (lambda saved: saved["parts"][0].update(arms=5), "trained on 5 arms"),
         (lambda saved: saved["parts"][0]["state"].pop("mean"), "needs the fields"),
@@ -199,7 +201,7 @@ def test_a_damaged_saved_learner_is_refused(tmp_path, change, cause):
     change(saved)
     path.write_text(json.dumps(saved))
     with pytest.raises(UserError, match=cause):
-        bandits.load(path)
+        bandits.load(path, arms=12)
 
 
 @pytest.mark.parametrize(
@@ -212,6 +214,7 @@ def test_a_damaged_saved_learner_is_refused(tmp_path, change, cause):
         ("ucb1", {"low": 1, "high": 0}, "below"),
         ("ucb1", {"arms": 5, "arm_set": "rates"}, "12 memory arms"),
         ("ppo", {}, "warm_start"),
+        ("PPO", {}, "warm_start"),
     ],
 )
 def test_bad_settings_name_their_cause(kind, keys, cause):

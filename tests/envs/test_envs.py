@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import SyncVectorEnv
 
 from bearsword import Feature, Outcome
-from bearsword.errors import UserError
+from bearsword.support.errors import UserError
 
 IDS = [name for name in gym.registry if name.startswith("BearSword/")]
 MAZE, TEXT, MEMORY = "BearSword/Maze-v0", "BearSword/TextMaze-v0", "BearSword/Memory-v0"
@@ -54,6 +54,7 @@ def test_every_text_observation_lies_in_its_space(language):
         (MAZE, "SameStep", {"layout": "/S.BG", "episode_turns": 30, "view": 3}),
         (MAZE, "NextStep", {"maze": "generated", "size": 7, "view": 11, "reward": "goal"}),
         (MEMORY, "SameStep", {"episode_turns": 90}),
+        (MEMORY, "NextStep", {"episode_turns": 90}),
         (MEMORY, "SameStep", {"scenario": "irregular", "size": 9, "reward": "original"}),
     ],
 )
@@ -94,8 +95,8 @@ def test_a_copy_plays_on_like_its_original_and_takes_a_new_seed(name, make, dupl
     assert data_equivalence([twin.reset(seed=1), play(twin)], [env.reset(seed=1), play(env)], exact=True)
 
 
-def test_memory_resets_in_the_same_step_and_text_has_a_vector_form():
-    assert gym.make_vec(MEMORY, 2).metadata["autoreset_mode"].value == "SameStep"
+def test_memory_resets_on_the_next_step_and_text_has_a_vector_form():
+    assert gym.make_vec(MEMORY, 2).metadata["autoreset_mode"].value == "NextStep"
     texts = gym.make_vec(TEXT, 2)
     texts.reset(seed=0)
     assert all("You waited" in text for text in texts.step(("wait", "待つ"))[0])
@@ -158,6 +159,17 @@ def test_no_step_is_taken_outside_an_episode(name, action):
 def test_bad_arguments_name_their_cause(name, arguments, cause):
     with pytest.raises(UserError, match=cause):
         gym.make(name, **arguments)
+
+
+def test_a_models_bad_limits_name_their_cause():
+    with pytest.raises(UserError, match="Did you mean 'calls'"):
+        gym.make("BearSword/Memory-v0", agent={"model": "mock", "limits": {"call": 3}})
+
+
+@pytest.mark.parametrize("agent", ["scripted", {"model": "mock"}])
+def test_a_task_with_no_picture_refuses_a_render_mode(agent):
+    with pytest.raises(UserError, match="nothing to draw"):
+        gym.make("BearSword/Conversation-v0", agent=agent, render_mode="ansi")
 
 
 def test_pictures_keep_one_size_and_show_the_player_moving():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from bearsword import Outcome
-from bearsword.arms import FORCED
+from bearsword.bandits.arms import FORCED
 
 
 def episode(arms, **keys):
@@ -41,7 +41,7 @@ def spread(pages):
 def test_the_original_reward_is_the_change_in_score_with_spreads_worked_out_directly():
     last_score = None
     for env, _, reward, info in episode(np.random.default_rng(0).integers(12, size=60), reward="original", note_size=7):
-        agents = env.unwrapped.driver.simulation.agents
+        agents = env.unwrapped.play.state.agents
         agent, pages = agents.agent[0], agents.pages[0, :, : agents.agent[0]["truth"]["rows"]].copy()
         last_read = agent["spread"]["last_read"][: agent["spread"]["reads"]]
         succeeded = info["outcome"] in (Outcome.MOVED, Outcome.GOAL, Outcome.SWORD_TAKEN, Outcome.BEAR_SLAIN)

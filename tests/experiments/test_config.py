@@ -1,4 +1,5 @@
 import contextlib
+import re
 from pathlib import Path
 
 import pytest
@@ -7,9 +8,10 @@ from hypothesis import strategies as st
 
 from bearsword import run_sweep
 from bearsword.bandits import KINDS
-from bearsword.envs.scenario import Scenario
-from bearsword.errors import UserError
-from bearsword.experiments.config import load_plan
+from bearsword.experiments.config.reader import load_plan
+from bearsword.support.errors import UserError
+from bearsword.tasks.maze.scenario import MazeScenario
+from tests.tasks.conversation.talks import HOME, saved
 
 ROOT = Path(__file__).parents[2]
 CLEAN = """\
@@ -96,26 +98,38 @@ def test_a_bandit_that_needs_the_memory_arms_sits_out_plain_ones():
     plain = {"name": "plain", "means": [0.1, 0.9]}
     plan = load_plan(scenarios=["classic", plain], bandits=["ucb1", "rates"])
     assert [group.names[::2] for group in plan.groups] == [("classic", "ucb1"), ("classic", "rates"), ("plain", "ucb1")]
-    assert plan.left_out() == [("plain", "rates")]
+    assert plan.notices() == [
+        "'rates' sits out 'plain': A schedule of reads and writes needs the 12 memory arms, not 2."
+    ]
     assert len(load_plan(load_plan(scenarios=plain).resolved()).groups) == 6
     with pytest.raises(UserError, match="12 memory arms"):
         load_plan(scenarios=plain, bandits="rates")
 
 
-def test_an_empty_config_is_the_default_sweep(tmp_path):
-    plan = plan_of(tmp_path, "# Nothing yet.\n")
-    assert plan.resolved() == load_plan().resolved()
+@pytest.mark.parametrize("text", ["", "\ufeff\n", "# Nothing yet.\n", "---\n", "{}"])
+def test_an_empty_config_is_refused(tmp_path, text):
+    with pytest.raises(UserError, match="the file is empty"):
+        plan_of(tmp_path, text)
+
+
+def test_no_config_is_the_default_sweep():
+    plan = load_plan()
     assert {"ucb1", "thompson", "history-credit", "history-original", "uniform"} < {one.name for one in plan.bandits}
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.name)
-def test_every_shipped_config_loads(path):
+def test_every_shipped_config_loads(path, tmp_path):
+    if "../data/" in (text := path.read_text("utf-8")):
+        chats = saved(tmp_path, HOME, HOME | {"messages": HOME["messages"][::3], "facts": []})
+        (path := tmp_path / path.name).write_text(re.sub(r"\.\./data/[\w/.]+", chats.name, text), "utf-8")
     # Those with a warm start need training first, which their own tests do.
     untrained = {"bandits": "uniform"} if "warm_start" in path.read_text("utf-8") else {}
     assert load_plan(path, **untrained).groups
 
 
-WORDS = st.sampled_from([*KINDS, *Scenario.model_fields, "kind", "name", "base", "means", "hold", "model", "classic"])
+WORDS = st.sampled_from(
+    [*KINDS, *MazeScenario.model_fields, "kind", "name", "base", "means", "hold", "model", "classic"]
+)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | WORDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),

@@ -127,6 +127,7 @@ def test_a_failed_run_shows_its_traceback_and_sets_the_exit_status(place):
     assert place.files()["runs.csv"].count(b",ok,") == 12
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_files(place, unbroken, tmp_path_factory):
     pytest.importorskip("distributed")
     elsewhere = tmp_path_factory.mktemp("workers")  # They cannot see the learner's file.
@@ -154,5 +155,5 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(place, unbroken, tmp
         place.gate.unlink()
         output = process.communicate(timeout=120)[0]
     assert process.returncode == 0, output
-    assert len(place.seeds_started()) == 13
+    assert len(place.seeds_started()) in (13, 14)  # The worker may also hold a result that was not yet fetched.
     assert place.files() == unbroken

@@ -5,9 +5,11 @@ import sys
 import pytest
 
 from bearsword import run_sweep
-from bearsword.errors import UserError
-from bearsword.experiments import plan, run
-from bearsword.experiments.store import open_store
+from bearsword.experiments.results.store import open_store
+from bearsword.experiments.running import jobs as run
+from bearsword.support.errors import UserError
+from bearsword.tasks.bernoulli.scenario import Means
+from bearsword.tasks.maze.scenario import MazeScenario
 
 SWEEP = {"seeds": 3, "turns": 300, "scenarios": ["classic"], "bandits": ["ucb1"], "scores": False}
 LEARNER = """
@@ -28,9 +30,9 @@ class Own:
 @pytest.fixture
 def played(monkeypatch):
     """The bandit and seed of each run that is played."""
-    runs, play = [], run._run_or_fail
+    runs, tally = [], run.tally_run
     monkeypatch.setattr(
-        run, "_run_or_fail", lambda job, seed: runs.append((job.group.names[2], seed)) or play(job, seed)
+        run, "tally_run", lambda job, seed, turns: runs.append((job.group.names[2], seed)) or tally(job, seed, turns)
     )
     return runs
 
@@ -82,7 +84,8 @@ def test_other_settings_are_refused_and_nothing_is_lost(tmp_path, change, cause)
 
 def test_another_version_of_the_simulation_is_refused(tmp_path, monkeypatch):
     run_sweep(SWEEP, tmp_path)
-    monkeypatch.setattr(plan, "SIMULATION_VERSION", 99)
+    monkeypatch.setattr(Means, "version", 99)
+    monkeypatch.setattr(MazeScenario, "version", 99)
     with pytest.raises(UserError, match="version of the simulation"):
         run_sweep(SWEEP, tmp_path)
 
@@ -95,9 +98,16 @@ def test_a_second_sweep_on_the_folder_is_refused(tmp_path):
 @pytest.mark.parametrize("name", ["runs.csv", "summary.csv", "config.yaml"])
 def test_a_file_that_no_sweep_wrote_is_left_alone(tmp_path, name):
     (tmp_path / name).write_text("mine")
-    with pytest.raises(UserError, match="no sweep there wrote"):
+    with pytest.raises(UserError, match=f"Will not write .*{name}"):
         run_sweep(SWEEP, tmp_path)
     assert (tmp_path / name).read_text() == "mine"
+
+
+def test_tables_without_their_database_are_left_alone(tmp_path):
+    run_sweep(SWEEP, tmp_path)
+    (tmp_path / "results.db").unlink()
+    with pytest.raises(UserError, match="no sweep there wrote"):
+        run_sweep(SWEEP, tmp_path, seeds=1)
 
 
 @pytest.mark.parametrize("edit", [{"arm": "ARM + 1"}, {"helper": 4}])

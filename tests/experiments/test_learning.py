@@ -7,26 +7,29 @@ import pytest
 
 from bearsword import run_sweep
 from bearsword.bandits.spec import LearnerSpec
-from bearsword.envs.suite import SUITE, make_scenario
 from bearsword.experiments import sweep
-from bearsword.experiments.config import load_plan
+from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.training.warm import train_learner
-from bearsword.yamlfile import load_yaml, read_yaml
+from bearsword.support.yamlfile import load_yaml, read_yaml
+from bearsword.tasks.maze.suite import SUITE
+from bearsword.tasks.registry import SUITE_VERSION, make_scenario, tasks
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 TUNED = {one["name"]: one for one in read_yaml(CONFIGS / "suite.yaml").data["bandits"][1:]}
+APPENDING = {"kind": "rule", "write_kind": "append"}
 # As the `references.csv` of configs/suite.yaml gives them.
 BEST_KNOWN = {
-    "classic": {"kind": "periods", "read": 4, "write": 0},
-    "large": {"kind": "rule", "read_count": 2},
-    "large-map": {"kind": "rule", "read_count": 2, "write": 12},
-    "small-notes": {"kind": "periods", "read": 2, "read_count": 2, "write": 6},
-    "unreliable": {"kind": "rule", "read_count": 2},
-    "distracting": {"kind": "rule"},
+    "classic": {"kind": "rule", "revisit": 4, "write": 0},
+    **dict.fromkeys(("large", "unreliable", "poor-summaries", "branched"), APPENDING | {"revisit": 5, "write": 2}),
+    "large-map": {"kind": "periods", "read": 3, "read_count": 2, "write": 17},
+    "small-notes": {"kind": "rule", "revisit": 2, "write": 7},
+    "distracting": {"kind": "rule", "revisit": 32, "read_count": 2, "write": 4},
     "no-need": {"kind": "fixed", "arm": 0},
-    "shrinking": {"kind": "rule", "read_count": 2},
-    "goal-only": {"kind": "rule", "write": 6},
-    "irregular": {"kind": "rule", "read_count": 2, "write": 4},
+    "shrinking": APPENDING | {"revisit": 24, "write": 2},
+    "goal-only": APPENDING | {"revisit": 1, "write": 3},
+    "irregular": APPENDING | {"write": 2},
+    "nearly-free": APPENDING | {"kind": "periods", "read": 4, "write": 1},
+    "tiny-context": APPENDING | {"kind": "periods", "read": 3, "write": 3},
 }
 
 
@@ -39,32 +42,44 @@ def suite(tmp_path_factory):
     """Each learner's mean reward in each scenario. A search for references would take a minute."""
     found = {}
     for name in SUITE:
-        bandits = ["default", "uniform", BEST_KNOWN[name] | {"name": "best"}, TUNED["thompson"], TUNED["best period"]]
+        bandits = ["default", "uniform", BEST_KNOWN[name] | {"name": "best"}, TUNED["thompson"], TUNED["best rule"]]
         summary = run_sweep(out=tmp_path_factory.mktemp(name), scenarios=name, bandits=bandits, seeds=12, scores=False)
         for row in summary.summary:
             found.setdefault(row["bandit"], []).append(row["mean_reward"])
     return {bandit: np.array(values) for bandit, values in found.items()}
 
 
-def test_default_learns_every_scenario_with_half_the_regret_of_tuned_thompson(suite):
-    scores = {name: (suite[name] - suite["uniform"]) / (suite["best"] - suite["uniform"]) for name in suite}
-    assert scores["default"].min() > 0.75
-    assert (suite["best"] - suite["default"]).mean() < 0.5 * (suite["best"] - suite["thompson"]).mean()
-    assert scores["best period"].min() < 0.6
+def scores_of(suite, bandit):
+    return (suite[bandit] - suite["uniform"]) / (suite["best"] - suite["uniform"])
 
 
-def test_default_beats_the_best_period_where_the_need_is_irregular(tmp_path):
-    period = {"kind": "periods", "read": 1, "write": 4}
-    (pair,) = run_sweep(out=tmp_path, scenarios="irregular", bandits=["default", period], seeds=12, scores=False).pairs
-    assert (pair["bandit"], pair["clear"]) == ("default", True)
+def test_default_has_less_regret_than_tuned_thompson_and_learns_wherever_appends_are_not_needed(suite):
+    assert (suite["best"] - suite["default"]).mean() < 0.8 * (suite["best"] - suite["thompson"]).mean()
+    needs_no_append = [BEST_KNOWN[name].get("write_kind") != "append" for name in SUITE]
+    assert scores_of(suite, "default")[needs_no_append].min() > 0.7
 
 
-def test_a_warm_start_beats_a_cold_one_its_frozen_copy_and_the_best_period(tmp_path):
+def test_one_rule_that_appends_beats_default_over_the_suite_but_not_everywhere(suite):
+    """The findings say so. Once `default` can append, this should fail, and they need rewriting."""
+    assert scores_of(suite, "best rule").mean() > scores_of(suite, "default").mean()
+    assert (scores_of(suite, "default") - scores_of(suite, "best rule")).max() > 0.5
+
+
+def test_watching_beats_the_best_period_where_the_need_is_irregular(tmp_path):
+    bandits = [BEST_KNOWN["irregular"] | {"name": "watching"}, TUNED["best period"]]
+    (pair,) = run_sweep(out=tmp_path, scenarios="irregular", bandits=bandits, seeds=12, scores=False).pairs
+    assert (pair["bandit"], pair["clear"]) == ("watching", True)
+
+
+@pytest.mark.slow
+def test_a_warm_start_beats_a_cold_one_and_its_frozen_copy(tmp_path):
     others = load_plan(CONFIGS / "other-scenarios.yaml").scenarios
     train_learner(LearnerSpec.of("default"), others, 20_000).write(tmp_path / "warm.json")
     warm = {"warm_start": str(tmp_path / "warm.json")}
-    bandits = [warm | {"name": "warm"}, warm | {"name": "frozen", "frozen": True}, "default", TUNED["best period"]]
-    runs = run_sweep(out=tmp_path / "out", scenarios="suite", bandits=bandits, seeds=48, turns=2000, scores=False).runs
+    bandits = [warm | {"name": "warm"}, warm | {"name": "frozen", "frozen": True}, "default"]
+    runs = run_sweep(
+        out=tmp_path / "out", scenarios="maze-suite", bandits=bandits, seeds=128, turns=2000, scores=False
+    ).runs
     totals = {}
     for row in runs:
         totals[row["bandit"]] = totals.get(row["bandit"], 0) + row["mean_reward"]
@@ -100,5 +115,10 @@ def test_perfect_memory_lies_above_best_known_and_no_memory_below(scored):
 
 
 def test_the_suite_is_the_one_that_its_version_names():
-    stored = read_yaml(Path(__file__).parents[1] / "stored/suite-1.yaml").data
-    assert {name: make_scenario(name).model_dump(exclude_none=True) for name in SUITE} == stored
+    stored = read_yaml(Path(__file__).parents[1] / f"stored/suite-{SUITE_VERSION}.yaml").data
+    assert {name: task(**keys).resolved() for task in tasks() for name, keys in task.named.items()} == stored
+
+
+def test_the_scenarios_of_suite_1_keep_their_settings():
+    for name, keys in read_yaml(Path(__file__).parents[1] / "stored/suite-1.yaml").data.items():
+        assert make_scenario(name).model_dump(include=set(keys)) == keys

@@ -1,14 +1,14 @@
 """The compiled loop is a copy of the Python one, and must give the same turns to the bit."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
-from bearsword.arms import ARM_SHAPE
 from bearsword.bandits.spec import LearnerSpec
-from bearsword.envs.bernoulli import BernoulliEnv, Means
-from bearsword.envs.memory_env import MemoryEnv
-from bearsword.envs.suite import make_scenario
-from bearsword.experiments.loop import STRETCH, compiled_run, python_run
+from bearsword.scheduling.loop import STRETCH, compiled_run, python_run
+from bearsword.tasks.bernoulli.scenario import Means
+from bearsword.tasks.registry import make_scenario
 
 
 def joined(stretches):
@@ -17,9 +17,12 @@ def joined(stretches):
     return {name: turns[name] for name in turns.dtype.names} | {"observations": np.concatenate(observations)}
 
 
-def assert_same_run(scenario, env, shape, spec, turns):
-    compiled = joined(compiled_run(scenario, spec.wrapped(shape, 7), 7, turns, detailed=True))
-    np.testing.assert_equal(compiled, joined(python_run(env, spec.build(shape, 7), 7, turns, detailed=True)))
+def assert_same_run(scenario, spec, turns):
+    learner = partial(spec.wrapped, scenario.shape, 7, scenario.features)
+    compiled = joined(compiled_run(scenario.play(), learner(), 7, turns, detailed=True))
+    np.testing.assert_equal(
+        compiled, joined(python_run(scenario.play(), learner().plainest(), 7, turns, detailed=True))
+    )
     assert compiled["ended"].sum() > 2
     assert len(set(compiled["arm"])) > 1
 
@@ -40,9 +43,9 @@ def assert_same_run(scenario, env, shape, spec, turns):
 )
 def test_in_a_maze(scenario, kind, keys):
     scenario = make_scenario(scenario, change_turn=1500, later_context=5)
-    assert_same_run(scenario, MemoryEnv(scenario), ARM_SHAPE, LearnerSpec.of(kind, **keys), 3000)
+    assert_same_run(scenario, LearnerSpec.of(kind, **keys), 3000)
 
 
 def test_on_plain_arms_and_across_stretches():
     means = Means(means=(0.2, 0.5, 0.4))
-    assert_same_run(means, BernoulliEnv(means), (3,), LearnerSpec.of("ucb1", hold=3), STRETCH + 100)
+    assert_same_run(means, LearnerSpec.of("ucb1", hold=3), STRETCH + 100)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from scipy import stats
 
 from bearsword import run_sweep
-from bearsword.experiments.columns import COLUMNS, MODEL_COLUMNS
+from bearsword.experiments.results.columns import COLUMNS, MODEL_COLUMNS, task_columns
+from bearsword.experiments.scoring.statistics import interval, p_value
+from bearsword.tasks.registry import make_scenario
 
 DOCS = Path(__file__).parents[2] / "docs"
 SWEEP = {
@@ -72,6 +73,7 @@ def test_runs_come_in_the_order_of_the_config_with_a_column_for_each_setting(tab
 
 def test_pandas_reads_the_right_types(tables):
     text = {"scenario", "agent", "bandit", "kind", "status", "other_agent", "other_bandit", "outcome", "means"}
+    text.add("verdict")
     for table in filter(len, tables.values()):
         assert {name for name in table if table[name].dtype.kind not in "ifb"} <= text
     assert {tables["runs"][name].dtype.kind for name in ("seed", "turns", "goals", "reads", "writes")} == {"i"}
@@ -88,13 +90,15 @@ def test_the_files_agree_with_each_other(tables):
     assert episodes[["turns", "won", "reads", "writes"]].to_numpy().tolist() == in_mazes.to_numpy().tolist()
     summary = tables["summary"].set_index(keys[:2]).loc["classic", "ucb1"]
     rewards = runs.loc["classic", "ucb1"]["mean_reward"]
-    interval = stats.ttest_1samp(rewards, 0).confidence_interval()
-    assert summary[["mean_reward_low", "mean_reward_high"]].tolist() == pytest.approx(list(interval))
+    resolution = summary["mean_reward_resolution"]
+    assert resolution == pytest.approx((1 + 1 + 4 * 0.15) / 700)
+    bounds = interval(rewards.to_numpy(), resolution)[1:]
+    assert summary[["mean_reward_low", "mean_reward_high"]].tolist() == pytest.approx(bounds)
     curve = tables["curves"].query("scenario == 'classic' and bandit == 'ucb1'")
     assert curve["reward"].mean() == pytest.approx(rewards.mean())
     pair = tables["pairs"].iloc[0]
     ours, theirs = (runs.loc["classic", pair[name]]["mean_reward"] for name in ("bandit", "other_bandit"))
-    assert pair["p"] == pytest.approx(stats.ttest_rel(ours, theirs).pvalue)
+    assert pair["p"] == pytest.approx(p_value((ours - theirs).to_numpy(), resolution))
 
 
 def test_regret_on_plain_arms_is_the_summed_gap(tables):
@@ -107,7 +111,8 @@ def test_every_column_is_documented():
         page: re.findall(r"`(\w+)`", (DOCS / page).read_text("utf-8")) for page in ("results.md", "models.md")
     }
     features = re.findall(r"`(\w+)`", (DOCS / "environments.md").read_text("utf-8"))
-    assert {name for names in COLUMNS.values() for name in names} <= {*documented["results.md"], *features}
+    added = [task_columns(table, [make_scenario()]) for table in ("runs", "episodes", "turns")]
+    assert {name for names in (*COLUMNS.values(), *added) for name in names} <= {*documented["results.md"], *features}
     assert set(MODEL_COLUMNS) <= set(documented["models.md"])
 
 

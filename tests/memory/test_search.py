@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bearsword.errors import UserError
 from bearsword.memory import embedders
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.memory.tools import MemoryTools
-from bearsword.memory.words import Query, WordIndex
+from bearsword.memory.vectors import passages
+from bearsword.memory.words import Query, WordIndex, searchable
 from bearsword.tools import Toolbox, ToolError
+from tests.memory.models import available
 
 NOTES = {
     "den": "The Bear’s den is at (2, 3).",
@@ -53,6 +54,107 @@ def titles(hits):
 )
 def test_word_search(query, found):
     assert titles(searcher()[1].words(query)) == found
+
+
+TOVE = "Tove wants the quiet carriage"
+
+
+@pytest.mark.parametrize(
+    ("text", "queries"),
+    {
+        TOVE: [
+            *("Tove?", "Tove, carriage", "Tove,carriage", "Tove - carriage ?", "¿Tove?", "'Tove'", "**Tove**", "Tove…"),
+            *(
+                "Tove's carriage",
+                "quiet-carriage",
+                "“quiet carriage”",
+                '"Tove, wants!"',
+                "(Tove).",
+                "@tove",
+                "Tove & .",
+            ),
+            *(
+                "ＴＯＶＥ？",
+                "[Tove]: «carriage»",
+                "Tove AND, carriage",
+                "To\u00adve",
+                '"Tove',
+                "Tóve",
+                "quiet_carriage",
+            ),
+        ],
+        "Her résumé": ["resume", "RÉSUMÉ", "re\u0301sume\u0301"],
+        "Her re\u0301sume\u0301 ﬁle": ["résumé", "resume file"],
+        "Søren of Łódź, Straße, İzmir": ["soren lodz strasse izmir"],
+        "ΟΔΌΣ, ёлка, שָׁלוֹם, مُحَمَّد": ["οδος елка שלום محمد"],
+        "A well-known email, by Al’s U.S. desk": ['"well known"', "e-mail", "Al?", "U.S.", "al's"],
+        "C++ costs $5 at 10:30, or -1.5% at (2, -3)": ["C++?", "$5.", "10:30,", "-1.5%", "(2,-3)?", "2,-3"],
+        "出口の近くにクマがいる。？": ["出口、クマ？", "「くま」", "ｸﾏ。", "？", '出口 "?"', "剣 OR ？"],
+        "곰이 있다, भालू है।": ["곰?", "भालू।"],
+    }.items(),
+)
+def test_word_search_finds_what_was_meant(text, queries):
+    _, search = searcher({"x": text, "y": "Nothing of the kind"})
+    assert [query for query in queries if titles(search.words(query)) != ["x"]] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        *(("a cup", "up?"), ("with us", "U.S."), ("plain C", "C++"), ("at (2,30)", "(2,3)."), ("3 or 5", "3.5")),
+        *(
+            ("かき", "かぎ"),
+            ("कल", "काल"),
+            ("고기", "곰"),
+            (TOVE, '"Tove, carriage"'),
+            (TOVE, "Tove, bear"),
+            (TOVE, "?"),
+        ),
+    ],
+)
+def test_word_search_keeps_real_differences(text, query):
+    assert searcher({"x": text})[1].words(query) == []
+
+
+@given(st.text(max_size=12))
+def test_a_note_is_found_by_its_own_text_in_quotes(text):
+    text = text.translate(dict.fromkeys(map(ord, '"“”„＂（）')))
+    if searchable(text):
+        assert titles(searcher({"x": text})[1].words(f'"{text}"')) == ["x"]
+
+
+@given(
+    st.lists(st.sampled_from(["word ", "An end. ", "\n", "熊" * 70, "。", "x" * 310]), max_size=40), st.text(max_size=9)
+)
+def test_passages_cover_a_text_and_an_append_keeps_the_early_ones(parts, more):
+    text = "".join(parts)
+    cut = passages(text)
+    assert "".join(cut) == text and max(map(len, cut)) <= 500
+    assert passages(f"{text}\n{more}")[: max(0, len(cut) - 2)] == cut[:-2]
+
+
+DIARY = [f"On day {day} it rained, and we stayed in and played cards until the evening." for day in range(60)]
+
+
+@pytest.mark.parametrize("gap", ["\n", " "])
+@pytest.mark.parametrize("place", [0, 31, 60])
+@pytest.mark.parametrize("model", ["hashed", "local"])
+def test_any_part_of_a_long_note_is_found_by_meaning(model, place, gap):
+    diary = gap.join([*DIARY[:place], "The spare key is under the geranium.", *DIARY[place:]])
+    _, search = searcher({"diary": diary, "car": "My car is red.", "door": "The door is green."}, available(model))
+    (hit,) = search.semantic("spare key geranium" if model == "hashed" else "where did we hide the extra key", 1)
+    assert hit.note.title == "diary" and ("spare key" in hit.snippet or gap == " ")
+
+
+def test_an_append_embeds_only_the_end_of_a_long_note():
+    embedded = []
+    store, search = searcher({"d": "\n".join(DIARY)}, lambda texts: embedded.extend(texts) or embedders.hashed(texts))
+    search.spread(), embedded.clear(), store.append(1000, "Her résumé.")
+    assert "résumé" in search.semantic("résumé")[0].snippet and len(embedded) <= 3
+
+
+def test_hashed_vectors_ignore_accents():
+    assert titles(searcher({"a": "tea", "b": "Her résumé", "c": "owl"})[1].semantic("resume", 1)) == ["b"]
 
 
 @pytest.mark.parametrize("query", ["", "(bear", "bear)", "bear OR", "AND", "()", '""', "(" * 10_000])
@@ -116,12 +218,8 @@ def test_spread_is_the_mean_squared_distance_from_the_mean():
 
 
 def test_the_local_model_finds_notes_by_meaning():
-    try:
-        embedders.local(["ready"])
-    except UserError as error:
-        pytest.skip(f"The embedding model is not available: {error}")
     notes = {"A": "A grizzly blocks the corridor.\nkeyword: animal", "B": "A blade lies here.\nkeyword: weapon"}
-    _, search = searcher(notes, embedders.local)
+    _, search = searcher(notes, available("local"))
     assert [titles(search.semantic(query))[0] for query in ("bear", "sword")] == ["A", "B"]
     assert [search.keywords(thought)[0][0] for thought in ("I hear a wolf", "I need a knife")] == ["animal", "weapon"]
 

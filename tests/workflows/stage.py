@@ -8,9 +8,9 @@ import pytest
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import Reply, tool_call, transcript
 from bearsword.agents.mock.model import MockModel
-from bearsword.agents.player import Traits
 from bearsword.workflows.files import parse_workflow
 from bearsword.workflows.runner import Runner
+from tests.agents.llm.scripts import all_skills
 
 KEYWORDS = Path(__file__).parents[3] / "shared" / "workflows" / "keywords.yaml"
 needs_keywords = pytest.mark.skipif(not KEYWORDS.is_file(), reason="../shared/workflows/keywords.yaml is absent")
@@ -20,7 +20,7 @@ class Script:
     def __init__(self, *calls):
         self.calls = deque(calls)
         self.requests = []
-        self.mock = MockModel(0, Traits())
+        self.mock = MockModel(0, all_skills())
 
     def __call__(self, request, number):
         self.requests.append(request)

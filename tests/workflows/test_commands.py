@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 from bearsword.agents.llm.budget import LimitError, Limits
 from bearsword.cli import workflow
 from bearsword.cli.research import research
-from bearsword.errors import UserError
 from bearsword.memory.store import NoteStore
+from bearsword.support.errors import UserError
 from bearsword.workflows.files import SHIPPED, read_workflow
-from tests.llm.loopback import KEY, MODELS, Call, Fail, Loopback
+from tests.agents.llm.loopback import KEY, MODELS, Call, Fail, Loopback
 from tests.workflows.stage import KEYWORDS, needs_keywords
 
 app = typer.Typer()
@@ -183,3 +183,27 @@ def test_kill_9_in_the_middle_of_a_loop_resumes_and_pays_for_no_answer_twice(ser
     assert server.seen[6].body == server.seen[5].body
     if "--notes" in command:
         assert titles("notes.db") == [f"Note {n} on bears." for n in range(1, 9)]
+
+
+@pytest.mark.parametrize(
+    ("condition", "warned", "calls"),
+    [
+        ("n < 11", True, 0),
+        ("n < 10", False, 0),
+        ("n < 10 and (n < 10 or note(1))", False, 0),
+        ('listen_ai "On?" or 1', True, 10),
+    ],
+)
+def test_a_loop_that_its_bound_ends_says_so_once_and_asks_nothing_more(caplog, tmp_path, condition, warned, calls):
+    count = '{tool: setvar, with: {name: n, value: "${{n + 1}}"}}'
+    (tmp_path / "w.yaml").write_text(f"env: {{n: 0}}\nsteps:\n- while: {{on: '{condition}', steps: [{count}]}}")
+    output = bearsword("workflow", "run", tmp_path / "w.yaml", "--quiet", "--repeat", 2)
+    warning = f"{tmp_path / 'w.yaml'}, line 3: the loop was ended by max_iterations (10), not by its condition."
+    assert caplog.messages == [warning] * warned
+    assert f"\n{2 * calls} model calls" in output
+
+
+def test_research_names_what_it_skips(docs):
+    (docs / "paper.pdf").write_text("a")
+    line = "Skipped (not .md, .markdown or .txt): paper.pdf\n"
+    assert line in bearsword("research", "Bears?", "--docs", docs, "--quiet", "--chapters", 1)

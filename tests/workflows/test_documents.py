@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bearsword.errors import UserError
-from bearsword.research import documents
-from bearsword.research.citations import Sources
-from bearsword.research.documents import PASSAGE_CHARACTERS, Passage, read_passages
-from bearsword.research.index import Index
+from bearsword.support.errors import UserError
+from bearsword.tasks.research import documents
+from bearsword.tasks.research.citations import Sources
+from bearsword.tasks.research.documents import PASSAGE_CHARACTERS, Passage, read_passages
+from bearsword.tasks.research.index import Index
 
 
 def test_passages_name_their_files_and_lines(docs):
@@ -105,3 +105,91 @@ def test_citations_are_checked(written, fault):
     first, second = SOURCES.citations(f'So {written}, [source code](x) and [source:1 "in winter. 熊は"].')
     assert fault in first.fault and bool(first.fault) == bool(fault) == (first.passage is None)
     assert second.passage.file == "a.md"
+
+
+def passes(text, quote):
+    (citation,) = Sources([Passage(1, "a.md", 1, 1, text)]).citations(f'[source:1 "{quote}"]')
+    return not citation.fault
+
+
+@pytest.mark.parametrize(
+    ("whole", "part"),
+    [
+        *((word, "safe") for word in ("unsafe", "un**safe**", "non-safe", "un-\nsafe", "un\xadsafe", "ünsafe")),
+        *((number, "500") for number in ("2500", "2,500", "1.500", "2 500", "2\u202f500", "2'500", "２５００", ".500")),
+        *((number, "500") for number in ("-500", "−500", "-$500", "400–500", "1/500", "1:500", "2万500", "10^500")),
+        ("二千五百", "五百"),
+        ("असुरक्षित", "सुरक्षित"),
+        ("небезопасно", "безопасно"),
+        ("now here", "nowhere"),
+        ("1 5", "15"),
+        ("10²", "102"),
+        ("2*3", "23"),
+    ],
+)
+def test_a_quote_cannot_begin_inside_a_word_or_a_number(whole, part):
+    text = f"It was {whole} in the first trial."
+    assert passes(text, f"{whole} in the first trial")
+    assert not passes(text, f"{part} in the first trial")
+
+
+@pytest.mark.parametrize(
+    ("whole", "part"),
+    [
+        *(("harmless", "harm"), ("sugar-free", "sugar"), ("can’t", "can"), ("500k", "500"), ("5000", "500")),
+        *(("500,000", "500"), ("500 000", "500"), ("1.5", "1"), ("1.5", "1."), ("10²", "10"), ("1½", "1")),
+    ],
+)
+def test_a_quote_cannot_end_inside_one(whole, part):
+    text = f"The first trial: {whole}, they say."
+    assert passes(text, f"The first trial: {whole}")
+    assert not passes(text, f"The first trial: {part}")
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("迷路の出口には熊がいるので、剣を拾う。", "出口には熊がいる"),
+        ("迷路の出口には\n熊がいる。", "出口には熊がいる"),
+        ("価格は2500円でAPI一覧に載る。", "2500円でAPI"),
+        ("곰은 겨울에 잠을 잡니다", "겨울에 잠을 잡"),
+        ("หมีนอนหลับในฤดูหนาว", "นอนหลับ"),
+        ("It is unsafe to approach, then safe to approach.", "safe to approach"),
+        ("They counted 500. 300 were cubs in dens.", "300 were cubs in"),
+        ("In 2020 500 bears were seen.", "500 bears were seen"),
+        ("The den—safe from wolves—is dry.", "safe from wolves"),
+        ("This is the brown bear’s den.", "is the brown bear"),
+        ("It runs 15km every day.", "runs 15 km every"),
+        ("- 500 bears were seen", "500 bears were seen"),
+        ("All tests \x1b[1;32mpassed\x1b[0m today.", "passed today."),
+    ],
+)
+def test_honest_quotes_pass(text, quote):
+    assert passes(text, quote)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.sampled_from(["unsafe", "2,500", "(-1.5)", "can't", "well-fed,", "é", "熊。"]), min_size=9), st.data()
+)
+def test_any_run_of_whole_words_passes(words, data):
+    first = data.draw(st.integers(0, len(words) - 6))
+    assert passes(" ".join(words), "\n".join(words[first : first + 6]))
+
+
+def test_each_file_that_is_not_read_is_named_with_its_reason(docs):
+    (docs / ".git").mkdir()
+    for name, text in {".git/a.txt": "a", "gear/paper.pdf": "a", "blank.md": " \n", "../outside.txt": "a"}.items():
+        (docs / name).write_text(text)
+    for name, target in {"out.txt": "../outside.txt", "gone.txt": "nowhere", "more": "gear"}.items():
+        (docs / name).symlink_to(target)
+    skipped = {}
+    read_passages(docs, skipped.__setitem__)
+    assert skipped == {
+        ".git": "hidden",
+        "gear/paper.pdf": "not .md, .markdown or .txt",
+        "blank.md": "empty",
+        "out.txt": "a link that leads outside the folder",
+        "gone.txt": "a broken link",
+        "more": "a link to a folder",
+    }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bearsword.errors import UserError
+from bearsword.support.errors import UserError
 from bearsword.workflows.files import read_workflow
 from tests.workflows.stage import Stage
 

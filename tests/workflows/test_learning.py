@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from bearsword.errors import UserError
+from bearsword.support.errors import UserError
 from bearsword.workflows.chances import Chances
 from bearsword.workflows.files import parse_workflow
 from bearsword.workflows.language import Learner

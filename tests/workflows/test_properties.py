@@ -3,11 +3,11 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bearsword.errors import UserError
+from bearsword.support.errors import UserError
+from bearsword.support.yamlfile import dump_yaml
 from bearsword.tools import ToolError
 from bearsword.workflows.interpreter import WorkflowError
 from bearsword.workflows.language import walk
-from bearsword.yamlfile import dump_yaml
 from tests.workflows.stage import Stage
 
 MAX_STEPS = 60

@@ -1,4 +1,6 @@
 import re
+import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,12 +11,12 @@ from bearsword.agents.llm.budget import LimitError, Limits
 from bearsword.agents.llm.messages import Reply
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.llm.tape_format import read_events
-from bearsword.errors import UserError
 from bearsword.experiments.research_runs import ResearchRun
 from bearsword.experiments.task_runs import Setup
-from bearsword.research import printing
-from bearsword.research.documents import read_passages
-from bearsword.research.task import Research
+from bearsword.support.errors import UserError
+from bearsword.tasks.research import printing
+from bearsword.tasks.research.documents import read_passages
+from bearsword.tasks.research.task import Research
 from bearsword.tools import ToolError
 from bearsword.workflows.files import parse_workflow, read_workflow
 from tests.workflows.stage import Script
@@ -186,3 +188,25 @@ def test_code_is_printed_as_written(desk):
     research, do = desk
     do("write_chapter", number=1, text=f"## Speed\nUse `List<int>` {TRUE}\n```\n# a <b> [^a-z]\n```")
     assert "## 1. Speed\n\nUse `List<int>` [^1]\n```\n# a <b> [^a-z]\n```" in printing.report(research.thesis)
+
+
+def test_colour_codes_reach_neither_the_model_nor_the_report(docs):
+    link = "\x1b]8;;file:log\x1b\\collar\x1b]8;;\x07"
+    (docs / "log.txt").write_text(f"The {link} test \x1b[1;32mpassed\x1b(B\x1b[m on every bear.")
+    done = ResearchRun("collar test", docs, Setup(MOCK)).run()
+    assert '"The collar test passed on every bear."' in done.report.read_text() and not done.shortfalls
+    assert "32m" not in (done.report.parent / "tape.jsonl").read_text()
+
+
+def test_a_released_run_replays_and_its_reader_gets_the_full_check(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parents[1] / "stored/research-1", tmp_path / "here"))
+    (report,), (tape,) = Path().glob("reports/*/report.md"), Path().glob("reports/*/tape.jsonl")
+    recorded = tape.read_bytes()
+    run = partial(ResearchRun, "How many bears?", Path("docs"), Setup(MOCK), workflow="phases.yaml")
+    done = run().run()
+    assert (done.report, done.kept_edits, tape.read_bytes()) == (report, True, recorded)
+    assert "500 bears were" in done.shortfalls[0] and "cuts or joins" in done.shortfalls[0]
+    report.unlink()
+    text = run().run().report.read_text()
+    assert "last spring \\[unverified\\]" in text and '"The collar test passed on every bear in the valley."' in text
+    assert "32m" not in text

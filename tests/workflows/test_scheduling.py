@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from bearsword.errors import UserError
+from bearsword.support.errors import UserError
 from bearsword.tools import ToolError
 from bearsword.workflows.files import parse_workflow
 from tests.workflows.stage import Stage, mark

@@ -1,1 +1,3 @@
 """A language model as an agent: forced steps, a bounded context, spending limits and a tape."""
+
+__all__ = ["agent", "budget", "counts", "messages", "prompts", "providers", "settings", "tape_format", "tapes"]

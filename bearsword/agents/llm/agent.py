@@ -4,28 +4,29 @@ from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequenc
 from functools import wraps
 from pathlib import Path
 from random import Random
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 from bearsword.agents.llm.boards import BoardTools
-from bearsword.agents.llm.budget import Budget, Limits
+from bearsword.agents.llm.budget import Budget, Limits, budget_for
 from bearsword.agents.llm.calls import shown
 from bearsword.agents.llm.context import Exchange
 from bearsword.agents.llm.conversation import Conversation
 from bearsword.agents.llm.enforcer import Enforcer
-from bearsword.agents.llm.messages import Model, tagged, user
+from bearsword.agents.llm.headway import Headway
+from bearsword.agents.llm.messages import Model, NoToolsError, Request, tagged, user
 from bearsword.agents.llm.prompts import Prompts
-from bearsword.agents.llm.provider import Provider
 from bearsword.agents.llm.session import Session
 from bearsword.agents.llm.settings import BOARDS, ModelSettings
-from bearsword.agents.llm.tape import Tape, replies_on
+from bearsword.agents.llm.tape_format import Event
+from bearsword.agents.llm.tapes.tape import Tape, answer_of, result_of
+from bearsword.agents.mock.fillers import Skill
 from bearsword.agents.mock.model import MockModel
-from bearsword.agents.player import Traits
-from bearsword.arms import ARM_COUNT, FORCED, Write
-from bearsword.errors import UserError, suggest
+from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
 from bearsword.memory.notes import KEYWORD_RECIPE_NOTE, SEARCH_HELP_NOTE, WRITE_HELP_NOTE, Note
-from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.memory.tools import READS, WRITES, MemoryTools
+from bearsword.support.awaiting import synchronous
+from bearsword.support.errors import UserError, suggest
 from bearsword.tools import Tool, Toolbox, ToolError
 from bearsword.workflows.steps import SKIP, ForcedStep, StepResult
 
@@ -94,12 +95,16 @@ class Agent:
         self.between_rounds: Callable[[], None] | None = None
         self.last_result: Any = None
 
-        self.tape = Tape(tape, self._facts()) if isinstance(tape, str | Path) else tape
-        self._session = Session(
-            self.settings, lambda: backend or self._connect(), self.store, self.tape, self._budget(limits)
-        )
+        facts = {"agent": self.settings.essentials(), "seed": seed}
+        self.tape = Tape(tape, facts) if isinstance(tape, str | Path) else tape
+        if backend is None and self.settings.is_mock:
+            backend = MockModel(seed)
+        self._backend = backend
+        self._session = Session(self.settings, backend, self.store, self.tape, self._budget(limits))
         self.counts = self._session.counts
-        self.search = Searcher(self.store, self._session.embed, self.settings.embedder_name)
+        self._headway = Headway(self.settings, self.counts)
+        self.store, self.search = self._session.store, self._session.search
+        self.embed = self._session.embed
         self.memory = MemoryTools(self.store, self.search, self.rng)
         own_tools = [*self.memory.tools(hidden=not self.settings.voluntary), *BoardTools(self.boards).tools()]
         self.toolbox = Toolbox([*own_tools, express_thought, *tools])
@@ -115,6 +120,12 @@ class Agent:
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         self.close(finished=error_type is None)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "A model agent, or an environment with one, cannot be copied or pickled: a copy would spend the limits "
+            "again, and write to the same notes and tape. Make another with the same settings, or fork the run's tape."
+        )
 
     def close(self, *, finished: bool = True) -> None:
         self._session.close(finished=finished)
@@ -134,16 +145,10 @@ class Agent:
 
         @wraps(function)
         def once(**arguments: Any) -> str:
-            def call() -> dict[str, str]:
-                try:
-                    return {"result": shown(function(**arguments))}
-                except ToolError as error:
-                    return {"error": str(error)}
+            def call() -> Event:
+                return answer_of(lambda: shown(synchronous(function)(**arguments)))
 
-            answer = self._session.once("tool", {"name": function.__name__, "arguments": arguments}, call)
-            if "error" in answer:
-                raise ToolError(answer["error"])
-            return str(answer["result"])
+            return str(result_of(self._session.once("tool", {"name": function.__name__, "arguments": arguments}, call)))
 
         return once
 
@@ -157,6 +162,11 @@ class Agent:
     def shown_notes(self) -> set[tuple[int, int]]:
         """The id and modified time of each note that the context shows in full."""
         return self._conversation.context.shown_notes()
+
+    def teach_mock(self, skill: Skill) -> None:
+        """Show the mock how to do a task. A real model needs no showing."""
+        if isinstance(self._backend, MockModel):
+            self._backend.learn(skill)
 
     def announce(self, text: str) -> None:
         self._conversation.announcements.append(text)
@@ -202,9 +212,17 @@ class Agent:
         step = ForcedStep(("answer_yes_no",), prompt=self.prompts("ask", question=question), rounds=1)
         enders, earlier = {"answer_yes_no": _YES_OR_NO}, self.last_result
         enforcer = self._enforcer(step, enders, lambda: [self.situation])
-        result = enforcer.see_through(self._rounds(step), lambda: enders, lambda: None)
+        result = self._see_through(enforcer, lambda: enders, lambda: None)
         self.last_result = earlier
         return bool(self._logged(step, result).value)
+
+    def reply(self, system: str, text: str) -> str | None:
+        """The model's plain answer to one message, with no tools and no context. None if that is too long for it."""
+        live = self._check_headway()
+        said = self._session.words(Request([{"role": "system", "content": system}, user(text)]))
+        if said is not None:
+            self._headway.note(completed=bool(said), live=live)
+        return said
 
     def _logged(self, step: ForcedStep, result: StepResult) -> StepResult:
         if self.tape:
@@ -279,10 +297,28 @@ class Agent:
         else:
             label = f' after_memory_steps="{self._memory_steps}"' if self._memory_steps else ""
             enforcer = self._enforcer(step, enders, lambda: [self.situation], self.situation, label)
-        return enforcer.see_through(self._rounds(step), offer, self._pause)
+        return self._see_through(enforcer, offer, self._pause)
 
-    def _rounds(self, step: ForcedStep) -> int:
-        return 0 if self.settings.tool_calls == "json" else step.rounds or self.settings.rounds
+    def _see_through(
+        self, enforcer: Enforcer, offer: Callable[[], Mapping[str, Tool]], pause: Callable[[], None]
+    ) -> StepResult:
+        live = self._check_headway()
+        native = self.settings.tool_calls == "native" and self._session.offers_tools
+        try:
+            result = enforcer.see_through((enforcer.step.rounds or self.settings.rounds) if native else 0, offer, pause)
+        except NoToolsError:
+            result = enforcer.see_through(0, offer, pause)
+        self._headway.note(completed=result.tool is not None, live=live)
+        if live:
+            self._headway.check()
+        return result
+
+    def _check_headway(self) -> bool:
+        """Return whether the next call is a real one. A replay costs nothing, and must go as far as its tape did."""
+        live = not (self.settings.is_mock or self.replaying or (self.tape and self.tape.replay_only))
+        if live:
+            self._headway.check()
+        return live
 
     def _enforcer(
         self, step: ForcedStep, enders: Mapping[str, Tool], scene: Callable[[], Sequence[str]], *rest: str
@@ -309,16 +345,9 @@ class Agent:
             finally:
                 self._pausing = False
 
-    def _facts(self) -> dict[str, Any]:
-        return {"agent": self.settings.essentials(), "seed": self.seed}
-
-    def _connect(self) -> Model:
-        return MockModel(self.seed, Traits()) if self.settings.is_mock else Provider(self.settings)
-
     def _budget(self, limits: Limits | Budget | None) -> Budget | None:
-        if isinstance(limits, Budget) or (limits is None and self.settings.is_free):
+        if isinstance(limits, Budget):
             return limits
-        budget = Budget(limits or Limits())
-        for reply in replies_on(self.tape.path) if self.tape else ():
-            budget.add(reply)
+        if (budget := budget_for(self.settings, limits)) and self.tape:
+            budget.add_tape(self.tape.path)
         return budget

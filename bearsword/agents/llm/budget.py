@@ -1,16 +1,22 @@
 """Limits on calls, tokens and cost, shared by the runs of a sweep."""
 
 from collections.abc import Callable
+from pathlib import Path
 from threading import Condition
 from typing import Any
 
 from pydantic import Field, field_serializer, field_validator
 
-from bearsword.agents.llm.messages import Reply
-from bearsword.checked import CheckedKeys
-from bearsword.errors import UserError
+from bearsword.agents.llm.messages import Reply, RequestError
+from bearsword.agents.llm.settings import ModelSettings
+from bearsword.agents.llm.tape_format import REQUEST, TURNED_AWAY, read_lines
+from bearsword.agents.llm.tapes.tape import reply_in
+from bearsword.support.checked import CheckedKeys
+from bearsword.support.errors import UserError
 
 UNLIMITED = "unlimited"
+
+_NOTHING = Reply(None)
 
 
 class Limits(CheckedKeys):
@@ -22,7 +28,7 @@ class Limits(CheckedKeys):
     calls: int | None = Field(default=2000, ge=0)
     tokens: int | None = Field(default=5_000_000, ge=0)
     cost: float | None = Field(default=2.0, ge=0)
-    """In US dollars. It binds only models with a known price."""
+    """In US dollars."""
 
     @field_validator("*", mode="before")
     @classmethod
@@ -44,6 +50,8 @@ class Budget:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.spent = dict.fromkeys(Limits.model_fields, 0.0)
+        self._unsettled = 0
+        """Requests whose usage never came back."""
         self._in_flight: list[dict[str, float]] = []
         self._settled = Condition()
         self.stopped = ""
@@ -52,6 +60,25 @@ class Budget:
     def add(self, reply: Reply) -> None:
         for key, amount in _amounts(reply).items():
             self.spent[key] += amount
+
+    def add_tape(self, path: Path, after_turn: int = 0) -> None:
+        """Count what a tape has spent. A request counts at its most, unless the next line gives its usage."""
+        held: Reply | None = None
+        turns = 0
+        for event, _ in read_lines(path):
+            kind = event["type"]
+            turns += kind == "turn"
+            if turns < after_turn:
+                continue
+            if kind == REQUEST:
+                if held:
+                    self._settle(held, None)
+                held = Reply(None, event["prompt_tokens"], event["completion_tokens"], event["cost"])
+            elif reply := _NOTHING if kind == TURNED_AWAY else reply_in(event):
+                self._settle(held or reply, None if event.get("answer", {}).get("estimated") else reply)
+                held = None
+        if held:
+            self._settle(held, None)
 
     @property
     def share_spent(self) -> float:
@@ -66,7 +93,7 @@ class Budget:
             self._settled.notify_all()
 
     def pay(self, most: Reply, call: Callable[[], Reply]) -> Reply:
-        """Make a call only if, at its dearest, it keeps within the limits."""
+        """Make a call only if, at its dearest, it keeps within the limits. Only known usage frees that amount."""
         held = _amounts(most)
         with self._settled:
             # Calls in flight usually cost less than was held for them, so wait before giving up.
@@ -77,16 +104,23 @@ class Budget:
             if self.stopped:
                 raise LimitError(self.stopped)
             self._in_flight.append(held)
-        reply = None
+        used = None
         try:
             reply = call()
+            used = None if reply.estimated else reply
             return reply
+        except RequestError as error:
+            used = None if error.may_be_billed else _NOTHING
+            raise
         finally:
             with self._settled:
                 self._in_flight.remove(held)
-                if reply:
-                    self.add(reply)
+                self._settle(most, used)
                 self._settled.notify_all()
+
+    def _settle(self, most: Reply, used: Reply | None) -> None:
+        self._unsettled += used is None
+        self.add(used or most)
 
     def _passed(self, held: dict[str, float]) -> str | None:
         for key, spent in self.spent.items():
@@ -95,8 +129,15 @@ class Budget:
                 show = "${:,.4f}".format if key == "cost" else "{:,.0f}".format
                 next_call = "" if key == "calls" else f", and the next call could take {show(held[key])}"
                 used = f"{show(spent)} of {show(limit)} spent{next_call}"
+                if self._unsettled:
+                    used += f". Requests with no reply or no usage count in full, and there were {self._unsettled:,}"
                 return f"Stopped at the limit on {key}: {used}. To go on, raise that limit and run again."
         return None
+
+
+def budget_for(settings: ModelSettings, limits: Limits | None) -> Budget | None:
+    """Without `limits`, a paid model has the default ones and a free model has none."""
+    return None if limits is None and settings.is_free else Budget(limits or Limits())
 
 
 def _amounts(reply: Reply) -> dict[str, float]:

@@ -7,9 +7,10 @@ from typing import Any
 from pydantic_core import from_json
 
 from bearsword.agents.llm.counts import Counts
-from bearsword.agents.llm.messages import Message
-from bearsword.errors import suggest
+from bearsword.agents.llm.messages import Message, user
+from bearsword.agents.llm.providers.slips import AS_WRITTEN, CUT_OFF
 from bearsword.memory.notes import Note
+from bearsword.support.errors import suggest
 from bearsword.tools import WIRE_NAME, Tool, ToolError
 from bearsword.workflows.steps import ForcedStep, StepResult
 
@@ -38,17 +39,28 @@ class Round:
 
     def answer(self, reply: Message, run: Run) -> None:
         calls = reply["tool_calls"]
+        answers = [self._answer(call["function"], index, run) for index, call in enumerate(calls)]
+        if AS_WRITTEN in reply and not reply[AS_WRITTEN]["tool_calls"]:
+            for call, text in zip(calls, answers, strict=True):
+                self.tell(call["function"]["name"], call["function"]["arguments"], text)
+            return
         sendable = [_sendable(call, index, calls) for index, call in enumerate(calls)]
-        self.messages.append(reply if sendable == calls else reply | {"tool_calls": sendable})
-        for index, (call, sent) in enumerate(zip(calls, sendable, strict=True)):
-            try:
-                if index >= MAX_CALLS:
-                    self.counts.extra_calls += 1
-                    raise ToolError(f"Not run: one reply may make {MAX_CALLS} calls at most.")
-                text = shown(self.call(call["function"].get("name") or "", call["function"].get("arguments"), run))
-            except ToolError as error:
-                text = f"Error: {error}"
+        self.messages.append(to_send_back(reply if sendable == calls else reply | {"tool_calls": sendable}))
+        for sent, text in zip(sendable, answers, strict=True):
             self.messages.append({"role": "tool", "tool_call_id": sent["id"], "content": text})
+
+    def tell(self, name: str, written: str, result: str) -> None:
+        """Keep a call that was made in text as a user's message: Gemini refuses a past call that it did not sign."""
+        self.messages.append(user(f"{name}({written})\n{result}"))
+
+    def _answer(self, function: dict[str, Any], index: int, run: Run) -> str:
+        try:
+            if index >= MAX_CALLS:
+                self.counts.extra_calls += 1
+                raise ToolError(f"Not run: one reply may make {MAX_CALLS} calls at most.")
+            return shown(self.call(function.get("name") or "", function.get("arguments"), run))
+        except ToolError as error:
+            return f"Error: {error}"
 
     def call(self, name: str, written: str | None, run: Run) -> Any:
         tool = self._find(name)
@@ -94,7 +106,13 @@ def shown(value: Any) -> str:
     return text if len(text) <= MAX_RESULT else f"{text[:MAX_RESULT]}\n(Cut off at {MAX_RESULT:,} characters.)"
 
 
+def to_send_back(reply: Message) -> Message:
+    return {key: value for key, value in reply.items() if key != AS_WRITTEN} if AS_WRITTEN in reply else reply
+
+
 def _parse(written: str | None) -> dict[str, Any]:
+    if written == CUT_OFF:
+        raise ToolError("Not run: your reply was cut off within this call. Make it again, and write less.")
     try:
         arguments = from_json(written or "{}", allow_inf_nan=False)
     except ValueError as error:

@@ -21,29 +21,26 @@ class Context:
         self.size = size
         self.summary = summary
         self._exchanges = deque(exchanges)
-        self._weight = sum(exchange.weight for exchange in self._exchanges)
 
     def __len__(self) -> int:
         return len(self._exchanges)
 
-    @property
-    def is_over(self) -> bool:
-        return self._weight > self.size and len(self) > 1
+    def exceeds(self, size: int) -> bool:
+        return len(self) > 1 and sum(exchange.weight for exchange in self._exchanges) > size
 
     def add(self, exchange: Exchange) -> None:
         self._exchanges.append(exchange)
-        self._weight += exchange.weight
 
     def trim(self, size: int) -> list[Message]:
         """Remove the oldest exchanges until `size` or only one is left, and return their messages."""
         removed: list[Message] = []
-        while self._weight > size and len(self) > 1:
-            removed += self._pop()
+        while self.exceeds(size):
+            removed += self._exchanges.popleft().messages
         return removed
 
     def halve(self) -> None:
         for _ in range((len(self) + 1) // 2):
-            self._pop()
+            self._exchanges.popleft()
 
     def copy(self) -> "Context":
         return Context(self.size, self._exchanges, self.summary)
@@ -54,8 +51,3 @@ class Context:
     def shown_notes(self) -> set[tuple[int, int]]:
         """The id and modified time of each note that is shown in full."""
         return {(note.id, note.modified) for exchange in self._exchanges for note in exchange.notes}
-
-    def _pop(self) -> Sequence[Message]:
-        oldest = self._exchanges.popleft()
-        self._weight -= oldest.weight
-        return oldest.messages

@@ -37,7 +37,7 @@ class Conversation:
         context.add(exchange)
         if not self._summarise:
             context.trim(context.size)
-        elif context.is_over:
+        elif context.exceeds(context.size):
             # Half goes at once, so that a summary is not paid for after every exchange.
             self._fold_into_summary(context.trim((context.size + 1) // 2))
 
@@ -59,7 +59,6 @@ class Conversation:
                 messages = [user(transcript(messages))]
             if reply := self._session.complete(Request([self._system, *messages], tools, insist, schema)):
                 return reply
-            self._session.counts.overflows += 1
             if len(self.context):
                 self.context.halve()
             elif attempts:
@@ -73,12 +72,6 @@ class Conversation:
     def _fold_into_summary(self, leaving: list[Message]) -> None:
         instruction = self._prompts("summarise", characters=MAX_SUMMARY)
         prompt = user("\n".join([*self._summary(), tagged("leaving", transcript(leaving)), instruction]))
-        reply = self._session.complete(Request([self._system, prompt]))
-        counts = self._session.counts
-        if reply is None:
-            counts.overflows += 1
-        elif text := (reply.get("content") or "").strip():
-            counts.summaries += 1
+        if text := self._session.words(Request([self._system, prompt])):
+            self._session.counts.summaries += 1
             self.context.summary = text[:MAX_SUMMARY]
-        else:
-            counts.empty_replies += 1

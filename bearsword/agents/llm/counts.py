@@ -30,6 +30,7 @@ class Counts:
     summaries: int = 0
     quizzes: int = 0
     quizzes_right: int = 0
+    cut_off_replies: int = 0
 
     @property
     def reads(self) -> int:
@@ -50,6 +51,7 @@ class Counts:
 
     def add_call(self, reply: Reply) -> None:
         self.calls += 1
+        self.cut_off_replies += reply.cut_off
         self.prompt_tokens += reply.prompt_tokens
         self.completion_tokens += reply.completion_tokens
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost

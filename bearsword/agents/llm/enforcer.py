@@ -7,11 +7,12 @@ step's tools alone, and then asked for the arguments as plain JSON. After that t
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import to_json
 
-from bearsword.agents.llm.calls import Round, Run, shown
+from bearsword.agents.llm.calls import Round, Run, shown, to_send_back
 from bearsword.agents.llm.context import Exchange
 from bearsword.agents.llm.conversation import Conversation
 from bearsword.agents.llm.counts import Counts
@@ -26,32 +27,23 @@ MAX_ECHO = 2000
 _JSON_OBJECT = re.compile(r"\{.*\}", re.DOTALL)
 
 
+@dataclass
 class Enforcer:
     """One forced step, from its first request to its result."""
 
-    def __init__(
-        self,
-        step: ForcedStep,
-        enders: Mapping[str, Tool],
-        conversation: Conversation,
-        prompts: Prompts,
-        counts: Counts,
-        run: Run,
-        scene: Callable[[], Sequence[str]],
-        keep_on_ending: str = "",
-        label: str = "",
-    ) -> None:
-        """`scene` is shown before the step but not kept in the context, unlike `keep_on_ending`."""
-        self._step = step
-        self._enders = enders
-        self._conversation = conversation
-        self._prompts = prompts
-        self._counts = counts
-        self._run = run
-        self._scene = scene
-        self._keep_on_ending = keep_on_ending
-        self._names = f" {prompts('or')} ".join(enders)
-        self._label = label
+    step: ForcedStep
+    enders: Mapping[str, Tool]
+    conversation: Conversation
+    prompts: Prompts
+    counts: Counts
+    run: Run
+    scene: Callable[[], Sequence[str]]
+    """Shown before the step but not kept in the context, unlike `keep_on_ending`."""
+    keep_on_ending: str = ""
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        self._names = f" {self.prompts('or')} ".join(self.enders)
         self._attempts: list[Message] = []
         self._notices: list[str] = []
         self._complaint = ""
@@ -73,29 +65,30 @@ class Enforcer:
                 break
             if played.successes:
                 pause()
-        insisted = self._play(self._enders, "insist").result if rounds else None
+        insisted = self._play(self.enders, "insist").result if rounds else None
         if result := insisted or self._ask_for_json():
             return result
-        self._counts.failed_steps += 1
-        if kept := [*self._notices, *filter(None, [self._keep_on_ending])]:
-            self._conversation.keep(Exchange([user("\n".join(kept))]))
+        self.counts.failed_steps += 1
+        if kept := [*self._notices, *filter(None, [self.keep_on_ending])]:
+            self.conversation.keep(Exchange([user("\n".join(kept))]))
         return StepResult(None)
 
     def _play(self, offered: Mapping[str, Tool], demand: str) -> Round:
-        instruction = self._instruction(self._prompts(demand, tools=self._names))
-        tools = list(map(self._prompts.definition, offered.values()))
+        instruction = self._instruction(self.prompts(demand, tools=self._names))
+        tools = list(map(self.prompts.definition, offered.values()))
         reply = self._send(instruction, tools, insist=demand == "insist")
-        played = Round(self._step, offered, self._counts)
+        played = Round(self.step, offered, self.counts)
         self._complaint = ""
         if reply.get("tool_calls"):
-            played.answer(reply, self._run)
+            played.answer(reply, self.run)
         elif prose := (reply.get("content") or "").strip():
-            self._counts.prose_replies += 1
-            self._complaint = self._prompts("prose")
+            self.counts.prose_replies += 1
+            self._complaint = self.prompts("prose")
+            reply = to_send_back(reply)
             played.messages.append(reply if len(prose) <= MAX_ECHO else reply | {"content": prose[:MAX_ECHO]})
         else:
-            self._counts.empty_replies += 1
-            self._complaint = self._prompts("empty")
+            self.counts.empty_replies += 1
+            self._complaint = self.prompts("empty")
         if played.successes:
             self._keep(instruction, played)
         elif played.messages:
@@ -103,47 +96,45 @@ class Enforcer:
         return played
 
     def _ask_for_json(self) -> StepResult | None:
-        self._counts.json_fallbacks += 1
+        self.counts.json_fallbacks += 1
         self._complaint = ""
         tool = self._choose()
         if tool is None:
             return None
-        instruction = self._instruction(self._prompts("json", tool=tool.name), tool.name)
+        instruction = self._instruction(self.prompts("json", tool=tool.name), tool.name)
         written = "{}"
         if tool.parameters["properties"]:
             schema = to_json(tool.parameters).decode()
             found = _JSON_OBJECT.search(text_of(self._send(f"{schema}\n{instruction}", schema=tool.parameters)))
             written = found[0] if found else "missing"
-        played = Round(self._step, self._enders, self._counts)
+        played = Round(self.step, self.enders, self.counts)
         with suppress(ToolError):
-            # Told as a user's message: Gemini refuses a past call that lacks its own signature.
-            result = shown(played.call(tool.name, written, self._run))
-            played.messages.append(user(f"{tool.name}({written})\n{result}"))
-            self._keep(self._instruction(self._prompts("insist", tools=tool.name)), played)
+            played.tell(tool.name, written, shown(played.call(tool.name, written, self.run)))
+            self._keep(self._instruction(self.prompts("insist", tools=tool.name)), played)
         return played.result
 
     def _choose(self) -> Tool | None:
-        if len(self._enders) == 1:
-            return next(iter(self._enders.values()))
-        choice = {"type": "string", "enum": list(self._enders)}
+        if len(self.enders) == 1:
+            return next(iter(self.enders.values()))
+        choice = {"type": "string", "enum": list(self.enders)}
         schema = {"type": "object", "properties": {"tool": choice}, "required": ["tool"], "additionalProperties": False}
-        reply = self._send(self._instruction(self._prompts("choose", tools=self._names)), schema=schema)
-        named = (self._enders.get(word) for word in re.findall(r"[\w-]+", text_of(reply)))
+        reply = self._send(self._instruction(self.prompts("choose", tools=self._names)), schema=schema)
+        named = (self.enders.get(word) for word in re.findall(r"[\w-]+", text_of(reply)))
         return next(filter(None, named), None)
 
     def _instruction(self, demand: str, only: str = "") -> str:
-        step = self._step
-        fixed = step.arguments and self._prompts("fixed", arguments=to_json(step.arguments, fallback=str).decode())
-        opening = f'<step ends_with="{only or " ".join(self._enders)}"{self._label}>'
+        step = self.step
+        fixed = step.arguments and self.prompts("fixed", arguments=to_json(step.arguments, fallback=str).decode())
+        opening = f'<step ends_with="{only or " ".join(self.enders)}"{self.label}>'
         return "\n".join(filter(None, [opening, step.prompt, fixed or "", demand, "</step>"]))
 
     def _send(self, instruction: str, tools: Sequence[dict[str, Any]] = (), **how: Any) -> Message:
-        self._notices += self._conversation.take_announcements()
-        parts = [*self._notices, *self._scene(), self._complaint, instruction]
-        return self._conversation.send(parts, tools, attempts=self._attempts, **how)
+        self._notices += self.conversation.take_announcements()
+        parts = [*self._notices, *self.scene(), self._complaint, instruction]
+        return self.conversation.send(parts, tools, attempts=self._attempts, **how)
 
     def _keep(self, instruction: str, played: Round) -> None:
-        kept = [*self._notices, self._keep_on_ending if played.result else "", instruction]
+        kept = [*self._notices, self.keep_on_ending if played.result else "", instruction]
         self._notices, self._attempts = [], []
         messages = [user("\n".join(filter(None, kept))), *played.messages]
-        self._conversation.keep(Exchange(messages, max(1, played.exchanges), played.notes))
+        self.conversation.keep(Exchange(messages, max(1, played.exchanges), played.notes))

@@ -25,6 +25,28 @@ class Reply(NamedTuple):
     completion_tokens: int = 0
     cost: float | None = 0.0
     """In US dollars. None where the model has no known price."""
+    cut_off: bool = False
+    """It ended at `max_tokens`."""
+    estimated: bool = False
+    """The server reported no usage."""
+    no_tools: bool = False
+    """The server refuses to offer this model tools."""
+
+    def as_answer(self) -> dict[str, Any]:
+        """As it goes on a tape, without the flags that are not set."""
+        return {key: value for key, value in self._asdict().items() if value is not False}
+
+
+class RequestError(Exception):
+    """One HTTP request got no reply."""
+
+    def __init__(self, said: str = "", *, may_be_billed: bool) -> None:
+        super().__init__(said)
+        self.may_be_billed = may_be_billed
+
+
+class NoToolsError(Exception):
+    """The model cannot be offered tools, so its step must be asked for as JSON."""
 
 
 class ModelError(RuntimeError):
@@ -63,5 +85,5 @@ def transcript(messages: Iterable[Message]) -> str:
 
 
 def rough_tokens(value: object) -> int:
-    """An estimate that errs high: English takes about 4 bytes a token, and the maze's glyphs about 3."""
+    """An estimate that errs high: English takes about 4 bytes a token, and other scripts about 3."""
     return len(to_json(value)) // 3 + 1

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from string import Template
-from typing import Any
+from typing import Any, Literal
 
-from bearsword.errors import UserError, suggest
-from bearsword.maze.text import Language
+from bearsword.support.errors import UserError, suggest
+from bearsword.support.yamlfile import load_yaml
 from bearsword.tools import Tool
-from bearsword.yamlfile import load_yaml
+
+Language = Literal["en", "ja"]
 
 TOOL = "tool."
 """The key `tool.NAME` replaces the description of any tool."""
@@ -31,8 +32,10 @@ class Prompts:
 
 @cache
 def built_in(language: Language) -> dict[str, str]:
-    name = f"{language}.yaml"
-    return dict(load_yaml((files("bearsword.agents.llm") / "wording" / name).read_text(encoding="utf-8"), name).data)
+    """The agent's own, and those in each task's folder."""
+    folders = [files("bearsword.agents.llm"), *sorted((files("bearsword") / "tasks").iterdir(), key=str)]
+    found = [path for folder in folders if (path := folder / "wording" / f"{language}.yaml").is_file()]
+    return {key: text for path in found for key, text in load_yaml(path.read_text("utf-8"), path.name).data.items()}
 
 
 def checked_replacements(given: object) -> dict[str, str]:

@@ -5,20 +5,25 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, JsonValue, ValidationError, ValidationInfo, field_validator
+from pydantic import ConfigDict, Field, JsonValue, ValidationInfo, field_validator
 
-from bearsword.agents.llm.keys import SECRET_NAME
-from bearsword.agents.llm.prompts import checked_replacements
-from bearsword.checked import CheckedKeys
-from bearsword.maze.text import Language
-from bearsword.yamlfile import Document, explain, read_yaml
+from bearsword.agents.llm.prompts import Language, checked_replacements
+from bearsword.agents.llm.providers.keys import secret_in
+from bearsword.memory import embedders
+from bearsword.support.checked import CheckedKeys
+from bearsword.support.errors import SetupError
+from bearsword.support.yamlfile import explaining, read_yaml
 
 MOCK = "mock"
+EXAMPLE_MODEL = "gemini/gemini-3.5-flash-lite"
 BOARDS = ("core", "plan", "scratchpad")
 
 _NO_KEYS = "keys do not belong in settings, which are saved. Put it in an environment variable and set `api_key_env`"
 _OWN_OPTIONS = {"model", "messages", "tools", "tool_choice", "response_format", "stream", "n", "max_retries"}
 _OWN_OPTIONS |= {"num_retries", "api_base", "base_url", "timeout", "max_tokens", "max_completion_tokens"}
+# With these LiteLLM sends requests of its own or to other hosts, or allows more output than was set aside.
+_UNCOUNTED = re.compile(r"fallback|retry_|callback|model_list|deployments|api_base|base_url|endpoint$|^models$")
+_MORE_OUTPUT = {"n", "best_of", "max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict", "n_predict"}
 
 
 class Price(CheckedKeys):
@@ -43,7 +48,7 @@ class ModelSettings(CheckedKeys):
     overflow: Literal["trim", "summarise"] = "trim"
     """What becomes of exchanges that leave the context."""
     quiz: bool = False
-    """Open each episode of the maze by showing the map and asking where things are."""
+    """Open each episode by showing the map, where the task has one, and asking where things are."""
     language: Language = "en"
     prompts: dict[str, str] = Field(default_factory=dict)
     """Replacements for built-in prompts. A path is read as a YAML file of them."""
@@ -59,6 +64,7 @@ class ModelSettings(CheckedKeys):
     """Further arguments of `litellm.completion`, such as `reasoning_effort`."""
     price: Price | None = None
     """For a model that LiteLLM has no price for."""
+    embedder_price: Price | None = None
     api_base: str | None = None
     api_key_env: str | None = None
     """The environment variable that holds the key, where it is not the provider's usual one."""
@@ -69,10 +75,8 @@ class ModelSettings(CheckedKeys):
     @classmethod
     def of(cls, **settings: Any) -> "ModelSettings":
         """Check settings that come from code or from the command line."""
-        try:
+        with explaining(settings, "Model settings", cls.model_fields):
             return cls(**settings)
-        except ValidationError as error:
-            raise explain(error, Document(settings, "Model settings", {}), cls.model_fields) from None
 
     @property
     def is_mock(self) -> bool:
@@ -84,11 +88,31 @@ class ModelSettings(CheckedKeys):
 
     @property
     def is_free(self) -> bool:
-        return self.is_mock and self.embedder_name in ("hashed", "local")
+        return self.is_mock and self.embedder_name in embedders.BUILT_IN
+
+    @property
+    def embedding(self) -> "ModelSettings | None":
+        """A LiteLLM embedder's settings. It shares the address and the key only where one provider serves both."""
+        name = self.embedder_name
+        if name in embedders.BUILT_IN:
+            return None
+        same = self.is_mock or name.partition("/")[0] == self.model.partition("/")[0].removesuffix("_chat")
+        shared = self.model_dump(include={"timeout", "retries", *(("api_base", "api_key_env") if same else ())})
+        return ModelSettings.of(model=name, price=self.embedder_price, **shared)
+
+    def refuse_uncounted_requests(self) -> None:
+        """Checked before a call and not with the other settings, so that a tape with such options still replays."""
+        body = self.options.get("extra_body")
+        for name in [*self.options, *(body if isinstance(body, dict) else ())]:
+            if _UNCOUNTED.search(name) or name in _MORE_OUTPUT:
+                raise SetupError(
+                    f"Remove {name!r} from `options`: with it, LiteLLM could spend what the limits do not count, or "
+                    "send the key to another host."
+                )
 
     def essentials(self) -> dict[str, Any]:
         """The settings that can change a result. The rest may differ when a run is resumed."""
-        return self.model_dump(mode="json", exclude={"api_key_env", "timeout", "retries"})
+        return self.model_dump(mode="json", exclude={"api_key_env", "timeout", "retries", "embedder_price"})
 
     @field_validator("model", mode="after")
     @classmethod
@@ -114,36 +138,32 @@ class ModelSettings(CheckedKeys):
         if key is not None:
             raise ValueError(f"{_NO_KEYS}.")
 
-    @field_validator("api_key_env", mode="after")
+    @field_validator("api_key_env", mode="before")
     @classmethod
-    def _refuse_a_key_as_a_name(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", name):
+    def _refuse_a_key_as_a_name(cls, name: Any) -> Any:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", str(name)):
             raise ValueError("expected the name of an environment variable in capitals, not the key itself.")
         return name
 
-    @field_validator("api_base", mode="after")
+    @field_validator("api_base", mode="before")
     @classmethod
-    def _refuse_a_key_in_the_address(cls, address: str | None) -> str | None:
+    def _refuse_a_key_in_the_address(cls, address: Any) -> Any:
         if address is not None:
-            parts = urlsplit(address)
+            parts = urlsplit(str(address))
             if "@" in parts.netloc or parts.query:
                 raise ValueError(f"the address has a password or a query, but {_NO_KEYS}.")
             if parts.scheme not in ("http", "https") or not parts.hostname:
                 raise ValueError("expected an address such as http://localhost:8080/v1.")
         return address
 
-    @field_validator("options", mode="after")
+    @field_validator("options", mode="before")
     @classmethod
-    def _refuse_keys_among_options(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    def _refuse_keys_among_options(cls, options: Any) -> dict[str, Any]:
+        """Before the check of its type, whose error would quote the value."""
+        if not isinstance(options, dict):
+            raise ValueError("expected keys with values, such as {reasoning_effort: low}.")
         if own := sorted(_OWN_OPTIONS & options.keys()):
             raise ValueError(f"{own[0]!r} is set by the agent and cannot be an option.")
-        if secret := _secret_name(options):
+        if secret := secret_in(options):
             raise ValueError(f"{secret!r} may hold a key, and {_NO_KEYS}.")
         return options
-
-
-def _secret_name(value: JsonValue) -> str | None:
-    if not isinstance(value, dict):
-        return None
-    found = (name if SECRET_NAME.search(name) else _secret_name(inner) for name, inner in value.items())
-    return next(filter(None, found), None)

@@ -4,19 +4,28 @@ Successive requests share most of their messages and tools. So in a `call` line,
 into the previous call's messages followed by its reply, and a name in `tools` stands for its last full definition.
 """
 
+import base64
 from collections.abc import Generator
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic_core import from_json, to_json
 
 from bearsword.agents.llm.messages import Message
-from bearsword.errors import UserError
+from bearsword.memory.embedders import Vectors
+from bearsword.support.errors import UserError
+from bearsword.support.files import FileKind
 
-FORMAT = 1
+FORMAT = 2
 TAPES = "tapes"
 MAX_LINE_BYTES = 1_000_000_000
+TAPE = FileKind.opening("a tape", r'\{"type":"tape",')
+
+REQUEST, TURNED_AWAY = "request", "turned_away"
+ASIDES = (REQUEST, TURNED_AWAY)
+"""Events that say what was spent, not what the run did. A replay passes over them."""
 
 Event = dict[str, Any]
 
@@ -52,6 +61,14 @@ class Codec:
         self._tools |= {tool["name"]: tool for tool in written_tools if not isinstance(tool, str)}
 
 
+def packed(vectors: Vectors) -> Event:
+    return {"vectors": base64.b64encode(vectors.astype("<f4").tobytes()).decode()}
+
+
+def vectors_in(answer: Event, texts: int) -> Vectors:
+    return np.frombuffer(base64.b64decode(answer["vectors"]), dtype="<f4").reshape(texts, -1)
+
+
 def header_line(facts: Event) -> bytes:
     return to_json({"type": "tape", "format": FORMAT, **facts}) + b"\n"
 
@@ -67,8 +84,8 @@ def read_header(path: Path) -> Event:
         header = None
     if not isinstance(header, dict) or header.pop("type", None) != "tape":
         raise UserError(f"{path} is not a tape: its first line is no tape header.")
-    if (version := header.pop("format", None)) != FORMAT:
-        raise UserError(f"{path} is a tape of format {version}. This version reads format {FORMAT}.")
+    if (version := header.pop("format", None)) not in range(1, FORMAT + 1):
+        raise UserError(f"{path} is a tape of format {version}. This version reads formats up to {FORMAT}.")
     return header
 
 
@@ -111,4 +128,4 @@ def read_lines(path: Path) -> Generator[tuple[Event, bytes]]:
 
 
 def read_events(path: Path) -> Generator[Event]:
-    return (event for event, _ in read_lines(path))
+    return (event for event, _ in read_lines(path) if event["type"] not in ASIDES)

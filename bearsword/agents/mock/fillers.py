@@ -1,17 +1,25 @@
-"""How the mock fills each tool's arguments. Add to these tables to teach it a tool of your own."""
+"""How the mock fills each tool's arguments. A task teaches it more with a `Skill`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
-from bearsword.agents.mock import maze, research, scheduling
-from bearsword.agents.mock.cells import as_text
+from bearsword.agents.mock import scheduling
 from bearsword.agents.mock.prompt import Prompt
 from bearsword.memory.notes import READ_ONLY_IDS, SEARCH_HELP_NOTE
 
 Arguments = dict[str, Any]
 Filler = Callable[[Prompt, Random], Arguments | None]
 Habit = Callable[[Prompt, Random], tuple[str, Arguments] | None]
+
+
+class Skill(NamedTuple):
+    fillers: Mapping[str, Filler] = {}
+    """The mock ends a step with the first of its tools whose filler does not give None. Others are filled by schema."""
+    habits: Sequence[Habit] = ()
+    """Asked first in each free round. A habit may name any tool on offer, and so work before the step ends."""
+    prose: Callable[[Prompt, Random], str | None] = lambda prompt, rng: None
+    """Its reply where no step is asked for."""
 
 
 def from_schema(schema: dict[str, Any], text: str, definitions: dict[str, Any] | None = None, depth: int = 0) -> Any:
@@ -51,34 +59,12 @@ def gist(prompt: Prompt) -> str:
     return lines[0][:200] if lines else "nothing"
 
 
-def _command(prompt: Prompt, rng: Random) -> Arguments | None:
-    view = maze.view_of(prompt)
-    return {"action": maze.choose_action(prompt, view, rng) if view else "wait"}
-
-
 def _read(prompt: Prompt, rng: Random) -> Arguments | None:
-    view = maze.view_of(prompt)
-    number = maze.note_to_read(prompt, view, rng) if view else None
-    if number is None:
-        held, listed = prompt.notes_in_context(), prompt.listed_notes()
-        number = min(listed, key=held.__contains__, default=SEARCH_HELP_NOTE)
-    return {"memory_id": f"memory:{number}"}
-
-
-def _new(prompt: Prompt, rng: Random) -> Arguments | None:
-    view = maze.view_of(prompt)
-    if view is None:
-        return {"title": gist(prompt)[:60], "text": gist(prompt)}
-    may_append = "memory_append_string" in prompt.ends_with
-    if may_append and not prompt.error and maze.note_to_extend(prompt, view):
-        return None
-    return maze.new_note(prompt, view, summary=not may_append)
+    held, listed = prompt.notes_in_context(), prompt.listed_notes()
+    return {"memory_id": f"memory:{min(listed, key=held.__contains__, default=SEARCH_HELP_NOTE)}"}
 
 
 def _append(prompt: Prompt, rng: Random) -> Arguments | None:
-    view = maze.view_of(prompt)
-    if view and (number := maze.note_to_extend(prompt, view)):
-        return {"memory_id": f"memory:{number}", "text": as_text(view.cells)}
     writable = [number for number in prompt.listed_notes() if number not in READ_ONLY_IDS]
     word = max(gist(prompt).split(), key=len).strip(".,:?!")
     return {"memory_id": f"memory:{rng.choice(writable)}", "text": f"keyword: {word}"} if writable else None
@@ -94,18 +80,12 @@ def _search(prompt: Prompt, rng: Random) -> Arguments | None:
 
 
 FILLERS: dict[str, Filler] = {
-    "command": _command,
-    "answer_quiz": maze.answer_quiz,
     "answer_yes_no": lambda prompt, rng: {"yes": rng.random() < 0.5},
     "memory_read": _read,
     "memory_words_search": _search,
-    "memory_new": _new,
+    "memory_new": lambda prompt, rng: {"title": gist(prompt)[:60], "text": gist(prompt)},
     "memory_append_string": _append,
     "memory_update_string": _update,
     **scheduling.FILLERS,
-    **research.FILLERS,
 }
-"""The mock ends a step with the first of its tools whose filler does not give None. Others are filled by schema."""
-
-HABITS: list[Habit] = [*scheduling.HABITS, *research.HABITS]
-"""Asked first in each free round. A habit may name any tool on offer, so the mock can work before it ends a step."""
+GENERAL = Skill(FILLERS, scheduling.HABITS)

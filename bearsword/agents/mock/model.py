@@ -5,55 +5,59 @@ from random import Random
 from pydantic_core import to_json
 
 from bearsword.agents.llm.messages import Message, Reply, Request, rough_tokens, tool_call
-from bearsword.agents.mock.cells import as_text, knowledge_of
-from bearsword.agents.mock.fillers import FILLERS, HABITS, Arguments, from_schema, gist
+from bearsword.agents.mock.fillers import GENERAL, Arguments, Skill, from_schema, gist
 from bearsword.agents.mock.prompt import Prompt
-from bearsword.agents.player import Traits
 
 TOKENS_A_TOOL = 60
 LONGEST_REPLY_TOKENS = 2000
 
 
 class MockModel:
-    def __init__(self, seed: int, traits: Traits) -> None:
+    def __init__(self, seed: int, skill: Skill = GENERAL) -> None:
         self._seed = seed
-        self._traits = traits
+        self.learn(skill)
+
+    def learn(self, skill: Skill) -> None:
+        """Take on a task's skill, on top of the general one."""
+        habits = list(dict.fromkeys([*GENERAL.habits, *skill.habits]))
+        self._skill = Skill({**GENERAL.fillers, **skill.fillers}, habits, skill.prose)
 
     def __call__(self, request: Request, number: int) -> Reply:
-        prompt = Prompt(request, self._traits)
+        prompt = Prompt(request)
         message = self._answer(prompt, Random(self._seed << 40 | number), number)
         return Reply(message, _tokens(prompt), rough_tokens(message))
 
     def most(self, request: Request) -> Reply:
-        return Reply(None, _tokens(Prompt(request, self._traits)), LONGEST_REPLY_TOKENS)
+        return Reply(None, _tokens(Prompt(request)), LONGEST_REPLY_TOKENS)
 
     def _answer(self, prompt: Prompt, rng: Random, number: int) -> Message:
-        schema = prompt.request.schema
+        schema, skill = prompt.request.schema, self._skill
         if not prompt.ends_with:
-            return {"role": "assistant", "content": _summary(prompt)}
+            return {"role": "assistant", "content": skill.prose(prompt, rng) or prompt.section("leaving")[-500:]}
         if schema is not None:
-            filler = FILLERS.get(prompt.ends_with[0]) if len(prompt.ends_with) == 1 else None
+            filler = skill.fillers.get(prompt.ends_with[0]) if len(prompt.ends_with) == 1 else None
             arguments = (filler and filler(prompt, rng)) or from_schema(schema, gist(prompt))
             return {"role": "assistant", "content": to_json(arguments).decode()}
-        return {"role": "assistant", "content": None, "tool_calls": [tool_call(f"call_{number}", *_call(prompt, rng))]}
+        return {
+            "role": "assistant",
+            "content": None,
+            "tool_calls": [tool_call(f"call_{number}", *_call(skill, prompt, rng))],
+        }
 
 
 def _tokens(prompt: Prompt) -> int:
-    return sum(map(len, prompt.texts)) // 3 + TOKENS_A_TOOL * len(prompt.request.tools)
+    return sum(map(len, prompt.whole_texts)) // 3 + TOKENS_A_TOOL * len(prompt.request.tools)
 
 
-def _call(prompt: Prompt, rng: Random) -> tuple[str, Arguments]:
-    for habit in () if prompt.request.insist else HABITS:
+def _call(skill: Skill, prompt: Prompt, rng: Random) -> tuple[str, Arguments]:
+    for habit in () if prompt.request.insist else skill.habits:
         if call := habit(prompt, rng):
             return call
     for name in prompt.ends_with:
-        arguments = FILLERS[name](prompt, rng) if name in FILLERS else from_schema(prompt.tools[name], gist(prompt))
+        arguments = (
+            skill.fillers[name](prompt, rng) if name in skill.fillers else from_schema(prompt.tools[name], gist(prompt))
+        )
         if arguments is not None:
             return name, arguments
     name = prompt.ends_with[-1]
     return name, from_schema(prompt.tools[name], gist(prompt))
-
-
-def _summary(prompt: Prompt) -> str:
-    seen = knowledge_of([prompt.last]).seen
-    return as_text(seen) if seen.known else prompt.section("leaving")[-500:]

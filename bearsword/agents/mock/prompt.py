@@ -4,18 +4,17 @@ import re
 from functools import cached_property, lru_cache
 from typing import Any
 
-from bearsword.agents.llm.messages import Request
-from bearsword.agents.player import Traits
+from bearsword.agents.llm.messages import Message, Request
 
 _STEP = re.compile(r'<step ends_with="([^"]*)"(?: after_memory_steps="(\d+)")?>\n')
 _HEADING = re.compile(r"^\[memory:(\d+)\] (.*)$", re.MULTILINE)
-_READ_OR_CHANGED = re.compile(r"(Appended to |Updated )?\[memory:(\d+)\]")
+# A result is a message of its own, is told in <result>, or follows a call that was made as plain JSON.
+_RESULT = re.compile(r"(^|<result>\n|\}\)\n)(Saved |Appended to |Updated )?\[memory:(\d+)\]")
 
 
 class Prompt:
-    def __init__(self, request: Request, traits: Traits) -> None:
+    def __init__(self, request: Request) -> None:
         self.request = request
-        self.traits = traits
         self.texts: list[str] = [message.get("content") or "" for message in request.messages]
         """Every message's text, the system prompt first. The arguments of past calls are not among them."""
         self.last = self.texts[-1]
@@ -25,6 +24,11 @@ class Prompt:
         self.memory_steps = int(step[2] or 0) if step else 0
         """How many forced memory steps came just before it."""
         self.instruction = self.last[step.end() :].removesuffix("</step>").strip() if step else ""
+
+    @cached_property
+    def whole_texts(self) -> list[str]:
+        """The same with each past call, which holds whatever the model wrote in it."""
+        return list(map(_whole_text, self.request.messages))
 
     @cached_property
     def tools(self) -> dict[str, dict[str, Any]]:
@@ -47,15 +51,23 @@ class Prompt:
         return {int(number): title for number, title in _HEADING.findall(self.section("notes"))}
 
     def notes_in_context(self) -> set[int]:
-        """The notes that were read, and not changed since."""
+        """The notes that were read or written in this conversation, and not changed since."""
         held: set[int] = set()
-        for changed, number in filter(None, map(_read_or_changed, self.texts[1:-1])):
-            (held.discard if changed else held.add)(number)
+        for text in self.texts[1:]:
+            for shown, number in _results(text):
+                (held.add if shown else held.discard)(number)
         return held
 
 
+def _whole_text(message: Message) -> str:
+    written = (call.get("function", {}).get("arguments", "") for call in message.get("tool_calls") or ())
+    return "\n".join([message.get("content") or "", *map(str, written)])
+
+
 @lru_cache(maxsize=1024)
-def _read_or_changed(text: str) -> tuple[bool, int] | None:
-    """The note that a result is about, and whether it was changed rather than read."""
-    found = _READ_OR_CHANGED.match(text.partition("<result>\n")[2] or text)
-    return (bool(found[1]), int(found[2])) if found else None
+def _results(text: str) -> list[tuple[bool, int]]:
+    """For each result about a note, whether the note's whole text is now shown, and its id."""
+    return [
+        (not verb or (verb == "Saved " and before != "<result>\n"), int(number))
+        for before, verb, number in _RESULT.findall(text)
+    ]

@@ -1,1 +1,3 @@
 """Our own learner. `learner.py` says how it works."""
+
+__all__ = ["rules"]

@@ -2,27 +2,27 @@
 
 - Its arms are rules such as "read twice when the last read has left the context; summarise just before that".
 - It keeps to one rule for a whole episode, since a write pays only at a later read.
-- A maze's luck swamps the reward, but how often a turn finds a new cell is steadier. A rule's value is
+- Luck swamps the reward, but how often a turn finds a new cell is steadier. A rule's value is
   worth x discovery - cost x operations, with both prices learned from the rewards, plus whatever of its rewards that
   leaves unexplained. Where discovery has nothing to do with the reward, that last part takes over.
 - It tries the rule with the highest upper bound, and gives up a trial that has long found nothing.
 - It starts afresh when the context's size changes.
 
-Without Memory-v0's observation and arms it is plain Thompson sampling.
+Without the twelve arms, or on a task that lacks `been_here` or `episode_time`, it is plain Thompson sampling.
 """
 
 import math
 
 import numpy as np
 
-from bearsword.arms import ARM_COUNT, FORCED
 from bearsword.bandits import thompson
+from bearsword.bandits.arms import ARM_COUNT, FORCED
 from bearsword.bandits.default.prices import FIRST_COST, FIRST_WORTH, PRICES, add_turn, estimate
 from bearsword.bandits.default.rules import FIRST_COVARIANCE, FIRST_MEAN, RULE_COUNT, RULES
-from bearsword.bandits.kind import MEANS, Kind, add_to_means, highest, learner_record
+from bearsword.bandits.features import feature
+from bearsword.bandits.kind import MAX_COUNT, MEANS, Kind, add_to_means, highest, learner_record
 from bearsword.bandits.schedules import scheduled_arm
-from bearsword.features import FEATURES, Feature
-from bearsword.kernels import Array, Record, inline, kernel, record
+from bearsword.support.kernels import Array, Record, inline, kernel, record
 
 _SHORTEST_TRIAL, _LONGEST_TRIAL = 30, 400
 _STUCK_TURNS = 80  # A trial is given up after this many turns with no new cell,
@@ -102,48 +102,80 @@ def carry_over(state: Array) -> None:
 
 
 @inline
+def _can_watch(learner: Record, context: Array) -> bool:
+    at = learner.places
+    least = min(at.been_here, at.episode_time, at.context_size, at.read_held, at.unsaved, at.notes, at.since_read)
+    return bool(least >= 0 and len(context) > 0 and learner.arms == ARM_COUNT)
+
+
+@inline
 def select(learner: Record, context: Array) -> int:
-    learner.watching = len(context) == FEATURES and learner.arms == ARM_COUNT
+    learner.watching = _can_watch(learner, context)
     if not learner.watching:
         return thompson.select(learner, context)
     trial = learner.trial
+    if learner.turn and not learner.frozen:
+        _advance_trial(learner, context)
     if learner.unseen:
-        _see_result(learner, context)
-    new_episode = context[Feature.EPISODE_TIME.value] == 0.0
-    if learner.turn == 0 or context[Feature.CONTEXT_SIZE.value] != learner.context_size:
-        _start_afresh(learner, context[Feature.CONTEXT_SIZE.value])
+        _add_result(learner, trial.rule, learner.last_operations, learner.last_reward, context)
+        learner.unseen = False
+    new_episode = feature(context, learner.places.episode_time) == 0.0
+    if learner.turn == 0 or feature(context, learner.places.context_size) != learner.context_size:
+        _start_afresh(learner, feature(context, learner.places.context_size))
     elif trial.turns >= _LONGEST_TRIAL or (new_episode and (trial.turns >= _SHORTEST_TRIAL or not trial.fair)):
         _end_trial(learner, 0)
     elif trial.stuck >= _STUCK_TURNS and trial.rule != learner.leader:
         _end_trial(learner, _STUCK_PENALTY)
     learner.turn += 1
-    return scheduled_arm(RULES[trial.rule], learner.turn - 1, learner.stream, context)
+    arm = scheduled_arm(RULES[trial.rule], learner.turn - 1, learner.stream, context, learner.places)
+    learner.last_operations = _operations(arm)
+    return arm
 
 
 @inline
 def update(learner: Record, arm: int, reward: float) -> None:
-    if not learner.watching:
-        add_to_means(learner, arm, reward)
+    if learner.watching and learner.arms == ARM_COUNT:
+        learner.unseen, learner.last_reward, learner.last_operations = True, reward, _operations(arm)
     else:
-        learner.unseen, learner.last_reward = True, reward
-        learner.last_operations = FORCED[arm, 0] + (FORCED[arm, 1] > 0)
+        add_to_means(learner, arm, reward)
 
 
 @inline
-def _see_result(learner: Record, context: Array) -> None:
-    trial, totals, operations = learner.trial, learner.totals, learner.last_operations
-    found = 1.0 - context[Feature.BEEN_HERE.value]
-    blocked, moved = context[Feature.BLOCKED.value] > 0.0, context[Feature.MOVED.value] > 0.0
-    add_turn(learner.prices, operations, learner.last_reward, found, blocked, moved)
+def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, rule: float) -> None:
+    """What came of a turn shows in the following context. It says nothing of a rule since the last fresh start."""
+    if not _can_watch(learner, context):
+        add_to_means(learner, arm, reward)
+    elif 0 <= rule < RULE_COUNT and feature(context, learner.places.context_size) == learner.context_size:
+        if len(following):
+            _add_result(learner, int(rule), _operations(arm), reward, following)
+        else:
+            update(learner, arm, reward)
+
+
+@inline
+def _operations(arm: int) -> float:
+    return float(FORCED[arm, 0] + (FORCED[arm, 1] > 0))
+
+
+@inline
+def _advance_trial(learner: Record, context: Array) -> None:
+    trial, operations = learner.trial, learner.last_operations
+    found = 1.0 - feature(context, learner.places.been_here)
     trial.turns += 1
     trial.found += found
     trial.operations += operations
     trial.stuck = 0 if found else trial.stuck + 1
-    totals.turns[trial.rule] += 1.0
-    totals.found[trial.rule] += found
-    totals.operations[trial.rule] += operations
-    totals.reward[trial.rule] += learner.last_reward
-    learner.unseen = False
+
+
+@inline
+def _add_result(learner: Record, rule: int, operations: float, reward: float, following: Array) -> None:
+    found, totals = 1.0 - feature(following, learner.places.been_here), learner.totals
+    blocked, moved = feature(following, learner.places.blocked) > 0.0, feature(following, learner.places.moved) > 0.0
+    add_turn(learner.prices, operations, reward, found, blocked, moved)
+    totals.turns[rule] += 1.0
+    totals.found[rule] += found
+    totals.operations[rule] += operations
+    totals.reward[rule] += reward
 
 
 @kernel
@@ -227,6 +259,20 @@ def _value_rules(learner: Record, cost: float, worth: float) -> float:
     return unexplained
 
 
+def _rule_on_trial(learner: Record) -> float:
+    return float(learner["trial"]["rule"])
+
+
 KIND = Kind(
-    _STATE, select, update, settings=DefaultSettings, learned=(*_LEARNED,), contextual=True, carry_over=carry_over
+    _STATE,
+    select,
+    update,
+    settings=DefaultSettings,
+    learned=(*_LEARNED,),
+    contextual=True,
+    watches=True,
+    carry_over=carry_over,
+    late_update=late_update,
+    memo=_rule_on_trial,
+    limits={"leader": RULE_COUNT, "trial.rule": RULE_COUNT, "trial.turns": MAX_COUNT, "trial.stuck": MAX_COUNT},
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bearsword.kernels import Array, Record, inline, kernel, record
+from bearsword.support.kernels import Array, Record, inline, kernel, record
 
 FIRST_COST = 0.1
 FIRST_WORTH = 1.0

@@ -7,7 +7,7 @@ operations it makes in a turn. Rules that are alike are believed to have alike n
 import numpy as np
 
 from bearsword.bandits.schedules import SCHEDULE, Trigger, by_rule
-from bearsword.kernels import Array
+from bearsword.support.kernels import Array
 
 # Each rule, with its reads in about six turns and its turns between writes (0: never).
 _RULES = [
@@ -21,7 +21,8 @@ _RULES = [
     (by_rule(1, 8, revisit=2), 2, 8),
     (by_rule(1, 6, revisit=1), 3, 6),
 ]
-RULES = np.array([rule for rule, _, _ in _RULES], SCHEDULE)
+SCHEDULES = [rule for rule, _, _ in _RULES]
+RULES = np.array(SCHEDULES, SCHEDULE)
 RULE_COUNT = len(RULES)
 
 

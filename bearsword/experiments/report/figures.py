@@ -1,6 +1,5 @@
 """Drawing the report's figures."""
 
-import io
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -16,15 +15,20 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from rich.cells import cell_len
 
-from bearsword.experiments.report.findings import Standing
-from bearsword.experiments.report.folder import Entrant, Key, ScenarioResults, column
+from bearsword.experiments.report import trade_off
+from bearsword.experiments.report.findings import Standing, no_memory, reference_rewards
+from bearsword.experiments.report.folder import Entrant, ScenarioResults, column
 from bearsword.experiments.report.landscapes import Landscape, landscapes
 from bearsword.experiments.report.lettering import Lettering
 from bearsword.experiments.report.pens import MAX_NAMED, pens_for
-from bearsword.kernels import Array
+from bearsword.experiments.report.saving import STYLE, saved
+from bearsword.experiments.results.csv_text import Row
+from bearsword.experiments.scoring.statistics import Interval
+from bearsword.experiments.scoring.verdicts import Key
+from bearsword.support.kernels import Array
 
 _INK, _FAINT = "#24292f", "#c4c9cf"
-_STYLE = {
+_STYLE = STYLE | {
     "font.size": 9,
     "text.parse_math": False,
     "text.color": _INK,
@@ -42,12 +46,19 @@ _STYLE = {
     "legend.frameon": False,
     "legend.fontsize": 8.5,
     "lines.linewidth": 1.4,
-    "savefig.dpi": 170,
+    "legend.handlelength": 3.2,
 }
 _WIDTH, _HEIGHT = 5.2, 3.0  # Inches, of one chart without its legend.
 _LETTERS_AN_INCH = 14
 _LEGEND_LINE = 0.18  # Inches.
 _FEW_POINTS = 20
+_MARKERS_A_LINE = 5
+_FEW_TURNS = 100  # A point with fewer turns than this is mostly noise.
+_REFERENCES = {
+    "best": ("best known", (6, 3)),
+    "no-memory": ("no memory", (8, 2, 1, 2, 1, 2)),
+    "uniform": ("uniform forcing", (1, 2)),
+}
 _UNNAMED: dict[str, Any] = {"color": _FAINT, "linewidth": 0.7, "zorder": 1.5}
 
 Legend = dict[str, Line2D]
@@ -56,7 +67,7 @@ Legend = dict[str, Line2D]
 class Picture(NamedTuple):
     subject: str
     """A word for its file's name."""
-    png: bytes
+    formats: dict[str, bytes]
     caption: str
 
 
@@ -86,50 +97,62 @@ class Painter:
             axes = figure.add_subplot(rows, columns, index + 1)
             if all(entrant.has_running_score for entrant in scenario.ranked):
                 learners |= self._scores(axes, scenario, named)
-                references |= _reference_lines(axes, best=1, uniform=0)
+                baseline = no_memory(scenario)
+                references |= _reference_lines(
+                    axes, {"best": 1, "uniform": 0} | ({"no-memory": baseline.score} if baseline else {})
+                )
                 axes.set_ylabel("score so far")
             else:
                 learners |= self._rewards(axes, scenario, named)
                 references |= _reward_references(axes, scenario)
-                axes.set_ylabel("reward a turn")
+                axes.set_ylabel(_reward_title(scenario))
             axes.set_title(self._letter(scenario.name, int(width / columns * 10)))
         places = {standing.name: place for place, standing in enumerate(self.standings)}
         self._add_legend(figure, sorted(learners.items(), key=lambda one: places.get(one[0], math.inf)), references)
         caption = (
             "The score that a run would have had if stopped at each turn, ending in its 95% interval over seeds. "
-            "A scenario in which some learner has no score shows the reward a turn, with 95% bands."
+            "A scenario in which some learner has no score shows the reward."
         )
-        return Picture("overview", _png(figure), caption)
+        return Picture("overview", saved(figure), caption)
 
     def pictures(self, scenario: ScenarioResults) -> Iterator[Picture]:
         if not scenario.ranked:
             return
         named = [entrant.key for entrant in scenario.ranked[:MAX_NAMED]]
 
-        def chart(title: str, draw: Callable[[Axes], Legend], references: bool = False) -> bytes:
+        def chart(title: str, draw: Callable[[Axes], Legend], references: bool = False) -> dict[str, bytes]:
             axes = self._new_chart(scenario, title)
             learners = draw(axes)
             self._add_legend(
                 axes.figure, list(learners.items()), _reward_references(axes, scenario) if references else {}
             )
-            return _png(axes.figure)
+            return saved(axes.figure)
 
-        caption = "Mean reward a turn in each hundredth of the run, with 95% Student's t bands over seeds."
+        caption = "Mean reward a turn in each hundredth of the run, with 95% bands over seeds."
+        if _is_short(scenario):
+            caption = "Mean reward a turn of the run so far, ending in its 95% interval over seeds."
         if scenario.references:
             caption += " The level lines are the scripted agent's means over a whole run."
-        png = chart("reward a turn", lambda axes: self._rewards(axes, scenario, named), references=True)
-        yield Picture("reward", png, caption)
+        formats = chart(_reward_title(scenario), lambda axes: self._rewards(axes, scenario, named), references=True)
+        yield Picture("reward", formats, caption)
         if scenario.plain_arms:
-            png = chart("share of turns on each arm", lambda axes: self._arm_shares(axes, scenario, named))
-            yield Picture("arms", png, "How often each learner played each arm, over all its finished runs.")
+            formats = chart("share of turns on each arm", lambda axes: self._arm_shares(axes, scenario, named))
+            yield Picture("arms", formats, "How often each learner played each arm, over all its finished runs.")
             return
+        if columns := scenario.description.words.trade_off:
+            (cost, gain), pens = columns, {key: self.pens[key] for key in named}
+            title = f"{gain.title} against {cost.title}".lower()
+            formats = chart(title, lambda axes: trade_off.draw(axes, scenario.ranked, pens, cost, gain))
+            yield Picture("frontier", formats, trade_off.CAPTION)
         for landscape in landscapes(scenario):
             axes = self._new_chart(scenario, landscape.title, height=_HEIGHT + 0.8)
             _heat_map(axes, landscape)
-            yield Picture("landscape", _png(axes.figure), landscape.caption)
+            yield Picture("landscape", saved(axes.figure), landscape.caption)
         for operation in ("read", "write"):
-            png = chart(f"{operation}s a turn", partial(self._rates, scenario=scenario, named=named, of=operation))
-            yield Picture(f"{operation}s", png, f"Mean {operation}s a turn, forced or voluntary, as the run goes on.")
+            formats = chart(f"{operation}s a turn", partial(self._rates, scenario=scenario, named=named, of=operation))
+            yield Picture(
+                f"{operation}s", formats, f"Mean {operation}s a turn, forced or voluntary, as the run goes on."
+            )
 
     def _new_chart(self, scenario: ScenarioResults, title: str, height: float = _HEIGHT) -> Axes:
         axes = Figure((_WIDTH, height), layout="constrained").add_subplot()
@@ -137,30 +160,50 @@ class Painter:
         return axes
 
     def _rewards(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
+        if _is_short(scenario):
+            self._end_bars(axes, scenario, named, lambda entrant: entrant.reward)
+            return self._over_turns(axes, scenario, named, _reward_so_far)
         for entrant in scenario.ranked:
             if entrant.key in named:
                 turn, low, high = (column(entrant.curve, name) for name in ("turn", "reward_low", "reward_high"))
                 axes.fill_between(turn, low, high, color=self.pens[entrant.key].colour, alpha=0.15, linewidth=0)
-        return self._over_turns(axes, scenario, named, "reward")
+        return self._over_turns(axes, scenario, named, partial(column, name="reward"))
+
+    def _end_bars(
+        self, axes: Axes, scenario: ScenarioResults, named: list[Key], of: Callable[[Entrant], Interval]
+    ) -> None:
+        """Side by side after the last turn, so that none hides another."""
+        for place, entrant in enumerate((one for one in scenario.ranked if one.key in named), start=1):
+            x, pen = entrant.curve[-1]["turn"] * (1 + 0.022 * place), self.pens[entrant.key]
+            mean, low, high = of(entrant)
+            axes.plot(
+                [x] * 3,
+                [low, mean, high],
+                color=pen.colour,
+                marker=pen.marker,
+                markevery=[1],
+                markersize=3,
+                linewidth=1,
+            )
 
     def _scores(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
-        for entrant in scenario.ranked:
-            if entrant.key in named:
-                end, (_, low, high) = entrant.curve[-1]["turn"], entrant.score
-                axes.plot([end, end], [low, high], color=self.pens[entrant.key].colour, marker="_", linewidth=1)
-        legend = self._over_turns(axes, scenario, named, "score_so_far")
+        self._end_bars(axes, scenario, named, lambda entrant: entrant.score)
+        legend = self._over_turns(axes, scenario, named, partial(column, name="score_so_far"))
         # Scores over a run's first few turns can be wild, and would flatten the rest.
-        ends = [entrant.score.mean for entrant in scenario.ranked]
+        baseline = no_memory(scenario)
+        ends = [entrant.score.mean for entrant in scenario.ranked] + ([baseline.score] if baseline else [])
         low, high = max(axes.dataLim.y0, min(*ends, 0) - 0.3), min(axes.dataLim.y1, max(*ends, 1) + 0.3)
-        axes.set_ylim(min(low, 0) - 0.06, max(high, 1) + 0.06)
+        axes.set_ylim(min(low, 0, *ends) - 0.06, max(high, 1, *ends) + 0.06)
         return legend
 
     def _rates(self, axes: Axes, scenario: ScenarioResults, named: list[Key], of: str) -> Legend:
         axes.update_datalim([(0, 0)])
-        return self._over_turns(axes, scenario, named, f"{of}_rate")
+        return self._over_turns(axes, scenario, named, partial(column, name=f"{of}_rate"))
 
-    def _over_turns(self, axes: Axes, scenario: ScenarioResults, named: list[Key], name: str) -> Legend:
-        legend = self._lines(axes, scenario, named, lambda one: (column(one.curve, "turn"), column(one.curve, name)))
+    def _over_turns(
+        self, axes: Axes, scenario: ScenarioResults, named: list[Key], values: Callable[[list[Row]], Array]
+    ) -> Legend:
+        legend = self._lines(axes, scenario, named, lambda one: (column(one.curve, "turn"), values(one.curve)))
         axes.set(xlabel="turn", xlim=(0, None))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         return legend
@@ -176,12 +219,14 @@ class Painter:
         others: Legend = {}
         for place, entrant in enumerate(scenario.ranked, start=1):
             x, y = points(entrant)
-            marks: dict[str, Any] = {"marker": "o" if len(x) <= _FEW_POINTS else "", "markersize": 3}
             if entrant.key in named:
-                colour, dashes = self.pens[entrant.key]
+                colour, dashes, marker = self.pens[entrant.key]
+                step = 1 if len(x) <= _FEW_POINTS else len(x) // _MARKERS_A_LINE
+                # Each line's markers start at another point, so that close lines can be told apart.
+                marks: dict[str, Any] = {"marker": marker, "markevery": (place * 7 % step, step), "markersize": 4.5}
                 legend[entrant.name] = axes.plot(x, y, color=colour, dashes=dashes, zorder=2 + 1 / place, **marks)[0]
             else:
-                others["other learners"] = axes.plot(x, y, **_UNNAMED, **marks)[0]
+                others["other learners"] = axes.plot(x, y, **_UNNAMED)[0]
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
         axes.locator_params("y", nbins=5)
         return legend | others
@@ -192,7 +237,7 @@ class Painter:
         entries = [*learners, *references.items()]
         # The space keeps matplotlib from hiding a name that starts with an underscore.
         labels = [f" {self._letter(name, min(room, 72) - 8)}" for name, _ in entries]
-        widths = [max(map(cell_len, label.split("\n"))) + 6 for label in labels]
+        widths = [max(map(cell_len, label.split("\n"))) + 8 for label in labels]
         fitting = [
             count
             for count in range(1, min(len(labels), 5) + 1)
@@ -205,19 +250,32 @@ class Painter:
         figure.legend(handles, labels, loc="outside lower center", ncols=columns, handletextpad=0.3, columnspacing=1.2)
 
 
+def _is_short(scenario: ScenarioResults) -> bool:
+    curve = scenario.ranked[0].curve
+    return bool(curve[-1]["turn"] < _FEW_TURNS * len(curve))
+
+
+def _reward_title(scenario: ScenarioResults) -> str:
+    return "reward a turn so far" if _is_short(scenario) else "reward a turn"
+
+
+def _reward_so_far(curve: list[Row]) -> Array:
+    turns = column(curve, "turn")
+    so_far: Array = (column(curve, "reward") * np.diff(turns, prepend=0)).cumsum() / turns
+    return so_far
+
+
 def _reward_references(axes: Axes, scenario: ScenarioResults) -> Legend:
-    rewards = {"best" if row["best"] else row["reference"]: row["reward"] for row in scenario.references}
-    if not {"best", "uniform"} <= rewards.keys():
-        return {}
-    legend = _reference_lines(axes, rewards["best"], rewards["uniform"])
+    legend = _reference_lines(axes, reference_rewards(scenario))
     axes.autoscale(axis="y")
     return legend
 
 
-def _reference_lines(axes: Axes, best: float, uniform: float) -> Legend:
+def _reference_lines(axes: Axes, levels: dict[str, float]) -> Legend:
     return {
-        "best known": axes.axhline(best, color=_INK, linewidth=0.9, dashes=(6, 3)),
-        "uniform forcing": axes.axhline(uniform, color=_INK, linewidth=0.9, dashes=(1, 2)),
+        title: axes.axhline(levels[name], color=_INK, linewidth=0.9, dashes=dashes)
+        for name, (title, dashes) in _REFERENCES.items()
+        if name in levels
     }
 
 
@@ -243,9 +301,3 @@ def _heat_map(axes: Axes, landscape: Landscape) -> None:
         axis.set_label_text(title)
     axes.grid(False)
     axes.spines[:].set_visible(False)
-
-
-def _png(figure: Any) -> bytes:
-    file = io.BytesIO()
-    figure.savefig(file, format="png", metadata={"Software": None})
-    return file.getvalue()

@@ -2,15 +2,29 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from bearsword.experiments.csv_text import Row
-from bearsword.experiments.report.folder import Entrant, Key, ScenarioResults, column
+from bearsword.experiments.report.folder import Entrant, ScenarioResults, column
+from bearsword.experiments.scoring.statistics import Interval
+from bearsword.experiments.scoring.verdicts import (
+    AHEAD,
+    BEHIND,
+    UNCLEAR,
+    Key,
+    Sample,
+    across_scenarios,
+    conclusion,
+    judge,
+    rivals,
+)
 
 TARGET_SCORE = 0.5
+AGAINST_FIRST = {AHEAD: "clearly behind", BEHIND: "clearly ahead on shared seeds", UNCLEAR: UNCLEAR}
+"""The first's verdict, as it reads in the other's row."""
 
 
 class Budget(NamedTuple):
@@ -31,56 +45,73 @@ def budget_to_target(entrant: Entrant) -> Budget | None:
     return Budget(turns[point], (calls_a_turn * np.diff(turns, prepend=0))[: point + 1].sum())
 
 
-class Pair(NamedTuple):
-    first: Entrant
-    second: Entrant
-    row: Row
-
-    @property
-    def first_is_clearly_ahead(self) -> bool:
-        """Where runs failed, the seeds that two learners share may order them otherwise than their ranks do."""
-        return bool(self.row["clear"] and self.row["difference"] > 0)
+def leading(scenario: ScenarioResults) -> set[Key]:
+    """The first, and those whom it is not shown to beat."""
+    return {*(entrant.key for entrant in scenario.ranked[:1]), *rivals(scenario.pairs)}
 
 
-def pairs_of(scenario: ScenarioResults) -> list[Pair]:
-    entrants = {entrant.key: entrant for entrant in scenario.ranked}
-    keyed = [((row["agent"], row["bandit"]), (row["other_agent"], row["other_bandit"]), row) for row in scenario.pairs]
-    return [Pair(entrants[one], entrants[other], row) for one, other, row in keyed if {one, other} <= entrants.keys()]
+class Baseline(NamedTuple):
+    reward: float
+    score: float
 
 
-def against_leader(scenario: ScenarioResults) -> dict[Key, Pair]:
-    return {pair.second.key: pair for pair in pairs_of(scenario) if pair.first.summary["rank"] == 1}
+def reference_rewards(scenario: ScenarioResults) -> dict[str, float]:
+    """By name, and the best known as `best`."""
+    rewards = {row["reference"]: row["reward"] for row in scenario.references}
+    best = [row["reward"] for row in scenario.references if row["best"]]
+    return rewards | {"best": best[0]} if best else rewards
 
 
-def level_with_leader(scenario: ScenarioResults) -> list[Entrant]:
-    """Those whom the first is not shown to beat."""
-    beaten = {key for key, pair in against_leader(scenario).items() if pair.first_is_clearly_ahead}
-    return [entrant for entrant in scenario.ranked[1:] if entrant.key not in beaten]
+def no_memory(scenario: ScenarioResults) -> Baseline | None:
+    rewards = reference_rewards(scenario)
+    if not {"no-memory", "uniform", "best"} <= rewards.keys():
+        return None
+    span = math.nan if scenario.nothing_to_learn else rewards["best"] - rewards["uniform"]
+    return Baseline(rewards["no-memory"], (rewards["no-memory"] - rewards["uniform"]) / span)
+
+
+def mean_no_memory(scenarios: Sequence[ScenarioResults]) -> float:
+    """Over the same scenarios as the learners' mean scores."""
+    baselines = [no_memory(scenario) for scenario in scored(scenarios)]
+    return fmean([baseline.score if baseline else math.nan for baseline in baselines] or [math.nan])
+
+
+def scored(scenarios: Sequence[ScenarioResults]) -> list[ScenarioResults]:
+    return [scenario for scenario in scenarios if any(entrant.scored for entrant in scenario.entrants)]
 
 
 class Standing(NamedTuple):
     key: Key
     name: str
-    mean_score: float
-    """Over the scenarios that have scores. NaN unless the learner has a score in each of them."""
+    scores: Sample
+    """Each seed's mean over the scenarios that have scores. Empty unless the learner has a score in each of them."""
+
+    @property
+    def score(self) -> Interval:
+        return self.scores.interval()
 
 
 def standings(scenarios: list[ScenarioResults]) -> list[Standing]:
-    """Best first: by mean score, and for those who have none, by mean rank."""
-    scored_scenarios = sum(any(entrant.scored for entrant in scenario.entrants) for scenario in scenarios)
+    """Best first: by mean score, and for those who have none, by mean rank. Those with no finished run come last."""
+    scored_count = len(scored(scenarios))
     appearances = defaultdict(list)
+    ranks: dict[Key, list[int]] = defaultdict(list)
     for scenario in scenarios:
-        for entrant in scenario.entrants:
+        for place, entrant in enumerate(scenario.entrants):
             appearances[entrant.key].append(entrant)
+            ranks[entrant.key] += [place] * bool(entrant.finished)
 
     def standing(entrants: list[Entrant]) -> Standing:
-        scores = [entrant.score.mean for entrant in entrants if entrant.scored]
-        return Standing(
-            entrants[0].key, entrants[0].name, fmean(scores) if len(scores) == scored_scenarios > 0 else math.nan
-        )
+        samples = [entrant.sample("score") for entrant in entrants if entrant.scored]
+        overall = across_scenarios(samples) if len(samples) == scored_count > 0 else Sample({}, 0)
+        return Standing(entrants[0].key, entrants[0].name, overall)
 
     def order(one: Standing) -> tuple[float, float]:
-        mean_rank = fmean(entrant.summary["rank"] for entrant in appearances[one.key])
-        return math.inf if math.isnan(one.mean_score) else -one.mean_score, mean_rank
+        return -one.score.mean if one.scores.by_seed else math.inf, fmean(ranks[one.key] or [math.inf])
 
     return sorted(map(standing, appearances.values()), key=order)
+
+
+def overall_conclusion(standings: list[Standing]) -> str:
+    _, pairs = judge([({"scenario": "", "agent": one.key[0], "bandit": one.key[1]}, one.scores) for one in standings])
+    return conclusion(pairs, {one.key: one.name for one in standings}.__getitem__, "mean score")

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from bearsword.errors import UserError
-from bearsword.experiments.columns import COLUMNS, NAMES
-from bearsword.experiments.csv_text import Row, read_rows
-from bearsword.experiments.run import OK
-from bearsword.experiments.statistics import Interval, bootstrap_interval
-from bearsword.kernels import Array
+from bearsword.experiments.report.setup import About, Setup
+from bearsword.experiments.results.columns import COLUMNS, NAMES
+from bearsword.experiments.results.csv_text import Row, read_rows
+from bearsword.experiments.running.jobs import OK
+from bearsword.experiments.scoring.statistics import Interval
+from bearsword.experiments.scoring.verdicts import Key, Sample, judge, key_of, label
+from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array
 
-_TEXT = {*NAMES, "other_agent", "other_bandit", "kind", "status", "error", "reference", "schedule"}
-_FLAGS = {"clear", "best", "learnable"}
-
-Key = tuple[str, str]
-"""An agent's name and a bandit's."""
+_TEXT = {*NAMES, "kind", "status", "error", "reference", "schedule"}
+_FLAGS = {"best", "learnable"}
+_ADDED_SINCE_RELEASE = {"mean_reward_resolution": 0.0, "score_resolution": 0.0}
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,11 @@ class Entrant:
 
     @cached_property
     def reward(self) -> Interval:
-        return self._over_seeds("mean_reward")
+        return self.sample("mean_reward").interval()
 
     @cached_property
     def score(self) -> Interval:
-        return self._over_seeds("score")
+        return self.sample("score").interval()
 
     @property
     def scored(self) -> bool:
@@ -59,8 +59,8 @@ class Entrant:
     def has_running_score(self) -> bool:
         return not np.isnan(column(self.curve, "score_so_far")).all()
 
-    def _over_seeds(self, name: str) -> Interval:
-        return bootstrap_interval(column(self.finished, name)) if self.finished else Interval(*[math.nan] * 3)
+    def sample(self, measure: str) -> Sample:
+        return Sample({int(run["seed"]): run[measure] for run in self.finished}, self.summary[f"{measure}_resolution"])
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ class ScenarioResults:
     entrants: list[Entrant]
     """Best first."""
     pairs: list[Row]
+    description: About
     references: list[Row]
     landscape: list[Row]
 
@@ -84,6 +85,9 @@ class ScenarioResults:
     def nothing_to_learn(self) -> bool:
         return any(not row["learnable"] for row in self.references)
 
+    def name_of(self, key: Key) -> str:
+        return next(entrant.name for entrant in self.entrants if entrant.key == key)
+
     def entrant(self, key: Key) -> Entrant | None:
         return next((entrant for entrant in self.entrants if entrant.key == key), None)
 
@@ -92,7 +96,8 @@ def column(rows: list[Row], name: str) -> Array:
     return np.array([row[name] for row in rows], np.float64)
 
 
-def read_folder(folder: Path) -> list[ScenarioResults]:
+def read_folder(folder: Path, setup: Setup) -> list[ScenarioResults]:
+    """Ranks and pairs are judged afresh from the runs, so that older results get today's statistics."""
     if not (folder / "summary.csv").is_file():
         raise UserError(
             f"{folder} {'has no summary.csv' if folder.is_dir() else 'is not a folder'}. "
@@ -102,25 +107,24 @@ def read_folder(folder: Path) -> list[ScenarioResults]:
     if not summary:
         raise UserError(f"{folder / 'summary.csv'} has no rows.")
     of_entrants = [_grouped(folder, table, *NAMES) for table in ("runs", "curves", "arms")]
-    of_scenarios = [_grouped(folder, table, "scenario") for table in ("pairs", "references", "landscape")]
+    of_scenarios = [_grouped(folder, table, "scenario") for table in ("references", "landscape")]
     several_agents = len({row["agent"] for rows in summary.values() for row in rows}) > 1
 
     def entrant(row: Row) -> Entrant:
-        names = scenario, agent, bandit = row["scenario"], row["agent"], row["bandit"]
-        name = f"{bandit} [{agent}]" if several_agents else bandit
-        found = Entrant((agent, bandit), name, row, *(table[names] for table in of_entrants))
+        scenario, key = row["scenario"], key_of(row)
+        name = label(key, several_agents)
+        found = Entrant(key, name, row, *(table[scenario, *key] for table in of_entrants))
         if len(found.finished) != row["runs"] or (found.finished and not found.curve):
             raise UserError(f"The CSV files in {folder} disagree about {name!r} in {scenario!r}. {_REWRITE}")
         return found
 
-    return [
-        ScenarioResults(
-            key[0],
-            [entrant(row) for row in sorted(rows, key=lambda row: row["rank"])],
-            *(table[key] for table in of_scenarios),
-        )
-        for key, rows in summary.items()
-    ]
+    def scenario(name: str, rows: list[Row]) -> ScenarioResults:
+        entrants = {one.key: one for one in map(entrant, rows)}
+        ranked, pairs = judge([(one.summary, one.sample("mean_reward")) for one in entrants.values()])
+        ordered, description = [entrants[key_of(row)] for row in ranked], setup.scenarios.get(name, About())
+        return ScenarioResults(name, ordered, pairs, description, *(table[name,] for table in of_scenarios))
+
+    return [scenario(name, rows) for (name,), rows in summary.items()]
 
 
 _REWRITE = "Run the sweep's command again to rewrite them; finished runs are kept."
@@ -131,6 +135,8 @@ def _grouped(folder: Path, table: str, *by: str) -> dict[tuple[str, ...], list[R
     groups = defaultdict(list)
     try:
         for row in read_rows(path, _TEXT):
+            if table == "summary":
+                row = _ADDED_SINCE_RELEASE | row
             row |= {name: _cell(row, name) for name in COLUMNS[table]}
             groups[tuple(row[name] for name in by)].append(row)
     except OSError as error:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bearsword.arms import ARM_SHAPE, Write
+from bearsword.bandits.arms import ARM_SHAPE, Write
 from bearsword.experiments.report.folder import Entrant, ScenarioResults, column
-from bearsword.kernels import Array
+from bearsword.support.kernels import Array
 
 
 class Axis(NamedTuple):
@@ -37,7 +37,9 @@ def _plays_arms(entrant: Entrant) -> bool:
     """A workflow forces steps of its own, and its turns are all counted under arm 0."""
     if entrant.key[0] == "scripted":
         return True
-    from bearsword.experiments.workflow_runs import names_workflow  # A slow import, which most reports do without.
+    from bearsword.experiments.running.models.workflows import (
+        names_workflow,  # A slow import, which most reports do without.
+    )
 
     return not names_workflow(entrant.runs[0]["kind"])
 

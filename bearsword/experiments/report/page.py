@@ -1,7 +1,6 @@
-"""Writing report.html and its figures."""
+"""Writing report.html, its figures and its tables."""
 
 import math
-import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable
@@ -10,65 +9,74 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bearsword.errors import UserError
-from bearsword.experiments.report import findings
+from bearsword import __version__
+from bearsword.experiments.report import findings, latex
 from bearsword.experiments.report.figures import Painter, Picture
 from bearsword.experiments.report.folder import ScenarioResults, read_folder
+from bearsword.experiments.report.outputs import PAGE, REPORT, stem_of, write_all
 from bearsword.experiments.report.pens import MAX_NAMED
-from bearsword.files import replacing
-
-_OUR_FIGURE = re.compile(r"overview\.png|\d\d+-.*-(reward|arms|landscape|reads|writes)(-\d+)?\.png")
+from bearsword.experiments.report.setup import Setup, read_setup, seeds_in_words
+from bearsword.experiments.scoring import verdicts
+from bearsword.support.files import require_ours
 
 
 def write_report(folder: str | Path) -> Path:
-    """Write `report.html` and `figures/*.png` into a results folder, from its CSV files. Return the page's path."""
+    """Write `report.html`, `figures/` and `tables/` into a results folder, from its files. Return the page's path."""
     folder = Path(folder)
-    scenarios = read_folder(folder)
+    setup = read_setup(folder)
+    scenarios = read_folder(folder, setup)
+    require_ours(folder / PAGE, REPORT)
     standings = findings.standings(scenarios)
     painter = Painter(scenarios, standings)
     with painter.style():
         overview, pictures = painter.overview(), [list(painter.pictures(scenario)) for scenario in scenarios]
-    page = (
-        _environment()
-        .get_template("page.html")
-        .render(
+    source = _source(scenarios, setup)
+    page = _environment().get_template("page.html")
+    texts = {
+        PAGE: page.render(
             title=folder.resolve().name,
             scenarios=scenarios,
             standings=standings,
+            setup=setup,
+            source=source,
             pens=painter.pens,
             overview=overview,
             pictures=pictures,
         )
-    )
-    files = {"overview.png": overview.png} if overview else {}
+    }
+    figures: dict[str, bytes] = {}
+    if overview:
+        figures |= _figure_files("", [overview])
+        texts["tables/overview.tex"] = latex.overview(scenarios, standings, source)
     for number, (scenario, own) in enumerate(zip(scenarios, pictures, strict=True), start=1):
-        files |= _figure_files(number, scenario.name, own)
-    try:
-        _replace_figures(folder / "figures", files)
-        with replacing(folder / "report.html") as file:
-            file.write(page)
-    except OSError as error:
-        raise UserError(f"Cannot write the report into {folder}: {error}") from None
-    return folder / "report.html"
+        if scenario.ranked:
+            stem = stem_of(number, scenario.name)
+            figures |= _figure_files(f"{stem}-", own)
+            texts[f"tables/{stem}-ranking.tex"] = latex.ranking(scenario, source)
+    write_all(folder, figures | {name: text.encode(errors="replace") for name, text in texts.items()})
+    return folder / PAGE
 
 
-def _figure_files(number: int, scenario: str, pictures: list[Picture]) -> dict[str, bytes]:
-    stem = "-".join(re.findall(r"[^\W_]+", scenario))[:40].rstrip("-") or "scenario"
-    files, seen = {}, Counter[str]()
-    for subject, png, _ in pictures:
+def _source(scenarios: list[ScenarioResults], setup: Setup) -> str:
+    """What a reader needs to get the same figures."""
+    runs = [run for scenario in scenarios for entrant in scenario.entrants for run in entrant.runs]
+    seeds, lengths = {run["seed"] for run in runs}, sorted({one.entrants[0].summary["turns"] for one in scenarios})
+    turns = " or ".join(f"{length:,.0f}" for length in lengths)
+    parts = [f"Runs of {turns} turns, on seed{'s' * (len(seeds) > 1)} {seeds_in_words(seeds)}."]
+    if setup.models:
+        parts.append(f"Played by {', '.join(dict.fromkeys(setup.models.values()))}.")
+    ours = [f"{name} {setup.versions[name]}" for name in ("bearsword", "simulation", "suite") if name in setup.versions]
+    return " ".join([*parts, f"Made with {', '.join(ours)}." if ours else "The folder records no version."])
+
+
+def _figure_files(prefix: str, pictures: list[Picture]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    seen = Counter[str]()
+    for subject, formats, _ in pictures:
         seen[subject] += 1
-        files[f"{number:02}-{stem}-{subject}{f'-{seen[subject]}' * (seen[subject] > 1)}.png"] = png
+        stem = f"figures/{prefix}{subject}{f'-{seen[subject]}' * (seen[subject] > 1)}"
+        files |= {f"{stem}.{suffix}": content for suffix, content in formats.items()}
     return files
-
-
-def _replace_figures(folder: Path, files: dict[str, bytes]) -> None:
-    """An earlier report's figures go, so that none outlives its scenario. Other files stay."""
-    folder.mkdir(exist_ok=True)
-    for path in folder.iterdir():
-        if _OUR_FIGURE.fullmatch(path.name):
-            path.unlink()
-    for name, png in files.items():
-        (folder / name).write_bytes(png)
 
 
 def _environment() -> Environment:
@@ -81,7 +89,8 @@ def _environment() -> Environment:
     )
     environment.filters |= {"figure": _figure, "base64": lambda data: b64encode(data).decode()}
     environment.tests["known"] = lambda value: isinstance(value, float) and not math.isnan(value)
-    environment.globals |= {"findings": findings, "bar_scale": _bar_scale, "MAX_NAMED": MAX_NAMED, "inf": math.inf}
+    environment.globals |= {"findings": findings, "verdicts": verdicts, "bar_scale": _bar_scale}
+    environment.globals |= {"MAX_NAMED": MAX_NAMED, "inf": math.inf, "version": __version__}
     return environment
 
 
@@ -91,6 +100,8 @@ def _figure(value: float, digits: int = 0, sign: str = "-") -> str:
 
 def _bar_scale(scenario: ScenarioResults) -> Callable[[float], str]:
     """From a reward to its place, as a percentage, on an axis that holds all the scenario's intervals."""
-    ends = [entrant.reward for entrant in scenario.ranked]
+    ends = [end for entrant in scenario.ranked for end in entrant.reward]
+    if baseline := findings.no_memory(scenario):
+        ends.append(baseline.reward)
     low, high = np.nanmin(ends), np.nanmax(ends)
     return lambda reward: f"{4 + 92 * (reward - low) / (high - low) if high > low else 50:.1f}%"

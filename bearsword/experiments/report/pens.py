@@ -1,10 +1,13 @@
-"""The colour and dashes that stand for a learner, in every figure and table."""
+"""The colour, dashes and marker that stand for a learner, in every figure and table."""
 
 from collections.abc import Iterable
-from itertools import cycle, product
+from itertools import cycle
 from typing import NamedTuple
 
-from bearsword.experiments.report.folder import Key
+import numpy as np
+from matplotlib.markers import MarkerStyle
+
+from bearsword.experiments.scoring.verdicts import Key
 
 # Okabe and Ito's palette for colour-blind readers, with its yellow darkened, and three more.
 _COLOURS = (
@@ -19,7 +22,8 @@ _COLOURS = (
     "#8c564b",
     "#b2182b",
 )
-_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2))
+_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (8, 2))
+_MARKERS = "os^Dv*PX<>p"  # Their number shares no factor with the dashes', so 55 pens differ without colour.
 
 MAX_NAMED = len(_COLOURS)
 """A figure names this many learners. More would be a tangle."""
@@ -28,8 +32,16 @@ MAX_NAMED = len(_COLOURS)
 class Pen(NamedTuple):
     colour: str
     dashes: tuple[float, ...]
+    marker: str
+
+    @property
+    def outline(self) -> str:
+        """The marker, as the points of an SVG polygon around (0, 0)."""
+        style = MarkerStyle(self.marker)
+        corners = style.get_path().to_polygons(style.get_transform().frozen().scale(90, -90))[0]  # type: ignore[attr-defined]
+        return " ".join(f"{x / 10:.1f},{y / 10:.1f}" for x, y in np.asarray(corners))
 
 
 def pens_for(keys: Iterable[Key]) -> dict[Key, Pen]:
-    pens = cycle(Pen(colour, dashes) for dashes, colour in product(_DASHES, _COLOURS))
+    pens = map(Pen, cycle(_COLOURS), cycle(_DASHES), cycle(_MARKERS))
     return dict(zip(keys, pens, strict=False))

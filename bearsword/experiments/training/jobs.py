@@ -1,7 +1,6 @@
 """What `bearsword train` does: from its options to a saved file, and a few lines on the result."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,15 +10,18 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import Progress
 
+from bearsword.bandits.saved import TRAINED
 from bearsword.bandits.spec import LearnerSpec
-from bearsword.envs.base import checked
 from bearsword.envs.maze_env import MazeArguments
-from bearsword.errors import UserError, require_extra
-from bearsword.experiments.config import load_plan
-from bearsword.experiments.plan import NamedScenario
+from bearsword.experiments.config.plan import NamedScenario
+from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.training.player import evaluate
 from bearsword.experiments.training.warm import train_learner
-from bearsword.yamlfile import load_yaml
+from bearsword.support.errors import UserError, require_extra
+from bearsword.support.files import is_ours, require_ours
+from bearsword.support.phrases import counted
+from bearsword.support.yamlfile import load_settings
+from bearsword.tasks.registry import DEFAULT_TASK, SUITE
 
 if TYPE_CHECKING:
     from bearsword.experiments.training.ppo import OnProgress
@@ -35,6 +37,8 @@ def scenarios_of(entries: list[str] | None, config: Path | None) -> list[NamedSc
     # A config's learners are left unread, since one of them may be the file that is about to be trained.
     if config:
         return load_plan(config, bandits="uniform").scenarios
+    # One learner is trained on one task's features.
+    entries = [f"{DEFAULT_TASK}-{SUITE}" if text.casefold() == SUITE else text for text in entries or ()]
     parsed = [_entry(text, "--scenario") for text in entries or ["classic"]]
     with _blaming("--scenario"):
         return load_plan(scenarios=parsed, bandits="uniform").scenarios
@@ -48,7 +52,8 @@ class Job:
     overwrite: bool
 
     def scheduler(self, scenarios: list[NamedScenario], learner: str | None) -> str:
-        self._check_out()
+        entry = _entry(learner, "--learner") if learner else None
+        self._check_out(entry.get("warm_start") if isinstance(entry, dict) else None)
         if learner is None or learner.casefold() == "ppo":
             with _ppo_progress() as on_progress:
                 from bearsword.experiments.training.ppo_scheduler import train_scheduler
@@ -58,8 +63,8 @@ class Job:
             saved = train_learner(_spec_of(learner, scenarios), scenarios, self.turns or LEARNER_TURNS, self.seed)
         saved.write(self.out)
         return (
-            f"Trained {saved.kind} for {saved.training_turns:,} turns on {len(saved.trained_on)} "
-            f"scenario{'s' * (len(saved.trained_on) > 1)}. To enter it in a sweep, add this under `bandits`:\n"
+            f"Trained {saved.kind} for {saved.training_turns:,} turns on {counted(len(saved.trained_on), 'scenario')}. "
+            "To enter it in a sweep, add this under `bandits`:\n"
             f"  - {{warm_start: {json.dumps(str(self.out), ensure_ascii=False)}}}"
         )
 
@@ -67,7 +72,7 @@ class Job:
         keys = _entry(maze or "{}", "--maze")
         if not isinstance(keys, dict):
             raise UserError(f"--maze takes keys with values, such as '{{maze: generated, size: 9}}', not {maze!r}.")
-        arguments = checked(MazeArguments, MazeArguments, keys)
+        arguments = MazeArguments.of(keys)
         self._check_out()
         with _ppo_progress() as on_progress:
             from bearsword.experiments.training.ppo_player import train_player
@@ -81,30 +86,24 @@ class Job:
             f"It won {won.sum():,} of {len(won):,} episodes ({won.mean():.1%}) on seeds it was not trained on{speed}."
         )
 
-    def _check_out(self) -> None:
+    def _check_out(self, warm_start: object = None) -> None:
         """Before the training, so that none is wasted."""
-        try:
-            if self.out.is_dir():
-                raise UserError(f"{self.out} is a folder. --out names a file, such as {self.out / 'trained.json'}.")
-            if self.out.exists() and not self.overwrite:
-                raise UserError(f"{self.out} exists. Give another --out, or --overwrite to replace it.")
-            self.out.parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.out.parent).close()
-        except OSError as error:
-            raise UserError(f"Cannot write {self.out}: {error.strerror}.") from None
+        require_ours(self.out, TRAINED, inputs=[Path(str(warm_start))] if warm_start else [])
+        if is_ours(self.out, TRAINED) and not self.overwrite:
+            raise UserError(f"{self.out} exists. Give another --out, or --overwrite to replace it.")
 
 
 def _spec_of(learner: str, scenarios: list[NamedScenario]) -> LearnerSpec:
     entry = _entry(learner, "--learner")
     with _blaming("--learner"):
-        found = load_plan(scenarios=[one.resolved() | {"name": one.name} for one in scenarios], bandits=[entry]).bandits
+        found = load_plan(scenarios=[one.entry() for one in scenarios], bandits=[entry]).bandits
     if len(found) > 1:
         raise UserError(f"--learner names one learner, but {learner} is a grid of {len(found)}.")
     return found[0].spec
 
 
 def _entry(text: str, option: str) -> Any:
-    return load_yaml(text, option).data
+    return load_settings(text, option).data
 
 
 @contextmanager

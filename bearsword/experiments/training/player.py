@@ -5,16 +5,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 from scipy.special import softmax
 
-from bearsword.bandits.saved import MAX_SAVED_BYTES
+from bearsword.bandits.saved import Trained
 from bearsword.envs.maze_env import ACTIONS, MazeArguments, MazeVectorEnv
-from bearsword.errors import UserError
 from bearsword.experiments.training.seeds import evaluation_seed
-from bearsword.files import replacing
-from bearsword.kernels import Array
-from bearsword.yamlfile import read_text
+from bearsword.support.kernels import Array
 
 EVALUATION_EPISODES = 1000
 
@@ -25,10 +22,10 @@ def one_hot(observation: Array, highest: Array) -> Array:
     return np.asarray((observation[..., None] == values)[..., values <= highest[:, None]], np.float32)
 
 
-class SavedPlayer(BaseModel):
+class SavedPlayer(Trained):
     """It sees the previous observation too: mirror images of a maze share views that call for opposite moves."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    noun = "player"
 
     format: Literal["bearsword-player"] = "bearsword-player"
     version: Literal[1] = 1
@@ -65,18 +62,9 @@ class SavedPlayer(BaseModel):
         bounds = self.probabilities(observation, previous).cumsum(axis=-1)[..., :-1]
         return (bounds <= generator.random((*bounds.shape[:-1], 1))).sum(axis=-1)
 
-    def write(self, path: Path) -> None:
-        with replacing(path) as file:
-            file.write(self.model_dump_json() + "\n")
-
 
 def load_player(path: str | Path) -> SavedPlayer:
-    try:
-        return SavedPlayer.model_validate_json(read_text(Path(path), MAX_SAVED_BYTES))
-    except ValidationError as error:
-        raise UserError(
-            f"{path} is not a saved player that this version can read: {error.errors()[0]['msg']}."
-        ) from None
+    return SavedPlayer.read(Path(path))
 
 
 class Evaluation(NamedTuple):

@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from bearsword.bandits.ppo import WIDTH
 from bearsword.experiments.training.seeds import training_seed
-from bearsword.kernels import Array
+from bearsword.support.kernels import Array
 
 ENVS = 64
 _BATCHES = 8

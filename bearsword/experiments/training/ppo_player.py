@@ -9,8 +9,8 @@ from bearsword.envs.maze_env import MazeArguments
 from bearsword.envs.sb3 import make_sb3_env
 from bearsword.experiments.training.player import SavedPlayer, one_hot
 from bearsword.experiments.training.ppo import ENVS, OnProgress, Tuning, fit, policy_layers
-from bearsword.kernels import Array
-from bearsword.maze.source import side_of
+from bearsword.support.kernels import Array
+from bearsword.tasks.maze.game.source import side_of
 
 TUNING = Tuning(discount=0.5, trace_decay=0.5, entropy_bonus=0.05, steps=32)
 # The progress reward judges each move at once. The goal reward must be carried back over a whole episode.
@@ -21,10 +21,8 @@ _TURNS_FOR_EACH_ROW = 6
 def train_player(maze: MazeArguments, turns: int, seed: int = 0, on_progress: OnProgress | None = None) -> SavedPlayer:
     arguments, tuning = maze.model_dump(), GOAL_TUNING
     if maze.reward == "progress":  # Short episodes keep a lost player from filling the training with one dead end.
-        arguments["episode_turns"], tuning = (
-            min(maze.episode_turns, _TURNS_FOR_EACH_ROW * side_of(maze.source())),
-            TUNING,
-        )
+        arguments["episode_turns"] = min(maze.episode_turns, _TURNS_FOR_EACH_ROW * side_of(maze.source()))
+        tuning = TUNING
     env = _OneHot(make_sb3_env("BearSword/Maze-v0", ENVS, **arguments), maze.spaces()[0].high)
     model = fit(VecFrameStack(env, 2), tuning, turns, seed, on_progress)
     layers = [layer.tolist() for layer in policy_layers(model)]

@@ -1,7 +1,7 @@
 """PPO on Memory-v0, saved as a learner of the kind `ppo`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -9,15 +9,15 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvObs, VecEnvStepReturn
 
-from bearsword.arms import ARM_COUNT
+from bearsword.bandits.arms import ARM_COUNT
+from bearsword.bandits.features import Features
 from bearsword.bandits.ppo import LAYERS
 from bearsword.bandits.saved import SavedLearner, SavedPart
-from bearsword.envs.memory_vector import MemoryVectorEnv
+from bearsword.envs.memory_vector import make_memory_vector
 from bearsword.envs.sb3 import SB3VecEnv
-from bearsword.envs.scenario import Scenario
-from bearsword.errors import UserError
-from bearsword.experiments.plan import NamedScenario
+from bearsword.experiments.config.plan import NamedScenario
 from bearsword.experiments.training.ppo import ENVS, OnProgress, Tuning, fit, policy_layers
+from bearsword.support.errors import UserError
 
 TUNING = Tuning(discount=0.9, trace_decay=0.8, entropy_bonus=0.01, steps=64)
 
@@ -27,34 +27,32 @@ def train_scheduler(
 ) -> SavedLearner:
     """Train one network on all the scenarios side by side, for `turns` on each."""
     model = fit(scheduling_env(scenarios), TUNING, turns * len(scenarios), seed, on_progress)
-    return saved_scheduler(model, [one.name for one in scenarios])
+    return saved_scheduler(model, [one.name for one in scenarios], scenarios[0].scenario.features)
 
 
-def saved_scheduler(model: PPO, trained_on: list[str]) -> SavedLearner:
+def saved_scheduler(model: PPO, trained_on: list[str], features: Features | None = None) -> SavedLearner:
     state = {name: layer.tolist() for name, layer in zip(LAYERS, policy_layers(model), strict=True)}
     parts = [SavedPart(arms=ARM_COUNT, state=state)]
-    return SavedLearner(kind="ppo", training_turns=model.num_timesteps, trained_on=trained_on, parts=parts)
+    return SavedLearner(
+        kind="ppo", training_turns=model.num_timesteps, trained_on=trained_on, parts=parts, features=features
+    )
 
 
 def scheduling_env(scenarios: Sequence[NamedScenario]) -> VecEnv:
     vectors = []
     for named in scenarios:
-        if not isinstance(named.scenario, Scenario):
+        if not named.scenario.features:
             raise UserError(f"PPO needs an observation, and the plain arms of {named.name!r} give none.")
-        phases = list(_phases(named.scenario))
+        if named.scenario.features != scenarios[0].scenario.features:
+            raise UserError(f"PPO trains on one kind of task, and {named.name!r} has other features than the first.")
+        phases = named.scenario.phases()
         count = 2 * math.ceil(ENVS / 2 / len(scenarios)) // len(phases)
-        vectors += [MemoryVectorEnv(count, phase, AutoresetMode.SAME_STEP, None) for phase in phases]
+        vectors += [make_memory_vector(count, phase, autoreset_mode=AutoresetMode.SAME_STEP) for phase in phases]
     return _Endless(SB3VecEnv(*vectors))
 
 
-def _phases(scenario: Scenario) -> Iterator[Scenario]:
-    """A scenario that changes is played before and after its change at once, or PPO would forget the first part."""
-    for context in filter(None, (scenario.context, scenario.later_context)):
-        yield scenario.model_copy(update={"context": context, "change_turn": None, "later_context": None})
-
-
 class _Endless(VecEnvWrapper):
-    """Hides the ends of episodes, since a run is measured by its reward a turn, and goes on into the next maze.
+    """Hides the ends of episodes, since a run is measured by its reward a turn, and goes on into the next one.
 
     If a win ended the stream of rewards, PPO would see less to gain from winning soon than there is.
     """

@@ -1,6 +1,6 @@
 """The seeds of training and of its evaluation. They lie above those of sweeps and of references, and never meet."""
 
-from bearsword.errors import UserError
+from bearsword.support.errors import UserError
 
 _SEEDS = 2**32
 _ROOM = 2**20  # Environments that one seed may ask for.

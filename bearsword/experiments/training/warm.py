@@ -6,25 +6,26 @@ from dataclasses import replace
 from bearsword.bandits.registry import kind_named
 from bearsword.bandits.saved import SavedLearner, snapshot
 from bearsword.bandits.spec import LearnerSpec
-from bearsword.errors import UserError
-from bearsword.experiments.loop import compiled_run
-from bearsword.experiments.plan import NamedScenario
+from bearsword.experiments.config.plan import NamedScenario
 from bearsword.experiments.training.seeds import training_seed
+from bearsword.scheduling.loop import run
+from bearsword.support.errors import UserError
 
 
 def train_learner(spec: LearnerSpec, scenarios: Sequence[NamedScenario], turns: int, seed: int = 0) -> SavedLearner:
     """Run the learner for `turns` on each scenario in order. Each run starts warm from the one before."""
     _check_trainable(spec)
-    if len({one.shape for one in scenarios}) > 1:
+    if len({one.scenario.shape for one in scenarios}) > 1:
         raise UserError("A learner is trained on scenarios that all have the same arms.")
     saved = spec.saved
     for run_seed, named in enumerate(scenarios, start=training_seed(seed)):
-        scaled = replace(spec, saved=saved).scaled_to(*named.scenario.reward_range(spec.hold))
-        learner = scaled.wrapped(named.shape, run_seed)
-        for _ in compiled_run(named.scenario, learner, run_seed, turns, detailed=False):
+        scenario, length = named.scenario, named.scenario.run_length(turns)
+        scaled = replace(spec, saved=saved).scaled_to(named.scenario.reward_range(spec.hold))
+        learner = scaled.wrapped(scenario.shape, run_seed, scenario.features)
+        for _ in run(scenario.play(turns=length), learner, run_seed, length):
             pass
         turns_before, names_before = (saved.training_turns, saved.trained_on) if saved else (0, [])
-        saved = snapshot(learner, turns_before + turns, [*names_before, named.name])
+        saved = snapshot(learner, turns_before + length, [*names_before, named.name])
     if saved is None:
         raise UserError("Training needs at least one scenario.")
     # The reward range that a scenario lent is left out, so that the next scenario can lend its own.

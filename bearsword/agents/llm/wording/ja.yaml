@@ -40,34 +40,6 @@ keyword_recipe: |-
      なるべく既存のタグを使います。既存のタグは imagine_keywords で分かります。
   3. subwork_done を呼び出します。
 
-maze_task: |-
-  あなたは迷路の中にいます。できるだけ少ないターンでゴールに着いてください。
-  $legend
-  位置は (x, y) です。x は左端を 0 とする列、y は上端を 0 とする行です。上に進むと y が減ります。
-  毎ターン、あなたを中心とする 5x5 のマスが見え、`command` で行動を一つ選びます。
-  「近く」とは、自分のマスと上下左右のマスのことです。「取る」で近くの剣を拾えます。剣があれば「戦う」で近くの熊を倒せます。
-  熊にぶつかったり、剣なしで戦ったりすると、スタートに戻されます。
-  一つのノートに書けるのは、それを作った場所を中心とする ${note_size}x$note_size マスまでです。
-maze_sent: 送りました。結果は次の視界とともに示されます。
-maze_goal: まだゴールに着いていません。ゴールは Ｇ のマスです。
-map_title: 全体の地図
-map: |-
-  左上のマスが (0, 0) です。？ は熊か剣です。
-  $map
-bear_hint_title: 熊について
-bear_hint: |-
-  熊にぶつかってはいけません。隣に立って戦います。ただし剣を持っているときだけです。
-  keyword: 熊
-sword_hint_title: 剣について
-sword_hint: |-
-  剣の上を歩くだけでは拾えません。剣のマスかその隣で取ります。
-  keyword: 剣
-quiz: |-
-  これが全体の地図です。ゴールと、すべての ？ の位置を答えてください。
-  $map
-quiz_right: 正解です。
-quiz_wrong: '違います。ゴールは $goal、？ の位置は次のとおりです: $marks'
-
 tool.memory_read: ノートを一つ読む。
 tool.memory_words_search: これらの語を含むノートを、新しい順に探す。
 tool.memory_semantic_search: 意味の近いノートを探す。
@@ -87,7 +59,3 @@ tool.show_scratchpad: メモ帳を表示する。
 tool.update_scratchpad: メモ帳を置き換える。毎回のプロンプトに示される。
 tool.skip: このステップでは何もしない。
 tool.answer_yes_no: 質問に答える。
-tool.command: このターンの行動を一つ実行する。
-tool.get_surroundings: 今の視界をもう一度見る。
-tool.check_goal: ゴールに着いたかどうかを確かめる。
-tool.answer_quiz: ゴールとすべての ？ の位置を [x, y] の形で答える。

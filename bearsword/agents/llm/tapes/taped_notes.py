@@ -1,0 +1,166 @@
+"""A note store kept in step with a tape.
+
+A store in a file outlives the run and may have other writers, so all that the run reads and writes goes on the tape,
+and a replay leaves the file alone. A store in memory is built again by the replay, and only its searches are taped.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from typing import Any
+from uuid import uuid4
+
+from bearsword.agents.llm.messages import Reply
+from bearsword.agents.llm.tape_format import FORMAT, Event, vectors_in
+from bearsword.agents.llm.tapes.format_1 import Copy, FirstSearcher
+from bearsword.agents.llm.tapes.journal import TapeJournal, another_store
+from bearsword.agents.llm.tapes.tape import Tape, TapeMismatchError, reply_in
+from bearsword.agents.llm.tapes.taped_search import TapedSearcher
+from bearsword.memory.embedders import Embedder
+from bearsword.memory.notes import Note
+from bearsword.memory.search import Searcher
+from bearsword.memory.store import NoteStore
+from bearsword.memory.watcher import Watcher
+
+
+class TapedNotes:
+    def __init__(self, store: NoteStore, tape: Tape) -> None:
+        self.store = NoteStore(store.path) if store.path and store.journal else store
+        """A store has one journal, so a second taped agent gets another way into the same file."""
+        self._tape = tape
+        self._watcher: Watcher | None = None
+        self._passed_changes: Event = {}
+        self._journal: TapeJournal | None = None
+        """None while a tape of format 1 replays."""
+        if tape.upcoming and tape.upcoming["type"] == "store":
+            self._copy = Copy(self.store, tape.once("store", {}, dict))
+            self._watch()
+        else:
+            self._open()
+
+    def searcher(self, embed: Embedder, embedder_name: str, count: Callable[[Reply], None]) -> Searcher:
+        """`count` is told what the searches that are replayed had used."""
+        self._count = count
+        self._searcher = Searcher(self.store, embed, embedder_name)
+        self._first_searcher = FirstSearcher(self.store, embed, embedder_name)
+        return TapedSearcher(self.store, embed, embedder_name, self._search)
+
+    def once(self, kind: str, asked: Event, answer: Callable[[], Event], *, precious: bool) -> Event:
+        if kind != "embedding":
+            self.log_changes()
+        elif self._journal:
+            return self._embed(asked, answer) if precious else answer()
+        else:
+            self._log(self._changes())
+        with self._journal.paused() if self._journal else nullcontext():
+            return self._tape.once(kind, asked, answer, precious=precious)
+
+    def log_changes(self) -> None:
+        """Call this before every other event. It puts the store's changes on the tape, for its viewers."""
+        changes = self._changes()
+        self._leave_format_1()
+        if self._journal:
+            self._journal.settle()
+        self._log(changes)
+
+    def close(self, *, finished: bool) -> None:
+        try:
+            if finished:
+                if changes := self._changes():
+                    self._leave_format_1()
+                self._log(changes)
+        finally:
+            if not self._journal:
+                self._copy.leave()
+            if self.store.journal is self._journal:
+                self.store.journal = None
+            self._tape.close()
+
+    def _open(self) -> None:
+        store, tape = self.store, self._tape
+        clock = None if store.path else store.clock
+
+        def begin() -> Event:
+            return {"format": FORMAT, "writer": store.path and uuid4().hex, "clock": clock}
+
+        start = tape.once("open", {}, begin, precious=store.path is not None)
+        if not start["writer"] and start["clock"] != clock:
+            raise TapeMismatchError(f"{tape.path} began with other notes, in memory. Give it a store as that one was.")
+        self._journal = TapeJournal(store, tape, start["writer"], self._pass)
+        if start["writer"]:
+            store.journal, self._watcher = self._journal, None
+        else:
+            self._watch()
+
+    def _watch(self) -> None:
+        self._watcher = Watcher(self.store)
+        self._watcher.changes()
+
+    def _leave_format_1(self) -> None:
+        """Where the events of format 1 end, the run goes on in today's format."""
+        tape = self._tape
+        goes_on = not tape.replaying and not tape.replay_only
+        if not self._journal and (goes_on or (tape.upcoming or {}).get("type") == "open"):
+            if goes_on and not self._copy.bring_file_along():
+                raise another_store(self.store, tape)
+            self._open()
+            self._copy.leave()
+
+    def _changes(self) -> Event:
+        """The notes written and deleted since the last call, if any."""
+        if self._watcher:
+            written, removed = self._watcher.changes()
+            return _described(removed, written)
+        assert self._journal
+        changes, self._journal.changes = self._journal.changes, []
+        first = {change.note.id: change.before for change in reversed(changes)}
+        last = {change.note.id: change.after for change in changes}
+        return _described(filter(None, first.values()), filter(None, last.values()))
+
+    def _log(self, changes: Event) -> None:
+        """Only format 1 checks these in a replay."""
+        if self._journal:
+            self._journal.drop_reads()
+            passed, self._passed_changes = self._passed_changes, {}
+            if self._tape.replaying or passed == {"type": "notes", **changes}:
+                return
+        if changes:
+            self._tape.log("notes", **changes)
+
+    def _search(self, method: str, *arguments: object) -> Any:
+        if not self._journal:
+            return getattr(self._first_searcher, method)(*arguments)
+        return self._journal.read(method, arguments, lambda: getattr(self._searcher, method)(*arguments))
+
+    def _embed(self, asked: Event, answer: Callable[[], Event]) -> Event:
+        """Tape an embedding that is paid for. A file keeps its own vectors, so then the tape needs only the bill."""
+        assert self._journal
+        self._journal.settle()
+        if self._watcher:
+            return self._tape.once("embedding", asked, answer)
+        given: Event = {}
+
+        def bill() -> Event:
+            given.update(answer())
+            return {key: value for key, value in given.items() if key != "vectors"}
+
+        self._tape.once("embedding", {}, bill)
+        return given
+
+    def _pass(self, event: Event) -> None:
+        if event["type"] == "notes":
+            self._passed_changes = event
+        if reply := reply_in(event):
+            self._count(reply)
+        if texts := event.get("texts"):
+            self._searcher.remember(texts, vectors_in(event["answer"], len(texts)))
+
+
+def _described(old: Iterable[Note], new: Iterable[Note]) -> Event:
+    before = {note.id: note.text for note in old}
+    written = [_change_to(before.pop(note.id, ""), note) for note in new]
+    return {"written": written, "deleted": list(before)} if written or before else {}
+
+
+def _change_to(old_text: str, note: Note) -> Event:
+    kept = len(old_text) if note.text.startswith(old_text) else 0
+    return {"id": note.id, "title": note.title, "kept": kept, "added": note.text[kept:]}

@@ -1,0 +1,117 @@
+"""A tape as a series of frames: one for each turn, or for each step where the task has no turns."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from bearsword.agents.llm.messages import Message
+from bearsword.agents.llm.tape_format import Event, read_events, read_header
+from bearsword.support.errors import UserError
+
+
+class Telling(NamedTuple):
+    """How a task's `turn` event is shown. A field that the event leaves out is as it last was."""
+
+    words: Callable[[Event], str]
+    picture: Callable[[Event], list[str]] = lambda turn: []
+    """Rows of glyphs."""
+    colours: Mapping[str, tuple[str, str]] = {}
+    """Each glyph's background and its own colour."""
+    key: str = ""
+
+
+@dataclass
+class Call:
+    messages: list[Message]
+    tools: list[Event]
+    reply: Message | None
+    cut_off: bool
+    results: list[str] = field(default_factory=list)
+    """The answers to its tool calls, where the step went on after it."""
+    ended_step: bool = False
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the reply did what was asked of it."""
+        if self.reply is None or not self.tools:
+            return self.ended_step
+        worked = self.results and not any(result.startswith("Error: ") for result in self.results)
+        return bool(self.reply.get("tool_calls")) and (self.ended_step or bool(worked))
+
+
+@dataclass
+class Frame:
+    number: int
+    unit: str
+    """The type of the event that ends it: `turn` or `step`."""
+    finished: bool = False
+    events: list[Call | Event] = field(default_factory=list)
+    note_changes: list[Event] = field(default_factory=list)
+    turn: Event | None = None
+    words: str = ""
+    picture: list[str] = field(default_factory=list)
+
+    @property
+    def calls(self) -> list[Call]:
+        return [event for event in self.events if isinstance(event, Call)]
+
+
+def frames_of(path: Path, telling: Telling | None = None) -> Iterator[Frame]:
+    last_event = "turn" if "labels" in read_header(path) else "step"
+    frame = Frame(1, last_event)
+    turn: Event = {}
+    unanswered: Call | None = None
+    for event in read_events(path):
+        match event["type"]:
+            case "store":
+                notes = event["answer"]["notes"]
+                written = [{"id": n, "title": title, "kept": 0, "added": text} for n, title, text, *_ in notes]
+                frame.note_changes.append({"written": written, "deleted": []})
+            case "notes":
+                frame.note_changes.append(event)
+            case "call":
+                if unanswered:
+                    unanswered.results = _results(unanswered, event["messages"])
+                answer = event["answer"]
+                unanswered = Call(event["messages"], event["tools"], answer["message"], answer.get("cut_off", False))
+                frame.events.append(unanswered)
+            case "step":
+                if unanswered and event["tool"] and _could_end_with(unanswered, event["tool"]):
+                    unanswered.ended_step, unanswered = True, None
+                frame.events.append(event)
+            case "turn":
+                frame.turn = turn = turn | event
+                if telling:
+                    frame.words, frame.picture = telling.words(turn), telling.picture(turn)
+            case "embedding" | "open" | "read" | "write":
+                pass
+            case _:
+                frame.events.append(event)
+        if event["type"] == last_event:
+            frame.finished = True
+            yield frame
+            frame = Frame(frame.number + 1, last_event)
+    if frame.events:
+        yield frame
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the tape where one of its events lacks a field or has the wrong type."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError) as error:
+        raise UserError(f"{path} is damaged: an event does not fit the format ({error!r}).") from None
+
+
+def _could_end_with(call: Call, tool: str) -> bool:
+    made = (call.reply or {}).get("tool_calls") or ()
+    return any(one["function"]["name"] == tool for one in made) if call.tools else call.reply is not None
+
+
+def _results(call: Call, next_request: list[Message]) -> list[str]:
+    count = len((call.reply or {}).get("tool_calls") or ())
+    answers = next_request[-1 - count : -1]
+    return [answer["content"] for answer in answers] if all(answer["role"] == "tool" for answer in answers) else []

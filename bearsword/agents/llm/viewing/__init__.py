@@ -1,1 +1,0 @@
-"""Tapes as text, as a web page and as training data."""

@@ -1,1 +1,0 @@
-"""A fast stand-in for a language model with a short context."""

@@ -1,0 +1,225 @@
+"""A sweep once its config has been checked and its grids expanded."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from bearsword.agents.llm.budget import Limits
+from bearsword.agents.llm.prompts import built_in
+from bearsword.agents.llm.settings import ModelSettings
+from bearsword.bandits.spec import LearnerSpec
+from bearsword.bandits.wrapping import Wrapped
+from bearsword.support.sources import code_version
+from bearsword.tasks.protocol import Scenario
+
+Names = tuple[str, str, str]
+"""The names of a scenario, an agent and a bandit."""
+
+_LOOP = ("bearsword.scheduling.loop", "bearsword.experiments.scoring.tally")
+
+
+@dataclass(frozen=True)
+class NamedScenario:
+    name: str
+    scenario: Scenario
+    given: tuple[str, ...] = ()
+    """The keys that the config sets. Each gets a column in runs.csv."""
+
+    def entry(self) -> dict[str, Any]:
+        """A `task`, or else the first `base`, keeps a name that the suite also has from bringing in its keys."""
+        keys, named = self.scenario.entry(), self.scenario.named
+        return {"name": self.name} | ({"base": next(iter(named))} if named and "task" not in keys else {}) | keys
+
+
+@dataclass(frozen=True)
+class NamedAgent:
+    name: str = "scripted"
+    policy: Any = None
+    """A user's class, if that is what plays."""
+    code: str | None = None
+    model: ModelSettings | None = None
+    given: tuple[str, ...] = ()
+    """The model's keys that get a column in runs.csv."""
+
+    @property
+    def scripted(self) -> bool:
+        return self.policy is None and self.model is None
+
+    def under(self, scenario: Scenario) -> "NamedAgent":
+        """A model takes the scenario's `force`, unless it names another, which is an error."""
+        if self.model is None or not (forced := scenario.forcing(self.model.force if "force" in self.given else None)):
+            return self
+        return replace(self, model=self.model.model_copy(update=forced))
+
+    def plays(self, scenario: Scenario) -> bool:
+        return self.scripted or (scenario.takes_models if self.model else scenario.takes_agents)
+
+    def resolved(self) -> Any:
+        if self.model is None:
+            return self.name
+        left_to_scenarios = {"force"} - set(self.given)
+        return {"name": self.name} | self.model.model_dump(mode="json", exclude_none=True, exclude=left_to_scenarios)
+
+
+@dataclass(frozen=True)
+class NamedBandit:
+    name: str
+    spec: LearnerSpec
+    """For a workflow, the kind is how the config names it, and the one setting is its `text`."""
+    given: dict[str, Any] = field(default_factory=dict)
+    """The settings in the config. Each gets a column in runs.csv."""
+    is_workflow: bool = False
+    unfit: Mapping[str, str] = field(default_factory=dict)
+    """The scenarios that it sits out, each with the reason."""
+
+    def resolved(self) -> dict[str, Any]:
+        spec = self.spec
+        if self.is_workflow:
+            return spec.settings
+        return self.given | spec.settings | {"hold": spec.hold} | ({"arm_set": spec.arm_set} if spec.arm_set else {})
+
+    def entry(self) -> dict[str, Any]:
+        """As an entry of `bandits`, less its name."""
+        listed = {key: [value] if isinstance(value, list) else value for key, value in self.resolved().items()}
+        return {"kind": self.spec.kind} | listed
+
+
+@dataclass(frozen=True)
+class Group:
+    """The runs that differ only in their seed."""
+
+    scenario: NamedScenario
+    agent: NamedAgent
+    bandit: NamedBandit
+    turns: int
+
+    @property
+    def names(self) -> Names:
+        return self.scenario.name, self.agent.name, self.bandit.name
+
+    @property
+    def force(self) -> str | None:
+        """How its memory steps are forced."""
+        scenario = self.scenario.scenario
+        if self.agent.model or not scenario.takes_models:
+            return self.agent.model.force if self.agent.model else None
+        return str(scenario.forcing(None).get("force", "prompt"))
+
+    @property
+    def compiled(self) -> bool:
+        return self.scenario.scenario.compiled and self.agent.scripted and self.bandit.spec.user_class is None
+
+    @cached_property
+    def learner(self) -> LearnerSpec:
+        if self.bandit.is_workflow:
+            return self.bandit.spec
+        return self.bandit.spec.scaled_to(self.scenario.scenario.reward_range(self.bandit.spec.hold))
+
+    def new_learner(self, seed: int) -> Wrapped:
+        return self.learner.wrapped(self.scenario.scenario.shape, seed, self.scenario.scenario.features)
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """All that a run's result depends on, but for its seed. A folder never mixes two identities under one name."""
+        spec, scenario, model = self.bandit.spec, self.scenario.scenario, self.agent.model
+        agent = "model" if model else "scripted" if self.agent.scripted else "own"
+        learner_code = [code_version("bearsword.workflows.runner")] if self.bandit.is_workflow else spec.code
+        saved = spec.saved and spec.saved.model_dump_json(exclude={"progress"})
+        facts = {
+            "the version of the simulation": scenario.version,
+            "the simulation's code": code_version(*_LOOP, *scenario.code(agent)),
+            "turns": self.turns,
+            "the scenario's settings": scenario.deciding(scenario.resolved(), simulated=not model or model.is_mock),
+            "the task's code or data": scenario.inputs(),
+            "the agent's settings": model.essentials() if model else self.agent.name,
+            "the agent's code": self.agent.code,
+            "the prompts": model and _digest(json.dumps(built_in(model.language))),
+            "the learner's settings": [spec.kind, spec.settings, spec.hold, spec.arm_set, spec.frozen],
+            "the learner's code": learner_code,
+            "the warm start": saved and _digest(saved),
+        }
+        plain: dict[str, Any] = json.loads(json.dumps(facts, default=repr))
+        return plain
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenarios: list[NamedScenario]
+    agents: list[NamedAgent]
+    bandits: list[NamedBandit]
+    seeds: list[int]
+    turns: int
+    episodes_csv: bool = False
+    turns_csv: bool = False
+    scores: bool = True
+    limits: Limits | None = None
+    """As the config gives them. Without them, paid models have the default limits and the mock has none."""
+    concurrency: int = 8
+    tapes: bool = True
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """In the order of the CSV files."""
+        return list(self._groups())
+
+    def is_limited(self, group: Group) -> bool:
+        """Whether the group's calls count against the limits. The mock's do only where no paid model shares them."""
+        if group.agent.model is None or not group.agent.model.is_free:
+            return group.agent.model is not None
+        return self.limits is not None and all(agent.model.is_free for agent in self.agents if agent.model)
+
+    def _groups(self) -> Iterator[Group]:
+        for named in self.scenarios:
+            scenario = named.scenario
+            for agent, bandit in product(self._agents_of(scenario), self.bandits):
+                if named.name not in bandit.unfit:
+                    yield Group(named, agent.under(scenario), bandit, scenario.run_length(self.turns))
+
+    def _agents_of(self, scenario: Scenario) -> list[NamedAgent]:
+        """A task that takes no other agent than its own is run once, whichever are listed."""
+        if not scenario.takes_models and not scenario.takes_agents:
+            return [NamedAgent()]
+        return [agent for agent in self.agents if agent.plays(scenario)]
+
+    def notices(self) -> list[str]:
+        """What a user would not expect from the config."""
+        notices = []
+        for named in self.scenarios:
+            scenario, name = named.scenario, named.name
+            notices += [f"{name!r}: {scenario.notice}"] * bool(scenario.notice)
+            if (length := scenario.run_length(self.turns)) < self.turns:
+                notices.append(f"{name!r} runs out after {length:,} turns, so its runs end there.")
+            notices += [
+                f"The agent {one.name!r} cannot play {name!r}." for one in self.agents if not one.plays(scenario)
+            ]
+            notices += [
+                f"{one.name!r} sits out {name!r}: {one.unfit[name]}" for one in self.bandits if name in one.unfit
+            ]
+        return notices
+
+    def resolved(self) -> dict[str, Any]:
+        """A config that gives this plan again, with every default written out."""
+        return {
+            "seeds": len(self.seeds) if self.seeds == list(range(len(self.seeds))) else self.seeds,
+            "turns": self.turns,
+            "episodes_csv": self.episodes_csv,
+            "turns_csv": self.turns_csv,
+            "scores": self.scores,
+            "agent": [agent.resolved() for agent in self.agents],
+            "scenarios": [one.entry() for one in self.scenarios],
+            "bandits": [{"name": one.name} | one.entry() for one in self.bandits],
+        } | self._model_keys()
+
+    def _model_keys(self) -> dict[str, Any]:
+        if not any(agent.model for agent in self.agents):
+            return {}
+        limits = (self.limits or Limits()).model_dump() if any(map(self.is_limited, self.groups)) else None
+        return {"limits": limits, "concurrency": self.concurrency, "tapes": self.tapes}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,0 +1,323 @@
+"""From a YAML config to a `Plan`. Every mistake is found here, before any work."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from pydantic import Field, StrictInt, TypeAdapter, ValidationError
+
+from bearsword.agents.llm.budget import Limits
+from bearsword.agents.llm.settings import ModelSettings
+from bearsword.bandits.arms import ARM_SHAPE
+from bearsword.bandits.registry import KINDS
+from bearsword.bandits.spec import LearnerSpec, Options, setting_names
+from bearsword.experiments.config.grids import MAX_GRID, checked_name, folded_keys, grid_of, label_of
+from bearsword.experiments.config.plan import NamedAgent, NamedBandit, NamedScenario, Plan
+from bearsword.support.checked import CheckedKeys
+from bearsword.support.errors import UserError
+from bearsword.support.plugins import class_name, code_digest, names_a_class
+from bearsword.support.yamlfile import Document, Location, explain, read_yaml
+from bearsword.tasks.own.scenario import OwnScenario
+from bearsword.tasks.registry import agent_class, base_of, scenario_of, suite, task_of
+
+MAX_RUNS = 1_000_000
+MAX_TURNS = 10**9
+MAX_LOGGED_TURNS = 1_000_000  # A run's part of turns.csv or episodes.csv is held in memory, compressed.
+MAX_CONCURRENCY = 256
+MAX_TAPED_MOCK_TURNS = 500_000  # A turn takes about 6 kB of tape.
+
+# These say how to reach a model, or are too long for a name.
+_UNNAMED_MODEL_KEYS = {
+    "model",
+    "api_base",
+    "api_key",
+    "api_key_env",
+    "timeout",
+    "retries",
+    "prompts",
+    "options",
+    "price",
+}
+
+DEFAULT_SCENARIOS = ["classic", "large", "no-need", "conversation"]
+DEFAULT_BANDITS = [
+    "default",
+    {"kind": "thompson", "arm_set": "periods", "hold": 100, "spread": 0.1, "name": "thompson over periods"},
+    "thompson",
+    "ucb1",
+    "history-credit",
+    "history-original",
+    "each-turn",
+    "flush",
+    "uniform",
+]
+
+Entry = TypeVar("Entry", NamedScenario, NamedAgent, NamedBandit)
+_SEED_COUNT: TypeAdapter[int] = TypeAdapter(Annotated[StrictInt, Field(ge=1, le=MAX_RUNS)])
+_SEED_LIST = TypeAdapter(Annotated[list[Annotated[StrictInt, Field(ge=0, lt=2**32)]], Field(min_length=1)])
+
+
+class Config(CheckedKeys):
+    """The top level of a config. Its lists are checked entry by entry, as their grids are expanded."""
+
+    seeds: Any = 32
+    turns: int = Field(20_000, ge=1, le=MAX_TURNS)
+    agent: Any = "scripted"
+    scenarios: Any = DEFAULT_SCENARIOS
+    bandits: Any = DEFAULT_BANDITS
+    episodes_csv: bool = False
+    turns_csv: bool | None = None
+    """On by default where a model plays."""
+    scores: bool = True
+    limits: Any = None
+    concurrency: int = Field(8, ge=1, le=MAX_CONCURRENCY)
+    tapes: bool | None = None
+    """On by default. Only the mock can do without."""
+    versions: Any = None
+    """A results folder's copy of its config records them. They change nothing."""
+
+
+def load_plan(config: str | Path | Mapping[str, Any] | None = None, **overrides: Any) -> Plan:
+    """Paths in a config file are relative to that file."""
+    if isinstance(config, str | Path):
+        return _Reader(read_yaml(Path(config)), Path(config).parent).plan(overrides)
+    return _Reader(Document(dict(config or {}) | overrides, "The config", {}), Path()).plan({})
+
+
+class _Reader:
+    def __init__(self, document: Document, folder: Path) -> None:
+        self.document, self.folder = document, folder
+
+    def plan(self, overrides: dict[str, Any]) -> Plan:
+        with self.at((), Config.model_fields):
+            if self.document.lines and not self.document.data:
+                raise UserError("the file is empty. `bearsword init` writes a config to start from.")
+            config = Config(**(folded_keys(self.document.data) | overrides))
+        with self.at(("seeds",)):
+            seeds = _seeds(config.seeds)
+        scenarios = self.entries("scenarios", config.scenarios, self.scenarios)
+        agents = self.entries("agent", config.agent, lambda entry, at: self.agents(entry, at, scenarios))
+        with self.at(("agent",)):
+            _check_forcing(scenarios, agents)
+        bandits = self.entries("bandits", config.bandits, lambda entry, at: self.bandits(entry, at, scenarios, agents))
+        with self.at(()):
+            if (runs := len(scenarios) * len(agents) * len(bandits) * len(seeds)) > MAX_RUNS:
+                raise UserError(f"this sweep has {runs:,} runs. The limit is {MAX_RUNS:,}.")
+        has_model = any(agent.model for agent in agents)
+        turns_csv = has_model if config.turns_csv is None else config.turns_csv
+        with self.at(("turns",)):
+            if (turns_csv or config.episodes_csv or has_model) and config.turns > MAX_LOGGED_TURNS:
+                needy = "models, turns_csv and episodes_csv"
+                raise UserError(f"{needy} allow {MAX_LOGGED_TURNS:,} turns, not {config.turns:,}.")
+        with self.at(("limits",), Limits.model_fields):
+            limits = None if config.limits is None else Limits(**folded_keys(config.limits))
+        plan = Plan(scenarios, agents, bandits, seeds, config.turns, config.episodes_csv, turns_csv, config.scores)
+        plan = replace(plan, limits=limits, concurrency=config.concurrency, tapes=config.tapes is not False)
+        with self.at(()):
+            if not plan.groups:
+                raise UserError("no agent and bandit here can play any of these scenarios.")
+        with self.at(("tapes",)):
+            _check_tapes(plan, config.tapes)
+        return plan
+
+    @contextmanager
+    def at(self, location: Location, keys: Iterable[str] = ()) -> Iterator[None]:
+        """Put the file, line and key before any mistake made within."""
+        try:
+            yield
+        except ValidationError as error:
+            raise explain(error, self.document, keys, location) from None
+        except UserError as error:
+            raise UserError(f"{self.document.where(location)}: {error}") from error.__cause__
+
+    def entries(self, key: str, value: Any, expand: Callable[[Any, Location], list[Entry]]) -> list[Entry]:
+        found: list[Entry] = []
+        for index, entry in enumerate(value if isinstance(value, list | tuple) else [value]):
+            found += expand(entry, (key, index))
+            with self.at((key, index)):
+                if len(found) > MAX_GRID:
+                    raise UserError(f"{key} has more than the limit of {MAX_GRID:,} entries, with its grids expanded.")
+                if twice := [name for name, count in Counter(one.name for one in found).items() if count > 1]:
+                    raise UserError(f"{twice[0]!r} is listed twice. Give one of them a name of its own.")
+        with self.at((key,)):
+            if not found:
+                raise UserError("the list is empty.")
+        return found
+
+    def scenarios(self, entry: Any, location: Location) -> list[NamedScenario]:
+        if isinstance(entry, str) and (names := suite(entry)):
+            return [NamedScenario(name, scenario_of({"base": name})) for name in names]
+        if isinstance(entry, str | type):
+            entry = {"task" if names_a_class(class_name(entry)) else "base": entry}
+        with self.at(location):
+            keys = folded_keys(entry, ["name", "base", "task"])
+            name, tasks = checked_name(keys.pop("name", None)), grid_of({"task": keys.pop("task", None)})
+        named = []
+        for chosen, varied_task in tasks:
+            with self.at(location):
+                identifying = {key: value for key, value in (chosen | {"name": name}).items() if value is not None}
+                task = task_of({key.casefold(): value for key, value in keys.items()} | identifying)
+            with self.at(location, ["name", "base", "task", *task.key_names()]):
+                own = dict(keys) if task is OwnScenario else folded_keys(keys)
+                identifying |= {"base": own.pop("base")} if "base" in own else {}
+                if task.marked_by and task.marked_by in own and not _is_list_of_lists(own[task.marked_by]):
+                    own[task.marked_by] = [own[task.marked_by]]
+                stem = base_of(task, identifying) or task.marked_by or class_name(chosen["task"])
+                for given, varied in grid_of(own):
+                    if empty := [
+                        key for key in given.keys() - varied.keys() if given[key] is None and key in task.key_names()
+                    ]:
+                        raise UserError(f"{empty[0]} is empty. Give it a value, or leave it out.")
+                    scenario = scenario_of(identifying | given, self.folder)
+                    told_apart = {key: class_name(value) for key, value in varied_task.items()} | varied
+                    label = label_of(name or stem, told_apart if name else given, dict(scenario))
+                    named.append(NamedScenario(label, scenario, scenario.columns_for(given)))
+        return named
+
+    def agents(self, entry: Any, location: Location, scenarios: list[NamedScenario]) -> list[NamedAgent]:
+        if isinstance(entry, Mapping):
+            return self.models(entry, location)
+        with self.at(location):
+            if not isinstance(entry := class_name(entry), str):
+                raise UserError(f"an agent is 'scripted', 'module:Class' or {{model: NAME}}, not {entry!r}.")
+            policy = agent_class(entry, [one.scenario for one in scenarios])
+            return [NamedAgent(entry, policy, code_digest(policy)) if policy else NamedAgent()]
+
+    def models(self, entry: Any, location: Location) -> list[NamedAgent]:
+        with self.at(location, ["name", *ModelSettings.model_fields]):
+            keys = folded_keys(entry)
+            name, named = checked_name(keys.pop("name", None)), []
+            for given, varied in grid_of(keys):
+                model = ModelSettings.model_validate(given, context={"folder": self.folder})
+                shown = {key: getattr(model, key) for key in given if key not in _UNNAMED_MODEL_KEYS}
+                told_apart = {key: shown.get(key, value) for key, value in varied.items()}
+                label = (
+                    label_of(name, told_apart) if name else label_of(model.model, _without(shown | told_apart, "model"))
+                )
+                named.append(NamedAgent(label, model=model, given=("model", *shown)))
+            return named
+
+    def workflow(
+        self, kind: str, name: str | None, keys: dict[str, Any], scenarios: list[NamedScenario], by_models: bool
+    ) -> NamedBandit | None:
+        """The workflow that `kind` names, if it names one. A results folder's config holds its `text`."""
+        if kind.casefold() in KINDS:
+            return None
+        from bearsword.experiments.running.models import workflows  # A slow import, which most sweeps do without.
+
+        if not workflows.names_workflow(kind):
+            return None
+        hosts = {type(one.scenario): one.scenario for one in scenarios if one.scenario.takes_workflows}
+        if not by_models or not hosts:
+            raise UserError(
+                f"a workflow such as {kind!r} needs `agent: {{model: mock}}` or a real model, "
+                "and a task that takes workflows."
+            )
+        if others := _without(keys, "text"):
+            raise UserError(f"a workflow takes no settings, but {kind!r} has {next(iter(others))!r}.")
+        text = str(keys.get("text") or workflows.workflow_text(kind, hosts.values(), self.folder))
+        kind = kind.strip() if kind.casefold().endswith((".yaml", ".yml")) else kind.strip().casefold()
+        unfit = {one.name: "it takes no workflow" for one in scenarios if not one.scenario.takes_workflows}
+        return NamedBandit(name or kind, LearnerSpec(kind, {"text": text}), is_workflow=True, unfit=unfit)
+
+    def bandits(
+        self, entry: Any, location: Location, scenarios: list[NamedScenario], agents: list[NamedAgent]
+    ) -> list[NamedBandit]:
+        by_models = all(one.model for one in agents)
+        entry = class_name(entry)
+        with self.at(location):
+            keys = (
+                {"kind": entry}
+                if isinstance(entry, str)
+                else folded_keys(entry, ["kind", "name", *Options.model_fields])
+            )
+            name, kinds = checked_name(keys.pop("name", None)), keys.pop("kind", None)
+            grid = grid_of({"kind": kinds} | keys)
+        named = []
+        for given, varied in grid:
+            kind = given.pop("kind")
+            kind = None if kind is None else str(class_name(kind))
+            with self.at(location, ["kind", "name", *setting_names(kind)]):
+                if kind and (
+                    workflow := self.workflow(kind, name and label_of(name, varied), given, scenarios, by_models)
+                ):
+                    named.append(workflow)
+                    continue
+                given = given if kind and names_a_class(kind) else folded_keys(given)
+                path = (
+                    {"warm_start": (self.folder / str(given["warm_start"])).resolve()} if "warm_start" in given else {}
+                )
+                spec = LearnerSpec.of(kind, **(given | path))
+                unfit = _unfit_scenarios(spec, scenarios, required=entry not in DEFAULT_BANDITS)
+                checked = {} if spec.user_class else spec.settings
+                label = label_of(name or spec.kind, varied if name else given, checked | {"arm_set": spec.arm_set})
+                given |= {key: str(value) for key, value in path.items()}
+                named += [NamedBandit(label, spec, given, unfit=unfit)] if len(unfit) < len(scenarios) else []
+        return named
+
+
+def _unfit_scenarios(spec: LearnerSpec, scenarios: list[NamedScenario], *, required: bool) -> dict[str, str]:
+    """Those that lack the arms or a feature that the learner needs, each with the reason. It sits them out."""
+    refusals: dict[Any, UserError | None] = {}
+    for scenario in (one.scenario for one in scenarios):
+        if (scenario.shape, scenario.features) not in refusals:
+            try:
+                spec.check(scenario.shape, scenario.features)
+                refusals[scenario.shape, scenario.features] = None
+            except UserError as error:
+                refusals[scenario.shape, scenario.features] = error
+    with_memory = [error for (shape, _), error in refusals.items() if shape == ARM_SHAPE]
+    if required and all(with_memory) and (first := next(filter(None, [*with_memory, *refusals.values()]), None)):
+        raise first
+    found = {one.name: refusals[one.scenario.shape, one.scenario.features] for one in scenarios}
+    return {name: str(error) for name, error in found.items() if error}
+
+
+def _is_list_of_lists(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(one, list) for one in value)
+
+
+def _check_forcing(scenarios: list[NamedScenario], agents: list[NamedAgent]) -> None:
+    for named, agent in product(scenarios, agents):
+        try:
+            agent.under(named.scenario)
+        except UserError as error:
+            raise UserError(f"in {named.name!r}, {error}") from None
+
+
+def _check_tapes(plan: Plan, asked: bool | None) -> None:
+    if not any(agent.model for agent in plan.agents):
+        return
+    if not plan.tapes and any(map(plan.is_limited, plan.groups)):
+        raise UserError("a paid model, or any under `limits`, needs its tapes: they are the record of what was spent.")
+    unlimited = [group for group in plan.groups if group.agent.model and not plan.is_limited(group)]
+    if asked is None and (turns := len(unlimited) * len(plan.seeds) * plan.turns) > MAX_TAPED_MOCK_TURNS:
+        raise UserError(
+            f"the mock would play {turns:,} turns and write about {turns * 6e-6:,.0f} GB of tapes. "
+            "Lower `seeds` or `turns`, set `limits`, or set `tapes` to false or true."
+        )
+
+
+def _without(keys: dict[str, Any], unwanted: str) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if key != unwanted}
+
+
+def _seeds(seeds: Any) -> list[int]:
+    if not isinstance(seeds, list | tuple | range | np.ndarray):
+        return list(range(_SEED_COUNT.validate_python(_whole(seeds))))
+    listed = _SEED_LIST.validate_python(list(map(_whole, seeds)))
+    if twice := [seed for seed, count in Counter(listed).items() if count > 1]:
+        raise UserError(f"seed {twice[0]} is listed twice.")
+    return listed
+
+
+def _whole(number: Any) -> Any:
+    """1e3 and NumPy's integers are whole numbers too."""
+    return (
+        int(number) if isinstance(number, np.integer) or (isinstance(number, float) and number.is_integer()) else number
+    )

@@ -1,0 +1,132 @@
+"""A results folder's record of finished runs, from which a sweep resumes and the CSV files are written."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from bearsword.experiments.config.plan import Group, Names, Plan
+from bearsword.experiments.results.files import DATABASE, KINDS, LOCK, require_results_folder
+from bearsword.experiments.running.jobs import OK, RunResult
+from bearsword.support.errors import UserError
+from bearsword.support.files import remove_drafts
+
+FORMAT_VERSION = 1
+
+Detail = Literal["episodes", "turns"]
+Replayable = Callable[[Group, list[int], list[str]], bool]
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE groups (names TEXT PRIMARY KEY, identity TEXT NOT NULL);
+CREATE TABLE runs (
+    names TEXT, seed INTEGER, status TEXT, curve BLOB, arms BLOB, error TEXT, extra TEXT, PRIMARY KEY (names, seed)
+);
+CREATE TABLE details (detail TEXT, names TEXT, seed INTEGER, lines BLOB, PRIMARY KEY (detail, names, seed));
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+_ADVICE = "Give this sweep another --out folder, or delete that one."
+
+
+class ResultStore:
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self.folder, self._database = folder, database
+        version = database.execute("PRAGMA user_version").fetchone()[0]
+        if version == 0:
+            database.executescript(_SCHEMA)
+        elif version != FORMAT_VERSION:
+            raise UserError(f"{folder} has results in format {version}, from a newer bearsword. {_ADVICE}")
+
+    def adopt(self, plan: Plan, replayable: Replayable | None = None) -> None:
+        """Take on a sweep, which must hold every finished run of this folder unchanged.
+
+        Runs that have changed are dropped, to be played again, where `replayable` says that nothing is lost or paid.
+        """
+        again = []
+        groups, seeds = {_key(group.names): group for group in plan.groups}, set(plan.seeds)
+        stored = dict(self._database.execute("SELECT names, identity FROM groups"))
+        finished = self._database.execute(
+            "SELECT names, json_group_array(seed) FROM runs WHERE status = ? GROUP BY 1", [OK]
+        )
+        for key, done in finished.fetchall():
+            scenario, agent, bandit = json.loads(key)
+            about = f"{self.folder} holds results for {bandit!r} on {scenario!r} (agent {agent!r})"
+            if key not in groups:
+                raise UserError(f"{about}, which this sweep lacks and would drop from the CSV files. {_ADVICE}")
+            before = json.loads(stored[key])
+            changed = [fact for fact, value in groups[key].identity.items() if before.get(fact) != value]
+            if changed and replayable and replayable(groups[key], json.loads(done), changed):
+                again.append([key])
+            elif changed:
+                raise UserError(f"{about}, and there has been a change in {changed[0]}. {_ADVICE}")
+            if lacking := set(json.loads(done)) - seeds:
+                raise UserError(f"{about} with seed {min(lacking)}, which this sweep lacks. {_ADVICE}")
+        with self._database:
+            self._database.execute("DELETE FROM runs WHERE status != ?", [OK])
+            self._database.executemany("DELETE FROM runs WHERE names = ?", again)
+            self._database.executemany("DELETE FROM details WHERE names = ?", again)
+            identities = [(key, json.dumps(group.identity)) for key, group in groups.items()]
+            self._database.executemany("INSERT OR REPLACE INTO groups VALUES (?, ?)", identities)
+
+    def has(self, detail: Detail) -> bool:
+        return self._database.execute("SELECT 1 FROM details WHERE detail = ?", [detail]).fetchone() is not None
+
+    def finished(self, group: Group, details: Iterable[Detail]) -> set[int]:
+        """The seeds whose runs are done, and have these details too."""
+        key = _key(group.names)
+        seeds = {seed for (seed,) in self._database.execute("SELECT seed FROM runs WHERE names = ?", [key])}
+        for detail in details:
+            found = self._database.execute("SELECT seed FROM details WHERE detail = ? AND names = ?", [detail, key])
+            seeds &= {seed for (seed,) in found}
+        return seeds
+
+    def add(self, results: Iterable[RunResult]) -> None:
+        with self._database:
+            for run in results:
+                key = _key(run.names)
+                row = (key, run.seed, run.status, run.curve, run.arms, run.error, json.dumps(run.extra))
+                self._database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                for detail, lines in (("episodes", run.episodes), ("turns", run.turns)):
+                    if lines is not None:
+                        values = (detail, key, run.seed, lines)
+                        self._database.execute("INSERT OR REPLACE INTO details VALUES (?, ?, ?, ?)", values)
+
+    def results(self, group: Group, seeds: list[int]) -> list[RunResult]:
+        """In the order of `seeds`, and without their details."""
+        query = "SELECT seed, status, curve, arms, error, extra FROM runs WHERE names = ?"
+        found = {
+            seed: RunResult(group.names, seed, status, curve, arms, error=error, extra=json.loads(extra))
+            for seed, status, curve, arms, error, extra in self._database.execute(query, [_key(group.names)])
+        }
+        return [found[seed] for seed in seeds if seed in found]
+
+    def lines(self, detail: Detail, group: Group, seed: int) -> bytes:
+        query = "SELECT lines FROM details WHERE detail = ? AND names = ? AND seed = ?"
+        row = self._database.execute(query, [detail, _key(group.names), seed]).fetchone()
+        return bytes(row[0]) if row else b""
+
+
+@contextmanager
+def open_store(folder: Path) -> Iterator[ResultStore]:
+    """The folder's store, for this process alone."""
+    require_results_folder(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / LOCK, timeout=0), closing(sqlite3.connect(folder / DATABASE)) as database:
+            remove_drafts(folder, KINDS)
+            yield ResultStore(folder, database)
+    except Timeout:
+        raise UserError(f"Another sweep is running in {folder}. Wait for it, or give another --out folder.") from None
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise UserError(
+            f"Cannot keep results in {folder}: {error}. Finished runs are safe; the same command carries on from them."
+        ) from error
+
+
+def _key(names: Names) -> str:
+    return json.dumps(names)

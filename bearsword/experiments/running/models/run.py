@@ -1,0 +1,162 @@
+"""One run of a model, a turn at a time, with its tape."""
+
+import traceback
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bearsword.agents.llm.agent import Agent
+from bearsword.agents.llm.budget import Budget, LimitError, Limits
+from bearsword.agents.llm.messages import ModelError
+from bearsword.agents.llm.tape_format import TAPE
+from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
+from bearsword.bandits.arms import ARM_COUNT
+from bearsword.experiments.config.plan import Group
+from bearsword.experiments.results.columns import MODEL_COLUMNS
+from bearsword.experiments.running.jobs import FAILED, STOPPED, Job, RunResult, tally_run
+from bearsword.experiments.running.models.shelf import open_tape, run_name
+from bearsword.experiments.running.models.workflows import ScheduleLearner
+from bearsword.scheduling.loop import Stretch, python_run
+from bearsword.support.errors import SetupError
+from bearsword.support.files import FileKind, remove, replacing
+from bearsword.tasks.protocol import ModelPlay
+
+WORKFLOW = FileKind.opening("a saved workflow", "version: ")
+
+_TURNS_IN_A_STRETCH = 1024
+
+Earlier = Sequence[tuple[int, Group]]
+"""For a fork: the last turn of each learner that played before the run's own."""
+
+
+def workflow_path(folder: Path, group: Group, seed: int) -> Path:
+    return folder / "workflows" / f"{run_name(group, seed)}.yaml"
+
+
+class ModelRun:
+    def __init__(self, job: Job, tape: Tape | None = None, budget: Budget | None = None, earlier: Earlier = ()) -> None:
+        """`job` has one seed."""
+        group, scenario, (seed,) = job.group, job.group.scenario.scenario, job.seeds
+        assert group.agent.model
+        self.job, self.seed, self.turn = job, seed, 0
+        self.agent = Agent(group.agent.model, "", seed=seed, tape=tape, limits=budget)
+        play = scenario.model_play(self.agent, group.turns)
+        self._learners = _Relay([*earlier, (group.turns, group)], seed, play)
+        self._turns = python_run(play, self._learners, seed, group.turns, detailed=job.turns_csv, stretch=1)
+        self._stretches: list[Stretch] = []
+        self._latest: list[Stretch] = []
+
+    @property
+    def finished(self) -> bool:
+        return self.turn == self.job.group.turns
+
+    def advance(self) -> None:
+        """Play one turn, and any more that the tape holds."""
+        while not self.finished:
+            self._latest.append(next(self._turns))
+            self.turn += 1
+            if len(self._latest) == _TURNS_IN_A_STRETCH:
+                self._pack()
+            if not self.agent.replaying:
+                return
+
+    def play(self) -> RunResult:
+        try:
+            while not self.finished:
+                self.advance()
+        except BaseException:
+            self.agent.close(finished=False)
+            raise
+        return self.result()
+
+    def result(self) -> RunResult:
+        """Close a finished run."""
+        self._pack()
+        self.agent.close(finished=False)  # A longer run may go on from this tape, so it gets no closing events.
+        result = tally_run(self.job, self.seed, self._stretches)
+        return replace(result, extra=result.extra | self._counts())
+
+    def unfinished(self, error: BaseException) -> RunResult:
+        """Close a run that `error` has ended."""
+        self.agent.close(finished=False)
+        if (tape := self.agent.tape) and not self.agent.counts.calls and not tape.replaying and not tape.replay_only:
+            spent = Budget(Limits())
+            spent.add_tape(tape.path)
+            # It would be left behind once a wrong model's name is mended. One that holds time-outs must stay.
+            if not spent.spent["tokens" if isinstance(error, SetupError) else "calls"]:
+                remove(tape.path, TAPE)
+        extra = self._counts() | {"turns": self.turn}
+        if isinstance(error, LimitError | TapeEndError):
+            return RunResult(self.job.group.names, self.seed, STOPPED, extra=extra)
+        return replace(failure(self.job, error), extra=extra)
+
+    def save_workflow(self, folder: Path) -> None:
+        """Write the workflow as the run left it, with its learned probabilities and the model's edits."""
+        if isinstance(learner := self._learners.last, ScheduleLearner):
+            with replacing(workflow_path(folder, self.job.group, self.seed), WORKFLOW) as file:
+                file.write(learner.as_yaml())
+
+    def _counts(self) -> dict[str, Any]:
+        return {name: getattr(self.agent.counts, name) for name in MODEL_COLUMNS}
+
+    def _pack(self) -> None:
+        if self._latest:
+            self._stretches.append(Stretch(*map(np.concatenate, zip(*self._latest, strict=True))))
+            self._latest = []
+
+
+def run_free_job(job: Job, folder: Path | None = None, tape: Path | None = None) -> list[RunResult]:
+    """A run that costs nothing needs no budget, so a worker process plays it from start to end."""
+    try:
+        run = ModelRun(job, open_tape(tape, job.group, *job.seeds) if tape else None)
+        result = run.play()
+        if folder:
+            run.save_workflow(folder)
+    except (Exception, SystemExit) as error:
+        result = failure(job, error)
+    return [result]
+
+
+def failure(job: Job, error: BaseException) -> RunResult:
+    """A fault of the model or the tape is told in words. Any other is in someone's code, and gets its traceback."""
+    told = (
+        str(error) if isinstance(error, ModelError | TapeMismatchError) else "".join(traceback.format_exception(error))
+    )
+    return RunResult(job.group.names, job.seeds[0], FAILED, error=told)
+
+
+class _Relay:
+    """Learners, or workflows in their place, that play one after another. Only a fork has more than one."""
+
+    arms = ARM_COUNT
+
+    def __init__(self, groups: Earlier, seed: int, play: ModelPlay) -> None:
+        self._waiting = [(last_turn, _learner(group, seed, play)) for last_turn, group in groups]
+        self._turn, self._play = 0, play
+        self._now = self.last = self._waiting[-1][1]
+
+    def select(self, context: Any = None) -> int:
+        self._turn += 1
+        self._now = next(learner for last_turn, learner in self._waiting if self._turn <= last_turn)
+        self._play.run_workflow = self._now.run if isinstance(self._now, ScheduleLearner) else None
+        return int(self._now.select(context))
+
+    def update(self, arm: int, reward: float) -> None:
+        self._now.update(arm, reward)
+
+    def end_episode(self) -> None:
+        self._now.end_episode()
+
+    @property
+    def probability(self) -> float:
+        return float(self._now.probability)
+
+
+def _learner(group: Group, seed: int, play: ModelPlay) -> Any:
+    spec = group.learner
+    if group.bandit.is_workflow:
+        return ScheduleLearner(spec.kind, spec.settings["text"], seed, play, group.scenario.scenario.features)
+    return group.new_learner(seed).plainest()

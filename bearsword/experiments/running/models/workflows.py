@@ -1,0 +1,113 @@
+"""A workflow, or the model's own schedule, in the learner's place in a sweep."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from bearsword.agents.llm.agent import Agent
+from bearsword.bandits.features import Features
+from bearsword.support.errors import UserError
+from bearsword.tasks.protocol import ModelPlay, Scenario
+from bearsword.tools import Charge
+from bearsword.workflows import files
+from bearsword.workflows.expressions import Value
+from bearsword.workflows.interpreter import WorkflowError
+from bearsword.workflows.language import Step, Workflow
+from bearsword.workflows.runner import Runner
+
+SELF = "self"
+STEPS_A_TURN = 500
+REVIEW = {"tool": "/sys/workflow_do", "with": {"workflow_id": "review"}, "prob": 0.05, "pin": "stack"}
+
+
+def names_workflow(entry: str) -> bool:
+    name = entry.strip().casefold()
+    return name == SELF or name.startswith("workflow:") or name.endswith((".yaml", ".yml"))
+
+
+def workflow_text(entry: str, scenarios: Iterable[Scenario], folder: Path = Path()) -> str:
+    """The workflow that `entry` names, checked against the tools of each scenario's task."""
+    text = files.workflow_text("workflow:main" if _is_self(entry) else entry.strip(), folder)
+    for scenario in scenarios:
+        turn_runner(scenario.model_play(Agent("mock", "")), scenario.features, files.parse_workflow(text, entry))
+    return text
+
+
+def turn_runner(
+    play: ModelPlay, features: Features, workflow: Workflow, seed: int = 0, *, self_scheduling: bool = False
+) -> Runner:
+    """A runner whose every run is the forced steps of one turn."""
+    if workflow.reward:
+        raise UserError(f"{workflow.where['reward']}: in a sweep, the scenario gives the reward. Remove `reward`.")
+    return Runner(
+        play.agent,
+        workflow,
+        seed=seed,
+        self_scheduling=self_scheduling,
+        subtools=play.subtools,
+        variables={"turn": 0} | dict.fromkeys(features, 0.0),
+        max_steps=STEPS_A_TURN,
+    )
+
+
+class ScheduleLearner:
+    """To the loop it is a learner with one arm. To the play it is the schedule of each turn.
+
+    Like any learner it lasts for the run, so the model's edits and the learned probabilities outlive an episode.
+    """
+
+    probability = math.nan
+
+    def __init__(self, entry: str, text: str, seed: int, play: ModelPlay, features: Features) -> None:
+        self._play, self._features = play, features
+        self._workflow = files.parse_workflow(text, entry)
+        self._is_self = _is_self(entry)
+        if self._is_self:
+            self._workflow.steps.insert(0, Step.model_validate(REVIEW))
+        self._text = text
+        self._seed = seed
+        self._runner: Runner | None = None
+        self._turn = 0
+        self._seen: dict[str, Value] = {}
+
+    def select(self, context: Any = None) -> int:
+        self._turn += 1
+        self._seen = {"turn": self._turn, **dict(zip(self._features, map(float, context), strict=True))}
+        return 0
+
+    def update(self, arm: int, reward: float) -> None:
+        if self._runner:
+            self._runner.reward(reward)
+
+    def end_episode(self) -> None:
+        pass
+
+    def run(self) -> bool:
+        """Take a turn's steps, and return whether they included the task's own action."""
+        agent = self._play.agent
+        if self._runner is None:
+            self._runner = turn_runner(
+                self._play, self._features, self._workflow, self._seed, self_scheduling=self._is_self
+            )
+        for name, value in self._seen.items():
+            self._runner.variables[name] = value
+        try:
+            self._runner.run()
+        except WorkflowError as error:
+            if not self._is_self:
+                raise
+            # The mistake is the model's own, and mending it is part of scheduling itself.
+            agent.counts.failed_steps += 1
+            agent.announce(f"Your schedule stopped early. {error}")
+        # A note pasted into a prompt is a read. If it were free, a workflow would beat every learner.
+        for _ in range(self._runner.interpreter.notes_expanded):
+            agent.counts.add_forced(Charge.READ, completed=True)
+        return self._runner.interpreter.moved
+
+    def as_yaml(self) -> str:
+        return self._runner.as_yaml() if self._runner else self._text
+
+
+def _is_self(entry: str) -> bool:
+    return entry.strip().casefold() == SELF

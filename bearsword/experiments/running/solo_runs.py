@@ -1,0 +1,116 @@
+"""A workflow on its own, with notes and no other task: `workflow check` and `workflow run`."""
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bearsword.agents.llm.counts import Counts
+from bearsword.agents.llm.tape_format import TAPE, is_tape
+from bearsword.agents.llm.tapes.tape import Tape
+from bearsword.experiments.running.models.workflows import turn_runner
+from bearsword.experiments.task_runs import Setup, name_for
+from bearsword.memory.store import NoteStore
+from bearsword.support.errors import UserError, suggest
+from bearsword.support.files import require_ours
+from bearsword.tasks.registry import make_scenario
+from bearsword.tasks.research.task import Research
+from bearsword.workflows.expressions import Value, escape
+from bearsword.workflows.interpreter import Event
+from bearsword.workflows.language import Workflow
+from bearsword.workflows.runner import Runner
+
+DEFAULT_TASK = "Carry out the steps of a workflow, one at a time."
+DEFAULT_FOLDER = Path("tapes")
+
+RESEARCH = "`bearsword research --workflow`"
+
+
+class Finished(NamedTuple):
+    runner: Runner
+    variables: dict[str, Value]
+    """As the last repeat left them."""
+    counts: Counts
+    tape: Path
+    only_replayed: bool
+
+
+def where_it_runs(workflow: Workflow, setup: Setup) -> str:
+    """The commands that have all the workflow's tools and variables. Where none has, the nearest one's complaints."""
+    checks: dict[str, Callable[[], object]] = {
+        "`bearsword workflow run`": lambda: _check_alone(workflow, setup),
+        "a sweep, among its `bandits`": lambda: _check_in_a_sweep(workflow, setup),
+        RESEARCH: lambda: Research("?", []).runner(setup.rehearsal(), workflow),
+    }
+    complaints: dict[str, UserError] = {}
+    for place, check in checks.items():
+        try:
+            check()
+        except UserError as error:
+            complaints[place] = error
+    places = [place for place in checks if place not in complaints]
+    if not places:
+        raise min(complaints.values(), key=lambda error: str(error).count("\n"))
+    # Any workflow could stand in for the research phases, but only one that uses their tools would write a report.
+    return ", or with ".join([place for place in places if place != RESEARCH] or places)
+
+
+def _check_in_a_sweep(workflow: Workflow, setup: Setup) -> None:
+    scenario = make_scenario()
+    turn_runner(scenario.model_play(setup.rehearsal()), scenario.features, workflow)
+
+
+def _check_alone(workflow: Workflow, setup: Setup) -> None:
+    for step, _ in Runner(setup.rehearsal(), workflow).learned():
+        if not workflow.reward:
+            raise UserError(f"{step.state.where}: `prob: learn` needs a reward, such as `reward: subwork_done`.")
+
+
+def _check_tape(path: Path, facts: dict[str, Any], notes: Path) -> None:
+    """Before the store is opened, so that a tape that is refused leaves no new store behind."""
+    require_ours(path, TAPE, inputs=[notes])
+    if is_tape(path):
+        Tape(path, facts).close()
+
+
+def with_variables(workflow: Workflow, values: Mapping[str, Value]) -> Workflow:
+    """The workflow with other starting values in its `env`. Text among them is never expanded."""
+    for name in values.keys() - workflow.env.keys():
+        raise UserError(f"The workflow's `env` has no variable {name!r}. {suggest(name, workflow.env)}")
+    literal = {name: escape(value) if isinstance(value, str) else value for name, value in values.items()}
+    return workflow.model_copy(update={"env": workflow.env | literal})
+
+
+def run_alone(
+    workflow: Workflow,
+    setup: Setup,
+    *,
+    task: str = DEFAULT_TASK,
+    repeat: int = 1,
+    notes: Path | None = None,
+    tape: Path | None = None,
+    watch: Callable[[Event], None] = lambda event: None,
+) -> Finished:
+    """Run the workflow `repeat` times, or go on from its tape."""
+    places = where_it_runs(workflow, setup)
+    try:
+        _check_alone(workflow, setup)
+    except UserError as error:
+        raise UserError(f"{error}\nAs it stands, this workflow runs with {places}.") from None
+    written = workflow.model_dump(by_alias=True, exclude_defaults=True)
+    facts = setup.facts("workflow", prompt=task, workflow=written, notes=notes and str(notes))
+    path = tape or DEFAULT_FOLDER / f"{name_for(workflow.name or 'workflow', facts)}.jsonl"
+    if notes:
+        _check_tape(path, facts, notes)
+    with closing(NoteStore(notes)) as store, setup.agent(task, path, facts, store) as agent:
+
+        def log_and_watch(event: Event) -> None:
+            agent.log("workflow_step", step=event.step, tool=event.tool)
+            watch(event)
+
+        runner = Runner(agent, workflow, seed=setup.seed, self_scheduling=True, watch=log_and_watch)
+        for number in range(1, repeat + 1):
+            variables = runner.run()
+            only_replayed = agent.replaying
+            agent.log("workflow_end", repeat=number)
+    return Finished(runner, variables, agent.counts, path, only_replayed)

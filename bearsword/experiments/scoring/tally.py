@@ -1,0 +1,42 @@
+"""Sums over a run's turns: for each hundredth of the run, for each arm, and for each fact."""
+
+import numpy as np
+
+from bearsword.support.kernels import Array, entry, inline, record
+
+POINTS = 100
+FINAL_POINTS = slice(80, None)  # The last fifth.
+
+SUMS = record(turns=np.int64, reward=np.float64, goals=np.int64, reads=np.int64, writes=np.int64)
+ARM_SUMS = record(turns=np.int64, reward=np.float64)
+
+
+@inline
+def point_of(turn: int, turns: int) -> int:
+    """The hundredth in which a turn, counted from 0, ends."""
+    return ((turn + 1) * POINTS - 1) // turns
+
+
+@inline
+def first_turn_of(point: int, turns: int) -> int:
+    return point * turns // POINTS
+
+
+@entry
+def add_turns(curve: Array, arms: Array, facts: Array, log: Array, start: int, turns: int) -> None:
+    """Add a stretch that begins at turn `start` of a run of `turns`."""
+    for point in range(point_of(start, turns), point_of(start + len(log) - 1, turns) + 1):
+        sums = curve[point]
+        reward, goals, reads, writes = sums.reward, 0, 0, 0
+        part = log[max(first_turn_of(point, turns) - start, 0) : first_turn_of(point + 1, turns) - start]
+        for index in range(len(part)):
+            turn = part[index]
+            reward += turn.reward
+            goals, reads, writes = goals + turn.won, reads + turn.reads, writes + turn.writes
+            arms[turn.arm].turns += 1
+            arms[turn.arm].reward += turn.reward
+            for fact in range(len(turn.facts)):
+                facts[fact] += turn.facts[fact]
+        sums.reward = reward
+        sums.turns, sums.goals = sums.turns + len(part), sums.goals + goals
+        sums.reads, sums.writes = sums.reads + reads, sums.writes + writes

@@ -1,1 +1,0 @@
-"""The bear-and-sword maze: rules, map text, generator, distances and drawing."""

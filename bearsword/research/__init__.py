@@ -1,1 +1,0 @@
-"""The second task: a report in chapters, researched from a folder of documents."""

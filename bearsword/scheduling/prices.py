@@ -1,0 +1,39 @@
+"""What memory costs, in the units of a task's reward."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from bearsword.support.checked import CheckedKeys
+from bearsword.support.kernels import Array, Record, inline, record
+
+Price = Annotated[float, Field(ge=0, le=1e6)]
+
+# Beside `operation`, each is what that kind of operation costs on top of it.
+PRICES = record(operation=np.float64, read=np.float64, append=np.float64, summary=np.float64)
+
+
+class Prices(CheckedKeys):
+    op_cost: Price = 0.02
+    """What each read or write costs, unless it has a price of its own."""
+    read_cost: Price | None = None
+    append_cost: Price | None = None
+    summary_cost: Price | None = None
+
+    @staticmethod
+    def in_words(keys: Mapping[str, Any], read: str) -> str:
+        named = {read: "read_cost", "an append": "append_cost", "a summary": "summary_cost"}
+        prices = ", ".join(f"{what} {keys.get(key, keys['op_cost']):g}" for what, key in named.items())
+        return f"Prices: {prices}."
+
+    def prices(self) -> Array:
+        own = (self.read_cost, self.append_cost, self.summary_cost)
+        return np.array([(self.op_cost, *(0 if price is None else price - self.op_cost for price in own))], PRICES)
+
+
+@inline
+def charge(prices: Record, reads: int, writes: int, summarised: bool) -> float:
+    for_writes = (prices.summary if summarised else prices.append) * writes
+    return float(prices.operation * (reads + writes) + prices.read * reads + for_writes)

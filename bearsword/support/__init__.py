@@ -1,0 +1,15 @@
+"""What any program needs: kernels, random streams, YAML, files and errors."""
+
+__all__ = [
+    "awaiting",
+    "chance",
+    "checked",
+    "errors",
+    "files",
+    "kernel_cache",
+    "kernels",
+    "phrases",
+    "plugins",
+    "sources",
+    "yamlfile",
+]

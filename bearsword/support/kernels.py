@@ -1,0 +1,112 @@
+"""How our Numba functions are compiled.
+
+A `kernel` is called by other kernels. An `entry` is called from Python and is cached on disk. Neither allocates:
+state lives in NumPy records, so Numba's reference counting is switched off.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import BuiltinFunctionType, FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import cgutils, event
+from numba.extending import intrinsic, register_jitable
+
+from bearsword.support.kernel_cache import KernelCache
+
+Record = Any
+"""One element of a structured array. Kernels reach its fields as attributes."""
+Array = np.ndarray[Any, Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+whole = cast(Callable[[Any], int], np.int64)
+"""Widens a small integer in a kernel, where `int` would keep its type."""
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def record(**fields: Any) -> np.dtype[Any]:
+    """A record type. A field is a dtype, or (dtype, shape) for an array."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def kernel(function: Function, *, inlined: bool = False) -> Function:
+    vars(function)["inlined"] = inlined  # For the cache to see.
+    # Unless it is set, `forceinline` is inherited from the caller.
+    return cast(Function, register_jitable(forceinline=inlined, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A kernel that is small or hot enough to be merged into each caller."""
+    return kernel(function, inlined=True)
+
+
+def entry(function: Function, *, nogil: bool = False) -> Function:
+    options = _OPTIONS | {"nogil": nogil}
+    compiled = numba.njit(function, **options)
+    compiled._cache = KernelCache(function, options)
+    return cast(Function, compiled)
+
+
+def bind(function: Function, variant: str, *, nogil: bool = False, **kernels: Any) -> Function:
+    """An entry made from `function`, in which each given name calls the given kernel."""
+    copy = FunctionType(function.__code__, function.__globals__ | kernels, function.__name__)
+    copy.__qualname__ = f"{function.__name__}_{variant}".replace("-", "_")
+    return cast(Function, entry(copy, nogil=nogil))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
+    """`target[to : to + count] = source[start : start + count]`. A loop would move one byte at a time."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        ends = [
+            builder.gep(context.make_array(signature.args[at])(context, builder, values[at]).data, [values[at + 1]])
+            for at in (0, 2)
+        ]
+        cgutils.raw_memcpy(builder, *ends, values[4], 1)
+
+    return numba.void(target, numba.int64, source, numba.int64, numba.int64), generate
+
+
+def type_of(*values: Any) -> tuple[Any, ...]:
+    return tuple(map(numba.typeof, values))
+
+
+def direct(compiled: Any, types: tuple[Any, ...]) -> Callable[..., Any]:
+    """An entry for arguments of exactly these types. It skips Numba's check of them, so the caller must make sure."""
+    return cast(Callable[..., Any], compiled.compile(types))
+
+
+class HoldsEntries:
+    """A base for classes that keep `direct` entries in cached properties, which a copy or a pickle looks up afresh."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not isinstance(value, BuiltinFunctionType)}
+
+
+def pointer_to(compiled: Any, types: tuple[Any, ...]) -> Any:
+    """An entry as an argument of another, which calls it without compiling it again. It cannot raise."""
+    compiled.compile(types)
+    return numba.types.CompileResultWAP(compiled.overloads[types])
+
+
+@contextmanager
+def on_first_compile(tell: Callable[[], None]) -> Iterator[None]:
+    """Call `tell` once if, within this block, a kernel is not in the cache."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        told = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.told:
+                self.told = True
+                tell()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

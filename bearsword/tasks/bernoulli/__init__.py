@@ -1,0 +1,1 @@
+"""Plain arms, to check a learner against the textbook."""

@@ -1,0 +1,38 @@
+"""The reasons for which something in a data set is left out or mended."""
+
+from collections.abc import Mapping
+from enum import Enum
+
+from bearsword.support.phrases import counted
+
+
+class Flaw(Enum):
+    """What was done, to what, and why."""
+
+    UNANSWERABLE = "Left out", "question", "with no true answer"
+    NO_EVIDENCE = "Left out", "question", "with no valid evidence"
+    BAD_CHOICES = "Left out", "question", "whose answer is not one of two or more choices"
+    DUPLICATE_QUESTION = "Left out", "duplicate question", ""
+    BAD_EVIDENCE_ID = "Left out", "evidence id", "naming no message"
+    FACT_WITHOUT_EVIDENCE = "Left out", "fact", "with no valid evidence"
+    DUPLICATE_FACT = "Left out", "duplicate fact", ""
+    DUPLICATE_MESSAGE = "Left out", "duplicate message", ""
+    EMPTY_TEXT = "Left out", "empty text", ""
+    EMPTY_CONVERSATION = "Left out", "conversation", "with no messages"
+    MISSPELT_ID = "Mended", "misspelt id", ""
+    BAD_AFTER = "Mended", "question", "whose `after` named no message or one before the evidence"
+    DUPLICATE_CONVERSATION = "Merged", "duplicate conversation", ""
+
+
+def tell(flaws: Mapping[Flaw, int]) -> list[str]:
+    """A sentence for each thing that was done.
+
+    >>> tell({Flaw.MISSPELT_ID: 1, Flaw.DUPLICATE_FACT: 2, Flaw.UNANSWERABLE: 3})
+    ['Left out: 3 questions with no true answer, 2 duplicate facts.', 'Mended: 1 misspelt id.']
+    """
+    phrases: dict[str, list[str]] = {}
+    for flaw in Flaw:
+        if count := flaws.get(flaw):
+            action, noun, reason = flaw.value
+            phrases.setdefault(action, []).append(f"{counted(count, noun)} {reason}".strip())
+    return [f"{action}: {', '.join(told)}." for action, told in phrases.items()]

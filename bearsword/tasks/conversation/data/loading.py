@@ -1,0 +1,105 @@
+"""Reads a data set in any of the formats, which it knows by content and not by name."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from bearsword.support.errors import UserError, suggest
+from bearsword.support.phrases import counted
+from bearsword.tasks.conversation.data.checking import checked
+from bearsword.tasks.conversation.data.flaws import Flaw, tell
+from bearsword.tasks.conversation.data.generator import generate
+from bearsword.tasks.conversation.data.halves import HALVES, Half, halve
+from bearsword.tasks.conversation.data.json_entries import Entry, entries
+from bearsword.tasks.conversation.data.locomo import from_locomo, is_locomo
+from bearsword.tasks.conversation.data.prefeval import from_prefeval, is_prefeval, prefeval_files
+from bearsword.tasks.conversation.data.records import Conversation, content_digest
+from bearsword.tasks.conversation.data.written import WrittenConversation
+
+MAX_BYTES = 100_000_000
+
+_Files = tuple[tuple[Path, bytes], ...]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    conversations: tuple[Conversation, ...] = field(repr=False)
+    flaws: Counter[Flaw] = field(default_factory=Counter)
+    """What was left out or mended in the whole data set, even if this is a half of it."""
+    half: Half | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the conversations, and not with how or where their file is saved."""
+        return content_digest(self.conversations)
+
+    @property
+    def summary(self) -> str:
+        messages = counted(sum(len(each.messages) for each in self.conversations), "message")
+        questions = counted(sum(len(each.questions) for each in self.conversations), "question")
+        size = f"{counted(len(self.conversations), 'conversation')} with {messages} and {questions}"
+        if self.half is None:
+            return " ".join([f"{size}.", *tell(self.flaws)])
+        told = [sentence.replace(":", " in the whole set:", 1) for sentence in tell(self.flaws)]
+        return " ".join([f"The {self.half} half: {size}.", *told])
+
+
+def load(path: Path | str | None, half: Half | None = None, *, seed: int = 0, count: int = 100) -> Dataset:
+    """The conversations at `path`, or with no path, `count` that are generated from `seed`.
+
+    >>> load(None, "tune", count=2).summary
+    'The tune half: 2 conversations with 312 messages and 88 questions.'
+    """
+    if half is not None and half not in HALVES:
+        raise UserError(f"There is no half called {half!r}. {suggest(half, HALVES)}")
+    if path is None:
+        numbers = range(count) if half is None else range(HALVES.index(half), 2 * count, 2)
+        return Dataset(tuple(generate(seed, number) for number in numbers), half=half)
+    dataset = _datasets(_contents(Path(path)))[half]
+    if not any(conversation.questions for conversation in dataset.conversations):
+        raise UserError(f"{path} has no question to score. {dataset.summary}")
+    return dataset
+
+
+def _contents(path: Path) -> _Files:
+    files, room = [], MAX_BYTES
+    try:
+        for each in prefeval_files(path) if path.is_dir() else [path]:
+            if each.exists() and not each.is_file():
+                raise UserError(f"Cannot read {each}: it is not a plain file.")
+            if (room := room - each.stat().st_size) < 0:
+                raise UserError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
+            files.append((each, each.read_bytes()))
+    except OSError as error:
+        raise UserError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
+    return tuple(files)
+
+
+@lru_cache(8)
+def _datasets(files: _Files) -> dict[Half | None, Dataset]:
+    flaws: Counter[Flaw] = Counter()
+    found = [(path, entry) for path, content in files for entry in entries(content, str(path))]
+    if found and is_prefeval(found[0][1]):
+        halves = from_prefeval(found, flaws)
+        whole = [conversation for half in HALVES for conversation in halves[half]]
+    else:
+        whole = checked(((_written(entry), entry.where) for _, entry in found), flaws)
+        halves = halve(whole, lambda each: len(each.questions), _identity)
+    datasets: dict[Half | None, Dataset] = {None: Dataset(tuple(whole), +flaws)}
+    for half, members in halves.items():
+        ids = {member.id for member in members}
+        datasets[half] = Dataset(tuple(each for each in whole if each.id in ids), +flaws, half)
+    return datasets
+
+
+def _written(entry: Entry) -> WrittenConversation:
+    return from_locomo(entry) if is_locomo(entry) else entry.read_as(WrittenConversation)
+
+
+def _identity(conversation: Conversation) -> str:
+    """No id counts, since a missing one is made from the order of the file."""
+    return content_digest([(each.speaker, each.text, each.time) for each in conversation.messages])

@@ -1,0 +1,35 @@
+# The data sets that `bearsword data` downloads. Each address names a commit, and each file has its SHA-256.
+
+locomo:
+  credit: 'LoCoMo: Maharana et al. 2024, "Evaluating Very Long-Term Conversational Memory of LLM Agents"'
+  licence: CC BY-NC 4.0, which forbids commercial use and requires credit (https://creativecommons.org/licenses/by-nc/4.0/)
+  address: https://raw.githubusercontent.com/snap-research/locomo/3eb6f2c585f5e1699204e3c3bdf7adc5c28cb376/data
+  files:
+    locomo10.json: 79fa87e90f04081343b8c8debecb80a9a6842b76a7aa537dc9fdf651ea698ff4
+
+prefeval:
+  credit: 'PrefEval: Zhao et al. 2025, "Do LLMs Recognize Your Preferences?" (arXiv 2502.09597)'
+  licence: CC BY-NC 4.0, which forbids commercial use and requires credit (https://creativecommons.org/licenses/by-nc/4.0/)
+  address: https://raw.githubusercontent.com/amazon-science/PrefEval/50795054b5ff5f418d2b768a331d71e480f93331/benchmark_dataset/mcq_options
+  files:
+    education_learning_styles.json: 36c1f9d9121c88ae8d5534e13a7eca43b8659367f76816d34d6dc89b203b3ba0
+    education_resources.json: 96d2c922f331a497290ac1fedee3dcb950fe1139f3009173969130fccc3cf4ba
+    entertain_games.json: d60a04b77ad82d338e3182d9717ef3ae36425b9c9f12a735e526548ca0bfbf1b
+    entertain_music_book.json: 3aad8ca57fc3596bf4765bff4f31e53b90e83ab9df1b769777ad130077a6e0c4
+    entertain_shows.json: 1d1365624dd4379a4c194bfd12bfd7329e6b26715c3eef89b41673e956b10287
+    entertain_sports.json: 1357603248b8b60b2358f8ee3bbfeaab907ac2de7706739ccbe85a2957c9fbab
+    lifestyle_beauty.json: 51f7ec952061df585f510c222e51c29ad80b96540404b984fb55085ec38a81d0
+    lifestyle_dietary.json: d3201163475aae5dd49021190838d81952913b86d1b7dd45a06a90ad7c49fb4c
+    lifestyle_fit.json: e1af67c5e6458d7bbaed6836ee0ce2c5c53bdba766e3aa117083573b59f22b02
+    lifestyle_health.json: 8c4162e63abb8daaced2bdd3547797401189f45ad537b387f53f8b9d9ee28be6
+    pet_ownership.json: 2beb37b0735284d5bdc75d47f8182e498b71dc034c2679a74083592adb90673a
+    professional_work_location_style.json: 938a6c2c7a8a035e3ec4239a24e42d17a40d7b6bd5c221ae4f5fb050da52a197
+    shop_fashion.json: b3576f8387e85e7792007fa39152ea9dcb5bede2d370d9d92514a78b2b78d27b
+    shop_home.json: 081cba1d648168f427d165e30d68e338aa026a0bf340aa1a65c3f21e36a36777
+    shop_motors.json: f061cb93ec682a8b40d0bac737cf8469b6d37da953a22640fb93c027a01b1318
+    shop_technology.json: 473c8959ed218c3e1d40ed47b4e0b95f202e5302b7948772868b1aa10088d970
+    travel_activities.json: 4403e3761eccee1a55135b4aad924b68557696c198dfcba18807ddda27d2da04
+    travel_hotel copy.json: 7f21ddd90c55a7c76db27a97690dffb61e8a94052f89ca27ec74599a2e62e0a8
+    travel_hotel.json: ce5cb3bb4003dcb1f720c12a31a519ea070440cbea46e670dc44b22763d1b56b
+    travel_restaurant.json: 06e9c60a783ebd9e0b4691504e14e2b94a5c9574b7f4ed567d1dc154cdc902d6
+    travel_transportation.json: d836ada6b28f42c3f1394a49308dedbeeb1f587cd1721c93998cd6a545d7772f

@@ -1,0 +1,171 @@
+"""The notes written so far in one conversation, and the note store's ranked search over them, as kernels.
+
+A note is known by its number, in the order of writing. A search by words visits only the notes that share a term.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bearsword.memory.ranking import FUSION_DEPTH, fusion_score, rarity, term_score
+from bearsword.support.kernels import Array, Record, inline, kernel, record
+from bearsword.tasks.conversation.corpus import Corpus
+
+SHELF = record(by_words=np.bool_, by_meaning=np.bool_, notes=np.int64, length=np.int64, rows=np.int64)
+_HOLDERS = record(start=np.int32, count=np.int32)
+_POSTING = record(note=np.int32, mentions=np.int32, length=np.int32)
+_RANKED = record(note=np.int64, score=np.float64)
+
+
+class Index(NamedTuple):
+    shelf: Array
+    items: Array
+    """Each note's item."""
+    holders: Array
+    """For each term, its part of `postings`."""
+    postings: Array
+    columns: Array
+    """A column for each passage of a note, so that a search by meaning takes many notes in one instruction."""
+    owners: Array
+    cosines: Array
+    scores: Array
+    """Zero between searches."""
+    scored: Array
+    rankings: Array
+    """Room for a search's result, and for the two rankings that it may fuse."""
+
+
+def new_index(corpus: Corpus, by: str) -> Index:
+    """With room for all that the longest conversation could save."""
+    spans = corpus.talks["messages"]["start"], corpus.talks["facts"]["end"]
+    texts = corpus.texts[corpus.items["note"]]
+
+    def most(sizes: Array) -> int:
+        totals = np.concatenate([[0], np.cumsum(sizes)])
+        return int((totals[spans[1]] - totals[spans[0]]).max())
+
+    notes = most(np.ones(len(texts), np.int64))
+    postings, rows = (most(texts[part]["end"] - texts[part]["start"]) for part in ("terms", "vectors"))
+    return Index(
+        np.array([(by != "meaning", by != "words", 0, 0, 0)], SHELF),
+        np.zeros(notes, np.int32),
+        np.zeros(corpus.terms["term"].max(initial=0) + 1, _HOLDERS),
+        np.zeros(postings, _POSTING),
+        np.zeros((corpus.vectors.shape[1], rows), np.float32),
+        np.zeros(rows, np.int32),
+        np.zeros(rows, np.float32),
+        np.zeros(notes),
+        np.zeros(notes + 1, np.int32),
+        np.zeros((3, FUSION_DEPTH), _RANKED),
+    )
+
+
+@kernel
+def clear(index: Index, corpus: Corpus, talk: Record) -> None:
+    """Empty the index, and give each term room for every note of this conversation that holds it."""
+    shelf = index.shelf[0]
+    for note in range(shelf.notes):
+        terms = corpus.texts[corpus.items[index.items[note]].note].terms
+        for place in range(terms.start, terms.end):
+            index.holders[corpus.terms[place].term].count = 0
+    shelf.notes = shelf.length = shelf.rows = 0
+    room = 0
+    for placing in (False, True):
+        for item in range(talk.messages.start, talk.facts.end):
+            terms = corpus.texts[corpus.items[item].note].terms
+            for place in range(terms.start, terms.end):
+                holders = index.holders[corpus.terms[place].term]
+                if not placing:
+                    holders.count += 1
+                elif holders.count:
+                    holders.start, room, holders.count = room, room + holders.count, 0
+
+
+@kernel
+def add_note(index: Index, corpus: Corpus, item: int) -> None:
+    shelf, text = index.shelf[0], corpus.texts[corpus.items[item].note]
+    index.items[shelf.notes] = item
+    for place in range(text.terms.start, text.terms.end):
+        holders = index.holders[corpus.terms[place].term]
+        posting = index.postings[holders.start + holders.count]
+        posting.note, posting.mentions, posting.length = shelf.notes, corpus.terms[place].mentions, text.length
+        holders.count += 1
+    for row in range(text.vectors.start, text.vectors.end):
+        for dimension in range(len(index.columns)):
+            index.columns[dimension, shelf.rows] = corpus.vectors[row, dimension]
+        index.owners[shelf.rows] = shelf.notes
+        shelf.rows += 1
+    shelf.notes += 1
+    shelf.length += text.length
+
+
+@kernel
+def search(index: Index, corpus: Corpus, query: Record, ranking: Array) -> int:
+    """Fill `ranking` with the best notes, best first, and return how many there are."""
+    shelf = index.shelf[0]
+    if not shelf.by_meaning:
+        return _by_words(index, corpus, query, ranking)
+    if not shelf.by_words:
+        return _by_meaning(index, corpus, query, ranking)
+    sizes = _by_words(index, corpus, query, index.rankings[1]), _by_meaning(index, corpus, query, index.rankings[2])
+    count = 0
+    for part in range(len(sizes)):
+        for place in range(sizes[part]):
+            count = _add_score(index, count, index.rankings[1 + part, place].note, fusion_score(place))
+    return _best(index, count, ranking)
+
+
+@kernel
+def _by_words(index: Index, corpus: Corpus, query: Record, ranking: Array) -> int:
+    shelf, count = index.shelf[0], 0
+    for place in range(query.terms.start, query.terms.end):
+        holders = index.holders[corpus.terms[place].term]
+        if holders.count:
+            weight, mean_length = rarity(shelf.notes, holders.count), shelf.length / shelf.notes
+            for at in range(holders.start, holders.start + holders.count):
+                posting = index.postings[np.uint64(at)]
+                score = term_score(weight, posting.mentions, posting.length, mean_length)
+                count = _add_score(index, count, posting.note, score)
+    return _best(index, count, ranking)
+
+
+@kernel
+def _by_meaning(index: Index, corpus: Corpus, query: Record, ranking: Array) -> int:
+    rows, cosines = index.shelf[0].rows, index.cosines
+    for row in range(rows):
+        cosines[row] = 0.0
+    for dimension in range(len(index.columns)):
+        column, value = index.columns[dimension], corpus.vectors[query.vectors.start, dimension]
+        for row in range(rows if value else 0):
+            cosines[np.uint64(row)] += column[np.uint64(row)] * value
+    for row in range(rows):
+        # Rounded as the store rounds it, and raised above the 0 that stands for no score.
+        note, score = index.owners[row], np.rint(cosines[row] * np.float32(1e4)) + 2e4
+        index.scores[note], index.scored[note] = max(index.scores[note], score), note
+    return _best(index, index.shelf[0].notes, ranking)
+
+
+@inline
+def _add_score(index: Index, count: int, note: int, score: float) -> int:
+    """Return how many notes now have a score."""
+    before = index.scores[np.uint64(note)]
+    index.scores[np.uint64(note)], index.scored[np.uint64(count)] = before + score, note
+    return count + int(before == 0.0)
+
+
+@kernel
+def _best(index: Index, count: int, ranking: Array) -> int:
+    """Fill `ranking` from the notes that have a score, the newer of equals first, and put the scores back to zero."""
+    size = 0
+    for at in range(count):
+        note = index.scored[np.uint64(at)]
+        score, index.scores[np.uint64(note)] = index.scores[np.uint64(note)], 0.0
+        place = size
+        while place and (score, note) > (ranking[place - 1].score, ranking[place - 1].note):
+            if place < len(ranking):
+                ranking[place].note, ranking[place].score = ranking[place - 1].note, ranking[place - 1].score
+            place -= 1
+        if place < len(ranking):
+            ranking[place].note, ranking[place].score = note, score
+            size = min(size + 1, len(ranking))
+    return size

@@ -1,0 +1,59 @@
+"""The conversations that a scenario plays, with their arrays, made once in a process."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
+from functools import lru_cache
+from threading import Lock
+from typing import NamedTuple
+
+from bearsword.memory import embedders
+from bearsword.memory.search import Searcher
+from bearsword.memory.store import NoteStore
+from bearsword.support.kernel_cache import cache_folder
+from bearsword.support.kernels import Array
+from bearsword.tasks.conversation.corpus import Corpus, build_corpus
+from bearsword.tasks.conversation.data import TURNS, Conversation, Dataset, Half, load
+
+BATCH = 128
+"""Conversations are generated this many at a time."""
+MOST_GENERATED_TURNS = 40 * BATCH * TURNS
+
+_building = Lock()
+
+
+class Library(NamedTuple):
+    conversations: Sequence[Conversation]
+    corpus: Corpus
+    batch: int
+
+
+def generated_library(half: Half | None, turns: int | None, embedder: str | None) -> Library:
+    with _building:
+        return _generated(half, math.ceil((turns or 1) / (BATCH * TURNS)), embedder)
+
+
+def library_of(dataset: Dataset, embedder: str | None) -> Library:
+    with _building:
+        return _loaded(dataset, embedder)
+
+
+@lru_cache(4)
+def _generated(half: Half | None, batches: int, embedder: str | None) -> Library:
+    conversations = load(None, half, count=batches * BATCH).conversations
+    return Library(conversations, _corpus(conversations, embedder, exact_facts=True), BATCH)
+
+
+@lru_cache(4)
+def _loaded(dataset: Dataset, embedder: str | None) -> Library:
+    conversations = dataset.conversations
+    return Library(conversations, _corpus(conversations, embedder, exact_facts=False), len(conversations))
+
+
+def _corpus(conversations: Sequence[Conversation], embedder: str | None, *, exact_facts: bool) -> Corpus:
+    def embed(texts: Sequence[str]) -> Array:
+        # A model's vectors are slow to make, so they are kept, under hashes of their texts.
+        with closing(NoteStore(None if embedder == "hashed" else cache_folder() / "vectors.db")) as store:
+            return Searcher(store, embedders.BUILT_IN[str(embedder)]).vectors(texts)
+
+    return build_corpus(conversations, exact_facts=exact_facts, embed=embed if embedder else None)

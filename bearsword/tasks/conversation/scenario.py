@@ -1,0 +1,199 @@
+"""A conversation scenario: the data, the assistant's limits, and the prices."""
+
+import hashlib
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, PrivateAttr
+
+from bearsword.bandits.features import Features
+from bearsword.memory.search import By
+from bearsword.scheduling.memory_state import MAX_CONTEXT
+from bearsword.scheduling.observer import COMMON_FEATURES
+from bearsword.scheduling.prices import Price, Prices
+from bearsword.support.kernels import Array
+from bearsword.tasks.conversation.data import TURNS, Dataset, Half, load
+from bearsword.tasks.conversation.index import new_index
+from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS, Library, generated_library, library_of
+from bearsword.tasks.conversation.simulation import (
+    ASSISTANT,
+    DEPTHS,
+    FACTS,
+    TRAITS,
+    SimulatedConversations,
+    Simulation,
+)
+from bearsword.tasks.conversation.suite import SUITE
+from bearsword.tasks.conversation.timeline import new_timeline
+from bearsword.tasks.protocol import Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
+
+if TYPE_CHECKING:
+    from bearsword.agents.llm.agent import Agent
+    from bearsword.agents.llm.tapes.viewing.frames import Telling
+
+Chance = Annotated[float, Field(ge=0, le=1)]
+
+SUCCESS = Column("success", "Success", 2)
+_OWN_PRICES = ("read_cost", "append_cost", "summary_cost")
+_WRITES = ((0, "summary"), (1, "append"), ("before-forgetting", "summary"))
+
+
+class ConversationScenario(Scenario, Prices):
+    task_name, named, failings = "conversation", SUITE, TRAITS
+    needing_files = ("locomo", "prefeval")
+    compiled = takes_models = True
+    fact_count, shown = len(FACTS), SUCCESS
+
+    data: Path | None = None
+    """LoCoMo's JSON, PrefEval's folder or a JSONL file. Without it, conversations are generated."""
+    half: Half | None = None
+    context: int = Field(20, ge=1, le=MAX_CONTEXT)
+    """How many of the last messages the prompt holds."""
+    search: By = "words"
+    embedder: Literal["local", "hashed"] = "local"
+    """For the simulated assistant's search by meaning. A model has an `embedder` of its own."""
+    summariser: Literal["model", "data"] = "model"
+    """Whether a model writes its own summaries, or saves what the simulated assistant would."""
+    summary_loss: Chance = 0.2
+    """The chance that a summary leaves out a fact. A data set's own facts have been through a real summary already."""
+    token_cost: Price = 0.0
+    """For 1,000 tokens of notes brought into a prompt."""
+    with_evidence: Chance = 1.0
+    """Success on a question whose evidence is all in the prompt."""
+    without_evidence: Chance = 0.0
+    note_harm: Chance = 0.0
+    """The share of the evidence's benefit that each other note in the prompt takes away."""
+
+    _dataset: Dataset | None = PrivateAttr(None)
+    _told: bool = PrivateAttr(False)
+
+    @classmethod
+    def of(cls, keys: Keys, folder: Path = Path()) -> Self:
+        scenario = cls(**keys)
+        if scenario.data is not None:
+            scenario = scenario.model_copy(update={"data": (folder / scenario.data.expanduser()).resolve()})
+            scenario._dataset = load(scenario.data, scenario.half)
+        return scenario
+
+    @classmethod
+    def changed(cls, base: Keys, given: Keys) -> Keys:
+        """An `op_cost` takes the place of the base's three prices, beside which it would do nothing."""
+        return {key: value for key, value in base.items() if "op_cost" not in given or key not in _OWN_PRICES} | {
+            **given
+        }
+
+    def resolved(self) -> dict[str, Any]:
+        return dict.fromkeys(_OWN_PRICES, self.op_cost) | super().resolved()
+
+    def entry(self) -> dict[str, Any]:
+        return {"task": self.task_name} | self.resolved()
+
+    @classmethod
+    def deciding(cls, resolved: Keys, *, simulated: bool) -> dict[str, Any]:
+        """Data may move. Its content is among the `inputs`, and in every prompt."""
+        return super().deciding(resolved, simulated=simulated) | {"data": "data" in resolved}
+
+    def code(self, agent: str = "scripted") -> list[str]:
+        return [__name__, *[f"{__package__}.model_play"] * (agent == "model")]
+
+    def inputs(self) -> str:
+        if self._dataset:
+            return self._dataset.digest
+        return hashlib.sha256((files(f"{__package__}.data") / "wording.yaml").read_bytes()).hexdigest()[:16]
+
+    @property
+    def notice(self) -> str:
+        return self._dataset.summary if self._dataset else ""
+
+    @property
+    def features(self) -> Features:
+        return COMMON_FEATURES
+
+    def play(self, agent: Any = None, turns: int | None = None) -> SimulatedConversations:
+        library = self.library(turns, None if self.search == "words" else self.embedder)
+        return SimulatedConversations(self.simulation(library, self.search))
+
+    def model_play(self, agent: "Agent", turns: int | None = None) -> ModelPlay:
+        from bearsword.tasks.conversation.model_play import ModelConversations
+
+        return ModelConversations(self, agent, self.library(turns, None))
+
+    def estimator(self, model: Keys) -> Estimator:
+        from bearsword.tasks.conversation.fit import ConversationEstimator
+
+        return ConversationEstimator(self.summariser)
+
+    def library(self, turns: int | None, embedder: str | None) -> Library:
+        return library_of(self._dataset, embedder) if self._dataset else generated_library(self.half, turns, embedder)
+
+    def simulation(self, library: Library, search: By) -> Simulation:
+        assistant, corpus = np.zeros(1, ASSISTANT), library.corpus
+        assistant["memory"]["context"], assistant["prices"], assistant["told"] = self.context, self.prices(), self._told
+        for key in ("token_cost", *TRAITS):
+            assistant[key] = getattr(self, key)
+        timeline = new_timeline(corpus, library.batch, self.summary_loss)
+        return Simulation(assistant, corpus, timeline, new_index(corpus, search))
+
+    def run_length(self, turns: int) -> int:
+        return min(turns, sum(self._lengths) if self._dataset else MOST_GENERATED_TURNS)
+
+    @property
+    def _lengths(self) -> list[int]:
+        talks = self._dataset.conversations if self._dataset else ()
+        return [len(talk.messages) + len(talk.questions) for talk in talks] or [TURNS]
+
+    def reward_range(self, hold: int = 1) -> tuple[float, float]:
+        """A deep search is taken to bring 50 tokens a note."""
+        read, append, summary = (self.resolved()[price] for price in _OWN_PRICES)
+        return -(read + max(append, summary) + self.token_cost * DEPTHS[-1] * 50 / 1000), 1.0
+
+    @property
+    def sample_turns(self) -> int:
+        return max(2000, 3 * max(self._lengths))
+
+    @property
+    def context_sizes(self) -> list[int]:
+        return [self.context] * (self.context < max(self._lengths))
+
+    def ceiling(self) -> Ceiling:
+        """It is told which turns are questions, and so searches on those alone and saves none of them."""
+        told = self.model_copy()
+        told._told = True
+        rules = [("rule", 0, reads, *write) for reads in range(1, len(DEPTHS)) for write in _WRITES]
+        return Ceiling("told", told, [("fixed",), *rules])
+
+    def turn_cells(self, facts: Array) -> dict[str, Array]:
+        asked, success, evidence, extra_notes, cost, tokens = facts.T
+        of_questions = {"success": success, "evidence": evidence, "extra_notes": extra_notes}
+        cells = {name: np.where(asked, values, np.nan) for name, values in of_questions.items()}
+        return {"question": asked > 0, **cells, "memory_cost": cost.round(9), "memory_tokens": tokens.astype(int)}
+
+    def episode_counts(self, facts: Array) -> dict[str, Array]:
+        asked, success, _, _, cost, tokens = facts.T
+        return {"questions": asked > 0, "answered": success, "memory_cost": cost, "memory_tokens": tokens.astype(int)}
+
+    def run_cells(self, totals: Array) -> dict[str, float]:
+        asked, success, evidence, _, cost, tokens = totals.tolist()
+        means = {"success": success / (asked or np.nan), "evidence": evidence / (asked or np.nan)}
+        return {"questions": int(asked), **means, "memory_cost": cost, "memory_tokens": int(tokens)}
+
+    @classmethod
+    def describe(cls, keys: Keys) -> Description:
+        source = f"Conversations from {Path(keys['data']).name}" if "data" in keys else "Generated conversations"
+        half = f", the {keys['half']} half" if "half" in keys else ""
+        search = {"both": "words and meaning"}.get(keys["search"], keys["search"])
+        return Description(
+            f"{source}{half}. The prompt holds the last {keys['context']:,} messages, and search is by {search}.",
+            f"A right answer pays 1. {Prices.in_words(keys, 'a search')} "
+            f"1,000 tokens of notes cost {keys['token_cost']:g}.",
+            (Column("memory_cost", "Memory cost"), SUCCESS),
+            calls_each_step=False,
+        )
+
+    @classmethod
+    def telling(cls) -> "Telling":
+        from bearsword.agents.llm.tapes.viewing.frames import Telling
+
+        return Telling(lambda turn: f"a question, success {turn['success']:.2f}" if turn["question"] else "a message")

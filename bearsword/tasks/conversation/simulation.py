@@ -1,0 +1,164 @@
+"""One turn of the simulated assistant: search, answer, write, pay. It knows what its prompt would show, and no more."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bearsword.bandits.arms import FORCED, Write
+from bearsword.bandits.features import MEMORY_FEATURES
+from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, observe_memory
+from bearsword.scheduling.observer import COMMON_FEATURES
+from bearsword.scheduling.play import RESET, CompiledPlay, Result
+from bearsword.scheduling.prices import PRICES, charge
+from bearsword.support.kernels import Array, Record, entry, inline, kernel, record
+from bearsword.tasks.conversation.corpus import Corpus
+from bearsword.tasks.conversation.index import Index, add_note, clear, search
+from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn
+
+DEPTHS = (0, 2, 5, 10)
+"""The notes that a search brings, by the arm's reads."""
+FACTS = ("question", "success", "evidence", "extra_notes", "memory_cost", "memory_tokens")
+TRAITS = ("with_evidence", "without_evidence", "note_harm")
+
+ASSISTANT = record(
+    memory=MEMORY,
+    prices=PRICES,
+    token_cost=np.float64,
+    **dict.fromkeys(TRAITS, np.float64),
+    told=np.bool_,  # Whether it skips the steps that the turn cannot use.
+    covered=np.int64,  # Messages up to here have been through a summary, or were forgotten first.
+    next_fact=np.int64,
+)
+_FIRST_TEXT_FEATURE = len(MEMORY_FEATURES)
+
+
+class Simulation(NamedTuple):
+    assistant: Array
+    corpus: Corpus
+    timeline: Timeline
+    notes: Index
+
+
+class Answer(NamedTuple):
+    success: float
+    evidence: float
+    """The share of the question's evidence that was in the prompt."""
+    extra_notes: int
+    """Notes in the prompt that hold none of it."""
+
+
+@inline
+def chance_of_success(evidence: float, extra_notes: int, traits: Record) -> float:
+    gain = (traits.with_evidence - traits.without_evidence) * evidence * (1.0 - traits.note_harm) ** extra_notes
+    return float(traits.without_evidence + gain)
+
+
+@entry
+def advance_simulation(simulation: Simulation, arm: int, observation: Array) -> Result:
+    if arm == RESET:
+        _begin(simulation, observation)
+        return 0.0, False, False, 0, 0, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    assistant, corpus, timeline, notes = simulation
+    item, asked = corpus.items[timeline.turns[timeline.clock[0].turn]], is_question(timeline, corpus)
+    reads, write = FORCED[arm, 0], FORCED[arm, 1]
+    if assistant[0].told:
+        reads, write = reads * asked, 0 if asked and write == Write.APPEND else write
+    found = notes.rankings[0, : DEPTHS[reads]]
+    found = found[: search(notes, corpus, corpus.texts[item.said], found) if reads else 0]
+    tokens = 0
+    for place in range(len(found)):
+        tokens += corpus.texts[corpus.items[notes.items[found[place].note]].note].tokens
+    answer = _answer(simulation, item, found) if asked else Answer(0.0, 0.0, 0)
+    take_write(simulation, write)
+    return finish_turn(simulation, reads > 0, write, notes.shelf[0].notes, tokens, answer, observation)
+
+
+@kernel
+def take_write(simulation: Simulation, write: int) -> None:
+    assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
+    clock = timeline.clock[0]
+    if write == Write.APPEND and not is_question(timeline, corpus):
+        add_note(simulation.notes, corpus, timeline.turns[clock.turn])
+    elif write == Write.SUMMARY:
+        facts, oldest = corpus.talks[clock.talk].facts, clock.arrived - assistant.memory.context
+        while facts.start + assistant.next_fact < facts.end:
+            evidence = corpus.items[facts.start + assistant.next_fact].evidence
+            if corpus.evidence[evidence.end - 1] >= clock.arrived:
+                break
+            if corpus.evidence[evidence.start] >= oldest and timeline.kept[assistant.next_fact]:
+                add_note(simulation.notes, corpus, facts.start + assistant.next_fact)
+            assistant.next_fact += 1
+        assistant.covered = clock.arrived
+
+
+@kernel
+def finish_turn(
+    simulation: Simulation, searched: bool, write: int, notes: int, tokens: int, answer: Answer, observation: Array
+) -> Result:
+    """Charge for the turn, and bring the next."""
+    assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
+    reads, writes, asked = 1 * searched, 1 * (write != Write.NONE), is_question(timeline, corpus)
+    cost = charge(assistant.prices, reads, writes, write == Write.SUMMARY) + assistant.token_cost * tokens / 1000
+    count_turn(assistant.memory, reads, writes, notes, 1 - asked)  # A question does not stay in the context.
+    goes_on = next_turn(timeline, corpus)
+    _observe(simulation, observation)
+    facts = 1.0 * asked, answer.success, answer.evidence, 1.0 * answer.extra_notes, cost, 1.0 * tokens
+    return answer.success - cost, not goes_on, False, reads, writes, facts
+
+
+@kernel
+def _begin(simulation: Simulation, observation: Array) -> None:
+    assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
+    begin_talk(timeline, corpus)
+    clear(simulation.notes, corpus, corpus.talks[timeline.clock[0].talk])
+    begin_memory(assistant.memory, 0)
+    assistant.covered = assistant.next_fact = 0
+    _observe(simulation, observation)
+
+
+@inline
+def _observe(simulation: Simulation, observation: Array) -> None:
+    corpus, timeline = simulation.corpus, simulation.timeline
+    observe_memory(simulation.assistant[0].memory, observation)
+    features = corpus.features[corpus.items[timeline.turns[timeline.clock[0].turn]].shown]
+    for feature in range(len(features)):
+        observation[np.uint64(_FIRST_TEXT_FEATURE + feature)] = features[feature]
+
+
+@kernel
+def _answer(simulation: Simulation, question: Record, found: Array) -> Answer:
+    assistant, corpus, notes = simulation.assistant[0], simulation.corpus, simulation.notes
+    needed = corpus.evidence[question.evidence.start : question.evidence.end]
+    oldest, shown, extra_notes = simulation.timeline.clock[0].arrived - assistant.memory.context, 0, 0
+    for at in range(len(needed)):
+        is_shown = needed[at] >= oldest
+        for place in range(len(found)):
+            is_shown |= _holds_any(corpus, notes.items[found[place].note], needed[at : at + 1])
+        shown += is_shown
+    for place in range(len(found)):
+        extra_notes += not _holds_any(corpus, notes.items[found[place].note], needed)
+    return Answer(chance_of_success(shown / len(needed), extra_notes, assistant), shown / len(needed), extra_notes)
+
+
+@inline
+def _holds_any(corpus: Corpus, item: int, messages: Array) -> bool:
+    held = corpus.items[item].evidence
+    for place in range(held.start, held.end):
+        for at in range(len(messages)):
+            if corpus.evidence[place] == messages[at]:
+                return True
+    return False
+
+
+class SimulatedConversations(CompiledPlay):
+    width, fact_count, kernel = len(COMMON_FEATURES), len(FACTS), advance_simulation
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.state = simulation
+
+    @property
+    def seeding(self) -> Array:
+        return self.state.timeline.clock  # type: ignore[no-any-return]
+
+    def info(self, facts: tuple[float, ...]) -> dict[str, float]:
+        return dict(zip(FACTS, facts, strict=True))

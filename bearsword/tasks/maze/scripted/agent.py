@@ -1,0 +1,166 @@
+"""One turn of the scripted agent: look, read, write, plan, move.
+
+It knows the current view and what its last `context` exchanges show, and nothing else. A view with its move is one
+exchange, and so is each read and each write, so forced steps push older views out. A read shows its note, and a write
+shows what was written unless it was made on a branch. A test holds this equal to the prompt that a model gets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bearsword.bandits.arms import MAX_READS, Write
+from bearsword.support.chance import STREAM, Purpose, restart
+from bearsword.support.kernels import Array, Record, inline, kernel, record
+from bearsword.tasks.maze.game.names import Cell
+from bearsword.tasks.maze.game.rules import USUAL_VIEW, is_near
+from bearsword.tasks.maze.scripted.chart import CELL_SET, CHART, NOTHING, bit, fill_square, reveal, survey
+from bearsword.tasks.maze.scripted.context import CONTEXT, add_exchange, empty, oldest_held, recall
+from bearsword.tasks.maze.scripted.notes import HINTS, NEVER, NO_NOTE, NOTE, choose_note
+from bearsword.tasks.maze.scripted.planner import PLANNER, fumble, plan_move
+from bearsword.tasks.maze.scripted.spread import SPREAD, count_newest, count_read
+from bearsword.tasks.maze.scripted.summary import summarise
+
+AGENT = record(
+    slip=np.float64,
+    distraction=np.float64,
+    wrong_note=np.float64,
+    summary_loss=np.float64,
+    summary_cells=np.int64,
+    note_size=np.int64,
+    map_note=np.bool_,
+    unforced=np.bool_,  # This and the next two: whether `force` is none, inject or branch.
+    injected=np.bool_,
+    branched=np.bool_,
+    stream=STREAM,
+    note_count=np.int64,
+    appends=np.int64,  # To the newest note.
+    hints_read_at=(np.int64, (HINTS,)),
+    context=CONTEXT,
+    spread=SPREAD,
+    in_view=CELL_SET,
+    seen=CELL_SET,
+    no_cells=CELL_SET,
+    planner=PLANNER,
+    truth=CHART,  # Only `reveal` reads the cells of this.
+)
+
+_SIGHT = USUAL_VIEW // 2
+MOST_APPENDS = 500  # About as many views as a note of a model's store has room for.
+
+
+class Agents(NamedTuple):
+    """The state of several agents. Each array has one entry for each."""
+
+    agent: Array
+    ring: Array
+    """The context's exchanges, as sets of cells."""
+    notes: Array
+    pages: Array
+    """The cells that each note describes."""
+
+
+def new_agents(count: int, side: int, context: int, episode_turns: int) -> Agents:
+    exchanges = min(context, (MAX_READS + 2) * episode_turns + 1)
+    return Agents(
+        agent=np.zeros(count, AGENT),
+        ring=np.zeros((count, exchanges, side + 2), np.uint64),
+        notes=np.zeros((count, episode_turns + 1), NOTE),
+        pages=np.zeros((count, episode_turns + 1, side + 2), np.uint64),
+    )
+
+
+@kernel
+def begin(agents: Agents, index: int, maze: Record, context: int, seed: int, episode: int) -> None:
+    agent, notes, pages = agents.agent[index], agents.notes[index], agents.pages[index]
+    restart(agent.stream, seed, Purpose.AGENT.value, episode)
+    survey(agent.truth, maze)
+    empty(agent.context, context)
+    agent.note_count = agent.spread.reads = agent.spread.dot_products = 0
+    agent.hints_read_at[:] = NEVER
+    if agent.map_note:
+        _new_note(agent, notes, maze)
+        notes[0].is_map = True
+        for row in range(agent.truth.rows):
+            pages[0, row] = bit(maze.width) - bit(0) if 0 < row <= maze.height else NOTHING
+        count_newest(agent.spread, pages, 1, agent.truth.rows, 1.0)
+
+
+@inline
+def choose_action(agents: Agents, index: int, maze: Record, reads: int, write: int) -> int:
+    agent, ring, notes, pages = agents.agent[index], agents.ring[index], agents.notes[index], agents.pages[index]
+    rows = agent.truth.rows
+    fill_square(agent.in_view, rows, maze.x, maze.y, _SIGHT)
+    for _ in range(reads):
+        _read(agent, ring, notes, pages, maze)
+    if write != Write.NONE:
+        _write(agent, ring, notes, pages, maze, write)
+    recall(agent.context, ring, rows, agent.in_view, agent.seen)
+    has_map = agent.map_note and notes[0].read_at >= oldest_held(agent.context)
+    reveal(agent.planner.chart, agent.truth, agent.seen, has_map)
+    sword_near = not maze.armed and is_near(maze, maze.x, maze.y, Cell.SWORD.value)
+    action = plan_move(agent.planner, maze.x, maze.y, maze.armed, sword_near, agent.stream)
+    add_exchange(agent.context, ring, rows, agent.in_view)
+    return fumble(action, reads + (write != Write.NONE), agent.slip, agent.distraction, agent.stream)
+
+
+@inline
+def _read(agent: Record, ring: Array, notes: Array, pages: Array, maze: Record) -> None:
+    held, wrong_note = oldest_held(agent.context), 0.0 if agent.injected else agent.wrong_note
+    note = choose_note(notes, agent.note_count, maze.x, maze.y, agent.note_size, held, wrong_note, agent.stream)
+    if agent.injected and (note == NO_NOTE or notes[note].read_at >= held) and _reads_a_hint(agent, held):
+        note = NO_NOTE
+    cells = agent.no_cells[:]
+    if note != NO_NOTE:
+        notes[note].read_at = agent.context.clock
+        count_read(agent.spread, note)
+        if not notes[note].is_map:  # The map's cells are not seen: it shows ？ for a bear or a sword.
+            cells = pages[note]
+    add_exchange(agent.context, ring, agent.truth.rows, cells)
+
+
+@inline
+def _reads_a_hint(agent: Record, held: int) -> bool:
+    """The host injects a hint that is not in the context before it repeats a note."""
+    for hint in range(HINTS):
+        if agent.hints_read_at[hint] < held:
+            agent.hints_read_at[hint] = agent.context.clock
+            return True
+    if agent.note_count == 0:
+        agent.hints_read_at[0] = agent.context.clock
+    return False
+
+
+@inline
+def _write(agent: Record, ring: Array, notes: Array, pages: Array, maze: Record, write: int) -> None:
+    """Append the view to the newest note if it fits there, or start a note."""
+    rows, radius = agent.truth.rows, agent.note_size // 2
+    newest = notes[max(agent.note_count - 1, 0)]
+    fits = agent.note_count > agent.map_note and max(abs(newest.x - maze.x), abs(newest.y - maze.y)) + _SIGHT <= radius
+    written = agent.in_view[:]
+    if write == Write.APPEND and fits and agent.appends < MOST_APPENDS:
+        count_newest(agent.spread, pages, agent.note_count, rows, -1.0)
+        newest.read_at = NEVER  # Any copy in the context is now out of date.
+        agent.appends += 1
+    else:
+        _new_note(agent, notes, maze)
+        pages[agent.note_count - 1, :rows] = NOTHING
+        if not (agent.branched or agent.injected):  # The host that injects counts only reads as being in the context.
+            notes[agent.note_count - 1].read_at = agent.context.clock
+    if write == Write.SUMMARY:
+        written = agent.seen[:]
+        recall(agent.context, ring, rows, agent.in_view, written)
+        summarise(written, rows, maze.x, maze.y, radius, agent.summary_cells, agent.summary_loss, agent.stream)
+    page = pages[agent.note_count - 1]
+    for row in range(rows):
+        page[row] |= written[row]
+    count_newest(agent.spread, pages, agent.note_count, rows, 1.0)
+    add_exchange(agent.context, ring, rows, agent.no_cells[:] if agent.branched else written)
+
+
+@inline
+def _new_note(agent: Record, notes: Array, maze: Record) -> None:
+    note = notes[agent.note_count]
+    note.x, note.y, note.is_map, note.read_at = maze.x, maze.y, False, NEVER
+    agent.note_count += 1
+    agent.appends = 0

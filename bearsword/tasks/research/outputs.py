@@ -1,0 +1,55 @@
+"""The files that a research run leaves in its folder."""
+
+from pathlib import Path
+
+from bearsword.support.errors import UserError
+from bearsword.support.files import FileKind, is_ours, remove, replacing, require_ours, seal_holds, sealed, writing
+
+TAPE = "tape.jsonl"
+REPORT = "report.md"
+UNFINISHED = "unfinished.md"
+DRAFTS = "drafts.txt"
+
+_A_TAPE = FileKind.opening("a research tape", r'\{"type":"tape",[^\n]*"task":"research"')
+_A_REPORT = FileKind("a report", lambda path: True)  # One that differs from ours is never written over.
+
+
+def _working_file(name: str, opening: str) -> FileKind:
+    """Those of release 0.1.0 have no seal."""
+    opens = FileKind.opening(name, opening).recognises
+    return FileKind(name, lambda path: opens(path) and seal_holds(path) is not False)
+
+
+_KINDS = {
+    REPORT: _A_REPORT,
+    UNFINISHED: _working_file("an unfinished report", r"# [^\n]*\n\r?\nQuestion: "),
+    DRAFTS: _working_file("a list of drafts", r"===== (Chapter \d|Note )|\r?\n(# Written by bearsword|\Z)"),
+}
+
+
+def is_output(path: Path) -> bool:
+    return path.name in (TAPE, *_KINDS) and is_ours(path.parent / TAPE, _A_TAPE)
+
+
+def require_own(folder: Path) -> None:
+    require_ours(folder / TAPE, _A_TAPE)
+    for name, kind in _KINDS.items():
+        if (folder / name).exists() and not is_output(folder / name):
+            raise UserError(f"{folder / name} exists and would be overwritten. Choose another folder.")
+        require_ours(folder / name, kind)
+
+
+def save_progress(folder: Path, report: str, drafts: str) -> None:
+    for name, text in (DRAFTS, sealed(drafts)), (UNFINISHED, sealed(f"{report}\n", "<!-- {} -->")):
+        with replacing(folder / name, _KINDS[name]) as file:
+            file.write(text)
+
+
+def finish(folder: Path, report: str) -> bool:
+    """Write the report, unless the folder has another. Return whether the folder now has this one."""
+    path = folder / REPORT
+    if not is_ours(path, _A_REPORT):
+        with writing(path, _A_REPORT) as file:
+            file.write(report)
+    remove(folder / UNFINISHED, _KINDS[UNFINISHED])
+    return path.read_text(encoding="utf-8", errors="replace") == report

@@ -1,0 +1,82 @@
+"""The simulated assistant's search is the note store's, compiled."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bearsword.memory.embedders import hashed
+from bearsword.memory.search import Searcher
+from bearsword.memory.store import NoteStore
+from bearsword.support.kernels import entry
+from bearsword.tasks.conversation.corpus import build_corpus, note_of
+from bearsword.tasks.conversation.data import Conversation, Message, Question, load
+from bearsword.tasks.conversation.index import add_note, clear, new_index, search
+
+WAYS = ["words", "meaning", "both"]
+WORDS = st.sampled_from(["cat", "cats", "Leeds", "moved", "moving", "the", "é", "猫", "AND", '"', "*", "-x", "tea?"])
+TEXTS = st.lists(WORDS, min_size=1, max_size=6).map(" ".join)
+
+
+@entry
+def ranking_after(index, corpus, talk, saved, question, ranking):
+    clear(index, corpus, corpus.talks[talk])
+    for message in saved:
+        add_note(index, corpus, corpus.talks[talk].messages.start + message)
+    asked = corpus.items[corpus.talks[talk].questions.start + question]
+    return search(index, corpus, corpus.texts[asked.said], ranking)
+
+
+def compiled_search(conversations, by):
+    with closing(NoteStore()) as store:
+        corpus = build_corpus(conversations, exact_facts=False, embed=Searcher(store, hashed).vectors)
+    index = new_index(corpus, by)
+
+    def found(talk, saved, question, depth):
+        ranking = index.rankings[0, :depth]
+        count = ranking_after(index, corpus, talk, np.array(saved, np.int64), question, ranking)
+        return [saved[note] for note in ranking["note"][:count]]
+
+    return found
+
+
+def assert_same_rankings(conversations, by, step=1):
+    found = compiled_search(conversations, by)
+    for number, talk in enumerate(conversations):
+        with closing(NoteStore()) as store:
+            searcher, saved = Searcher(store, hashed), {}
+            for message in range(0, len(talk.messages), step):
+                saved[store.new(*note_of(talk.messages[message])).id] = message
+            for index, question in enumerate(talk.questions):
+                stored = [saved[hit.note.id] for hit in searcher.ranked(question.text, 10, by)]
+                assert found(number, list(saved.values()), index, 10) == stored, question.text
+
+
+@pytest.mark.parametrize("by", WAYS)
+@settings(max_examples=40)
+@given(st.lists(TEXTS, min_size=1, max_size=14), st.lists(TEXTS, min_size=1, max_size=3))
+def test_the_rankings_are_equal_with_ties_and_odd_words(by, messages, questions):
+    said = tuple(Message(str(number), "user", text) for number, text in enumerate(messages))
+    assert_same_rankings([Conversation("c", said, (), tuple(Question(text, "x", (0,)) for text in questions))], by)
+
+
+@pytest.mark.parametrize("by", WAYS)
+def test_the_rankings_are_equal_when_only_some_messages_were_saved(by):
+    assert_same_rankings(load(None, count=3).conversations, by, step=2)
+
+
+@pytest.mark.parametrize("by", WAYS)
+def test_the_rankings_are_equal_on_locomo(public, by):
+    assert_same_rankings(load(public / "locomo" / "locomo10.json").conversations[:1], by)
+
+
+def test_with_every_locomo_message_stored_words_find_the_evidence_that_bm25_does(public):
+    conversations = load(public / "locomo" / "locomo10.json").conversations
+    found, shares = compiled_search(conversations, "words"), []
+    for number, talk in enumerate(conversations):
+        for index, question in enumerate(talk.questions):
+            best = found(number, list(range(len(talk.messages))), index, 50)
+            shares.append([np.isin(question.evidence, best[:depth]).mean() for depth in (5, 10, 25, 50)])
+    assert (np.mean(shares, axis=0) >= [0.44, 0.52, 0.61, 0.69]).all()
