@@ -17,8 +17,7 @@ from bearsword.agents.llm.messages import Model, NoToolsError, Request, tagged, 
 from bearsword.agents.llm.prompts import Prompts
 from bearsword.agents.llm.session import Session
 from bearsword.agents.llm.settings import BOARDS, ModelSettings
-from bearsword.agents.llm.tape_format import Event
-from bearsword.agents.llm.tapes.tape import Tape, answer_of, result_of
+from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.agents.mock.fillers import Skill
 from bearsword.agents.mock.model import MockModel
 from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
@@ -145,12 +144,18 @@ class Agent:
 
         @wraps(function)
         def once(**arguments: Any) -> str:
-            def call() -> Event:
-                return answer_of(lambda: shown(synchronous(function)(**arguments)))
-
-            return str(result_of(self._session.once("tool", {"name": function.__name__, "arguments": arguments}, call)))
+            return str(self.once(function.__name__, arguments, lambda: shown(synchronous(function)(**arguments))))
 
         return once
+
+    def once(
+        self, name: str, arguments: Mapping[str, Any], operation: Callable[[], Any], price: float | None = None
+    ) -> Any:
+        """The JSON value that `operation` gives, which a replay takes from the tape.
+
+        With a `price` in US dollars, it counts against the limits as one call.
+        """
+        return self._session.tool_result({"name": name, "arguments": dict(arguments)}, operation, price)
 
     def forget(self, context: int | None = None) -> None:
         """Empty the context, and perhaps resize it. Notes and boards stay."""

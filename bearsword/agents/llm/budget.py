@@ -58,7 +58,7 @@ class Budget:
         """Why no further call is allowed, once none is."""
 
     def add(self, reply: Reply) -> None:
-        for key, amount in _amounts(reply).items():
+        for key, amount in amounts(reply).items():
             self.spent[key] += amount
 
     def add_tape(self, path: Path, after_turn: int = 0) -> None:
@@ -94,16 +94,7 @@ class Budget:
 
     def pay(self, most: Reply, call: Callable[[], Reply]) -> Reply:
         """Make a call only if, at its dearest, it keeps within the limits. Only known usage frees that amount."""
-        held = _amounts(most)
-        with self._settled:
-            # Calls in flight usually cost less than was held for them, so wait before giving up.
-            while (passed := self._passed(held)) and self._in_flight and not self.stopped:
-                self._settled.wait()
-            if passed:
-                self.stop(passed)
-            if self.stopped:
-                raise LimitError(self.stopped)
-            self._in_flight.append(held)
+        self._hold(most)
         used = None
         try:
             reply = call()
@@ -113,10 +104,25 @@ class Budget:
             used = None if error.may_be_billed else _NOTHING
             raise
         finally:
-            with self._settled:
-                self._in_flight.remove(held)
-                self._settle(most, used)
-                self._settled.notify_all()
+            self._release(most, used)
+
+    def _hold(self, most: Reply) -> None:
+        held = amounts(most)
+        with self._settled:
+            # Calls in flight usually cost less than was held for them, so wait before giving up.
+            while (passed := self._passed(held)) and self._in_flight and not self.stopped:
+                self._settled.wait()
+            if passed:
+                self.stop(passed)
+            if self.stopped:
+                raise LimitError(self.stopped)
+            self._in_flight.append(held)
+
+    def _release(self, most: Reply, used: Reply | None) -> None:
+        with self._settled:
+            self._in_flight.remove(amounts(most))
+            self._settle(most, used)
+            self._settled.notify_all()
 
     def _settle(self, most: Reply, used: Reply | None) -> None:
         self._unsettled += used is None
@@ -140,5 +146,5 @@ def budget_for(settings: ModelSettings, limits: Limits | None) -> Budget | None:
     return None if limits is None and settings.is_free else Budget(limits or Limits())
 
 
-def _amounts(reply: Reply) -> dict[str, float]:
+def amounts(reply: Reply) -> dict[str, float]:
     return {"calls": 1, "tokens": reply.prompt_tokens + reply.completion_tokens, "cost": reply.cost or 0.0}

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 from bearsword.agents.llm.budget import Budget
 from bearsword.agents.llm.counts import Counts
 from bearsword.agents.llm.messages import Message, Model, NoToolsError, Reply, Request, RequestError
 from bearsword.agents.llm.providers.prices import require_prices
-from bearsword.agents.llm.providers.provider import Provider
+from bearsword.agents.llm.providers.provider import Provider, retried
 from bearsword.agents.llm.providers.slips import mended
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.llm.tape_format import REQUEST, TURNED_AWAY, Event, packed, vectors_in
-from bearsword.agents.llm.tapes.tape import Tape
+from bearsword.agents.llm.tapes.tape import Tape, answer_of, reply_in, result_of
 from bearsword.agents.llm.tapes.taped_notes import TapedNotes
 from bearsword.memory import embedders
 from bearsword.memory.embedders import Vectors
@@ -83,6 +84,23 @@ class Session:
     def once(self, kind: str, asked: Event, answer: Callable[[], Event], *, precious: bool = True) -> Event:
         """Do something whose result a replay must take from the tape."""
         return self._notes.once(kind, asked, answer, precious=precious) if self._notes else answer()
+
+    def tool_result(self, asked: Event, operation: Callable[[], Any], price: float | None) -> Any:
+        """`once`, for an operation that gives JSON values or a `ToolError`. One with a price is a call to pay for."""
+        bill, given = Reply(None, cost=price), Event()
+
+        def attempt() -> Reply:
+            given.update(answer_of(operation))
+            return bill
+
+        def buy() -> Event:
+            retried(lambda: self._pay(bill, attempt) if self._budget else attempt(), self._settings.retries)
+            return given | bill.as_answer()
+
+        answer = self.once("tool", asked, (lambda: answer_of(operation)) if price is None else buy)
+        if used := reply_in({"type": "tool", "answer": answer}):
+            self.counts.add_call(used)
+        return result_of(answer)
 
     def log_notes(self) -> None:
         if self._notes:

@@ -117,23 +117,8 @@ class Provider:
         }
 
     def _retried(self, attempt: Callable[[], Reply]) -> Reply:
-        import tenacity
-
-        backoff = tenacity.wait_exponential(FIRST_WAIT, max=30) + tenacity.wait_random(0, FIRST_WAIT)
-
-        def wait(state: tenacity.RetryCallState) -> float:
-            asked: float | None = getattr(state.outcome and state.outcome.exception(), "delay", None)
-            return backoff(state) if asked is None else asked
-
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(lambda error: isinstance(error, RefusalError) and error.is_transient),
-            stop=tenacity.stop_after_attempt(self._settings.retries + 1),
-            wait=wait,
-            sleep=sleep,
-            reraise=True,
-        )
         try:
-            return retrying(attempt)
+            return retried(attempt, self._settings.retries)
         except RefusalError as refusal:
             failure = self._explain(refusal)
         raise failure  # Outside the handler, so that no traceback carries the unredacted error.
@@ -147,6 +132,26 @@ class Provider:
             Mend.WAIT_A_DAY: f"The account's daily quota for {model} is used up. Run again tomorrow to go on.",
         }.get(refusal.mend)
         return SetupError(f"{advice} ({refusal})") if advice else ModelError(f"{model} failed: {refusal}")
+
+
+def retried(attempt: Callable[[], Reply], retries: int) -> Reply:
+    """Try again after each refusal that passes with time."""
+    import tenacity
+
+    backoff = tenacity.wait_exponential(FIRST_WAIT, max=30) + tenacity.wait_random(0, FIRST_WAIT)
+
+    def wait(state: tenacity.RetryCallState) -> float:
+        asked: float | None = getattr(state.outcome and state.outcome.exception(), "delay", None)
+        return backoff(state) if asked is None else asked
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(lambda error: isinstance(error, RefusalError) and error.is_transient),
+        stop=tenacity.stop_after_attempt(retries + 1),
+        wait=wait,
+        sleep=sleep,
+        reraise=True,
+    )
+    return retrying(attempt)
 
 
 def _cleaned(message: Message, key: str | None) -> Message:

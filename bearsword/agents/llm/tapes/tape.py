@@ -161,7 +161,7 @@ def result_of(answer: Event) -> Any:
 
 def reply_in(event: Event) -> Reply | None:
     """What an event used, if it was a call."""
-    if event["type"] in ("call", "embedding") and "cost" in (answer := event["answer"]):
+    if event["type"] in ("call", "embedding", "tool") and "cost" in (answer := event["answer"]):
         return Reply(None, answer["prompt_tokens"], answer["completion_tokens"], answer["cost"])
     return None
 
