@@ -1,3 +1,17 @@
 """The note store, its searches, and the tools through which a model uses them."""
 
-__all__ = ["embedders", "episode", "notes", "ranking", "search", "store", "tools", "vectors", "watcher", "words"]
+__all__ = [
+    "embedders",
+    "episode",
+    "namespaces",
+    "notes",
+    "ranking",
+    "search",
+    "store",
+    "table",
+    "tables",
+    "tools",
+    "vectors",
+    "watcher",
+    "words",
+]

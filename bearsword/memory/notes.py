@@ -87,3 +87,11 @@ def note_id(written: int | str) -> int:
     if match := _ID.match(fold(str(written))):
         return int(match[1])
     raise ToolError(f"{str(written)[:40]!r} is not a note's id. Write it like memory:1002.")
+
+
+def checked(note: Note) -> Note:
+    if len(note.title) > MAX_TITLE:
+        raise ToolError(f"A title holds {MAX_TITLE} characters at most, but got {len(note.title):,}. Shorten it.")
+    if len(note.text) > MAX_TEXT:
+        raise ToolError(f"A note holds {MAX_TEXT:,} characters at most, but got {len(note.text):,}. Split it in two.")
+    return note._replace(title=" ".join(note.title.split()))

@@ -91,7 +91,8 @@ class Searcher:
 
     def remember(self, texts: Sequence[str], vectors: Vectors) -> None:
         """Save what the embedder made of these texts, so that it is not asked again."""
-        self._store.save_vectors(zip(map(self._digest, texts), (row.tobytes() for row in unit(vectors)), strict=True))
+        rows = (row.tobytes() for row in unit(vectors))
+        self._store.save_vectors(self._embedder_name, zip(map(self._digest, texts), rows, strict=True))
 
     def vectors(self, texts: Sequence[str]) -> Vectors:
         """A unit vector for each text. Only those that the store has not saved are embedded."""

@@ -1,31 +1,42 @@
-"""Notes in SQLite, in memory or in a file."""
+"""One namespace's notes in SQLite, in memory or in a file."""
 
 import base64
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
-from bearsword.memory.database import FORMAT, UPGRADE, connect, version_of
-from bearsword.memory.notes import MAX_NOTES, MAX_TEXT, MAX_TITLE, READ_ONLY_IDS, Change, Note, note_id
+from bearsword.memory.database import Database
+from bearsword.memory.namespaces import DEFAULT_NAMESPACE, checked_name, key_of
+from bearsword.memory.notes import FIRST_ID, MAX_NOTES, READ_ONLY_IDS, Change, Note, checked, note_id
+from bearsword.memory.table import Row, Table
+from bearsword.memory.tables import TABLES
 from bearsword.support.errors import UserError
 from bearsword.tools import ToolError
 
 Snapshot = dict[str, Any]
 
-# Tapes hold these names.
+_NOTES = "SELECT id, title, text, modified, accesses FROM notes WHERE namespace = ?"
+_COUNTER = "SELECT coalesce((SELECT value FROM counters WHERE key = ? AND name = '{}'), {})"
+
+# Tapes hold the names of these counters and queries.
+_COUNTERS = {
+    "count": _COUNTER.format("notes", 0),
+    "clock": _COUNTER.format("clock", 0),
+    "next_id": _COUNTER.format("next_id", FIRST_ID),
+    "forgettings": _COUNTER.format("forgettings", 0),
+}
 _QUERIES = {
-    "count": "SELECT notes FROM counters",
-    "clock": "SELECT clock FROM counters",
-    "next_id": "SELECT next_id FROM counters",
-    "ids": "SELECT id FROM notes ORDER BY id",
-    "accesses": "SELECT accesses, count(*) FROM notes WHERE id < ? OR id >= ? GROUP BY accesses ORDER BY accesses",
-    "all": "SELECT * FROM notes ORDER BY id",
-    "note": "SELECT * FROM notes WHERE id = ?",
-    "nth": "SELECT * FROM notes ORDER BY id LIMIT 1 OFFSET ?",
-    "recent": "SELECT * FROM notes ORDER BY modified DESC LIMIT ?",
-    "changed_since": "SELECT * FROM notes WHERE modified > ? ORDER BY modified",
+    "ids": "SELECT id FROM notes WHERE namespace = ? ORDER BY id",
+    "accesses": "SELECT accesses, count(*) FROM notes WHERE namespace = ? AND (id < ? OR id >= ?)"
+    " GROUP BY accesses ORDER BY accesses",
+    "all": f"{_NOTES} ORDER BY id",
+    "note": f"{_NOTES} AND id = ?",
+    "nth": f"{_NOTES} ORDER BY id LIMIT 1 OFFSET ?",
+    "recent": f"{_NOTES} ORDER BY modified DESC LIMIT ?",
+    "changed_since": f"{_NOTES} AND modified > ? ORDER BY modified",
 }
 
 
@@ -36,20 +47,25 @@ class Journal(Protocol):
 
     def write(self, what: str, arguments: Sequence[object], change: Callable[[], list[Change]]) -> list[Change]: ...
 
+    def change(self, what: str, arguments: Sequence[object], make: Callable[[], Any]) -> Any: ...
+
 
 class Receipt(NamedTuple):
     """A writer's latest write. It is saved in the same transaction, so it says for certain whether that was made."""
 
     number: int
     record: bytes
+    """Empty once something has been forgotten."""
 
 
 class NoteStore:
     """Methods take ids in any form that `note_id` reads, and raise `ToolError` where a model could mend the call."""
 
-    def __init__(self, path: str | Path | None = None) -> None:
+    def __init__(self, path: str | Path | None = None, *, namespace: str = DEFAULT_NAMESPACE) -> None:
+        self.namespace = checked_name(namespace)
+        self._key = key_of(namespace)
         self.path = None if path is None else Path(path)
-        self._db = connect(self.path)
+        self._database = Database(self.path)
         self._on_file = self.path is not None
         self._clock, self._clock_read_at = 0, -1
         self.generation = 0
@@ -72,6 +88,11 @@ class NoteStore:
         return iter(self._select("all"))
 
     @property
+    def db(self) -> sqlite3.Connection:
+        """For the code of the `TABLES`, which must keep to `namespace`, and write only within `transaction`."""
+        return self._database.for_reading()
+
+    @property
     def is_shared(self) -> bool:
         """Whether the notes can change other than through this object."""
         return self._on_file or self.journal is not None
@@ -79,11 +100,27 @@ class NoteStore:
     @property
     def clock(self) -> int:
         """The number of changes so far."""
-        if self.is_shared or self._db.in_transaction:  # This change may yet be rolled back.
+        if self.is_shared or self.db.in_transaction:  # This change may yet be rolled back.
             return self._counter("clock")
-        if self._clock_read_at != self._db.total_changes:  # Watchers ask ten times a turn.
-            self._clock, self._clock_read_at = self._counter("clock"), self._db.total_changes
+        if self._clock_read_at != self.db.total_changes:  # Watchers ask ten times a turn.
+            self._clock, self._clock_read_at = self._counter("clock"), self.db.total_changes
         return self._clock
+
+    @property
+    def next_id(self) -> int:
+        """No note has had this id or a higher one, but for those that are read-only."""
+        return self._counter("next_id")
+
+    @property
+    def forgettings(self) -> int:
+        """Rises whenever anyone forgets something here, which tells an index of a table to start again."""
+        return self._counter("forgettings")
+
+    def namespaces(self) -> list[str]:
+        """The file's namespaces that hold something. This is for the host: no tool calls it."""
+        tables = ["notes", *(table.name for table in TABLES)]
+        query = " UNION ".join(f"SELECT DISTINCT namespace FROM {table}" for table in tables)
+        return sorted(name for (name,) in self.db.execute(query))
 
     def ids(self) -> list[int]:
         return [number for (number,) in self._rows("ids")]
@@ -105,7 +142,7 @@ class NoteStore:
         note = self.get(written)
 
         def count() -> list[Change]:
-            self._db.execute("UPDATE notes SET accesses = accesses + 1 WHERE id = ?", (note.id,))
+            self._execute("UPDATE notes SET accesses = accesses + 1 WHERE namespace = ? AND id = ?", note.id)
             return []
 
         self._write("access", [note.id], count)
@@ -125,11 +162,11 @@ class NoteStore:
         def add() -> list[Change]:
             if len(self) >= MAX_NOTES:
                 raise ToolError(f"The store is full at {MAX_NOTES:,} notes. Delete one first.")
-            number = self._counter("next_id")
+            number = self.next_id
             if number in READ_ONLY_IDS:
                 number = READ_ONLY_IDS.stop
-            self._db.execute("UPDATE counters SET next_id = ?", (number + 1,))
-            return [self._replace(None, _checked(Note(number, title, text, 0, 0)))]
+            self._set_counters({"next_id": number + 1})
+            return [self._replace(None, checked(Note(number, title, text, 0, 0)))]
 
         return self._write("new", [title, text], add)[0].note
 
@@ -174,72 +211,116 @@ class NoteStore:
 
     def vector(self, digest: str) -> bytes | None:
         """A saved embedding, so that a file's notes are embedded once."""
-        row = self._db.execute("SELECT vector FROM vectors WHERE digest = ?", (digest,)).fetchone()
+        row = self._execute("SELECT vector FROM vectors WHERE namespace = ? AND digest = ?", digest).fetchone()
         return None if row is None else bytes(row[0])
 
-    def save_vectors(self, vectors: Iterable[tuple[str, bytes]]) -> None:
+    def save_vectors(self, embedder: str, vectors: Iterable[tuple[str, bytes]]) -> None:
         with self.transaction():
-            self._db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors)
+            self._execute("INSERT OR IGNORE INTO embedders VALUES (?, ?)", embedder)
+            self._insert_vectors(vectors)
 
     def receipt(self, writer: str) -> Receipt:
         """Its number is 0 where this writer has made no write here."""
-        query = "SELECT number, record FROM receipts WHERE writer = ?"
-        row = version_of(self._db) == FORMAT and self._db.execute(query, (writer,)).fetchone()
+        row = self._execute("SELECT number, record FROM receipts WHERE namespace = ? AND writer = ?", writer).fetchone()
         return Receipt(*row) if row else Receipt(0, b"")
 
     def save_receipt(self, writer: str, receipt: Receipt) -> None:
-        for statement in UPGRADE if version_of(self._db) < FORMAT else ():
-            self._db.execute(statement)
-        self._db.execute("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)", (writer, *receipt))
+        with self.transaction():
+            self._execute("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?, ?)", writer, *receipt)
+
+    def query(self, what: str, arguments: Sequence[object], fetch: Callable[[], Any]) -> Any:
+        """A read, which the journal may answer in JSON values."""
+        return self.journal.read(what, arguments, fetch) if self.journal else fetch()
+
+    def change(self, what: str, arguments: Sequence[object], make: Callable[[], Any]) -> Any:
+        """A write to the `TABLES`, made whole, which the journal may answer in JSON values."""
+        atomically = self.transaction()(make)
+        return self.journal.change(what, arguments, atomically) if self.journal else atomically()
+
+    def take_id(self, kind: str) -> int:
+        """1, then 2, and so on for each kind, and never one twice. Call it within a transaction."""
+        self.add_to_counter(kind, 1)
+        query = "SELECT value FROM counters WHERE key = ? AND name = ?"
+        return int(self.db.execute(query, (self._key, kind)).fetchone()[0])
+
+    def add_to_counter(self, name: str, amount: int) -> None:
+        statement = "INSERT INTO counters VALUES (?1, ?2, ?3) ON CONFLICT (key, name) DO UPDATE SET value = value + ?3"
+        self.db.execute(statement, (self._key, name, amount))
+
+    def rows(self, table: Table) -> list[Row]:
+        return table.rows(self.db, self.namespace)
 
     def snapshot(self) -> Snapshot:
-        """Every note and vector, as JSON values."""
-        vectors = self._db.execute("SELECT digest, vector FROM vectors ORDER BY digest")
+        """All that the namespace holds, as JSON values."""
+        vectors = self._execute("SELECT digest, vector FROM vectors WHERE namespace = ? ORDER BY digest")
+        counters = self.db.execute("SELECT name, value FROM counters WHERE key = ?", (self._key,))
         return {
             "clock": self.clock,
-            "next_id": self._counter("next_id"),
+            "next_id": self.next_id,
             "notes": [list(note) for note in self],
             "vectors": {digest: base64.b64encode(vector).decode() for digest, vector in vectors},
+            "tables": {table.name: self.rows(table) for table in TABLES},
+            "counters": {name: value for name, value in counters if name not in ("clock", "next_id", "notes")},
         }
 
     def restore(self, snapshot: Mapping[str, Any]) -> None:
-        """Replace every note and vector, whoever wrote it."""
-        vectors = ((digest, base64.b64decode(vector)) for digest, vector in snapshot["vectors"].items())
-        counters = (snapshot["clock"], snapshot["next_id"], len(snapshot["notes"]))
+        """Replace all that the namespace holds, whoever wrote it."""
+        notes = ((self.namespace, *note) for note in snapshot["notes"])
+        counters = {"clock": snapshot["clock"], "next_id": snapshot["next_id"], "notes": len(snapshot["notes"])}
         with self.transaction():
-            self._db.execute("DELETE FROM notes")
-            self._db.execute("DELETE FROM vectors")
-            self._db.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", snapshot["notes"])
-            self._db.executemany("INSERT INTO vectors VALUES (?, ?)", vectors)
-            self._db.execute("UPDATE counters SET clock = ?, next_id = ?, notes = ?", counters)
+            self.clear()
+            self.db.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", notes)
+            self._insert_vectors((digest, base64.b64decode(vector)) for digest, vector in snapshot["vectors"].items())
+            for table in TABLES:
+                table.put_back(self.db, self.namespace, snapshot.get("tables", {}).get(table.name, ()))
+            self.db.execute("DELETE FROM counters WHERE key = ?", (self._key,))
+            self._set_counters(snapshot.get("counters", {}) | counters)
         self.generation += 1
+
+    def clear(self) -> None:
+        """Delete all that the namespace holds, as one change. Its ids stay used."""
+        with self.transaction():
+            for table in ("notes", "vectors", "embedders", *(table.name for table in TABLES)):
+                self._execute(f"DELETE FROM {table} WHERE namespace = ?")
+            self._set_counters({"notes": 0})
+            self.add_to_counter("clock", 1)
 
     def use_file(self, on_file: bool) -> None:
         """Leave the file for an empty store in memory, or go back to it. A store with no file stays as it is."""
         if self.path and on_file != self._on_file:
-            self._db.close()
-            self._db, self._on_file = connect(self.path if on_file else None), on_file
+            self._database.close()
+            self._database, self._on_file = Database(self.path if on_file else None), on_file
             self._clock_read_at = -1
             self.generation += 1
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing, and no other writer in between."""
-        if self._db.in_transaction:
+        db = self._database.for_writing()
+        if db.in_transaction:
             yield
             return
-        self._db.execute("BEGIN IMMEDIATE")
-        with self._db:
+        db.execute("BEGIN IMMEDIATE")
+        with db:
             yield
 
     def close(self) -> None:
-        self._db.close()
+        self._database.close()
+
+    def _execute(self, statement: str, *values: object) -> sqlite3.Cursor:
+        """The statement's first parameter is the namespace."""
+        return self.db.execute(statement, (self.namespace, *values))
+
+    def _insert_vectors(self, vectors: Iterable[tuple[str, bytes]]) -> None:
+        rows = ((self.namespace, *vector) for vector in vectors)
+        self.db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+
+    def _set_counters(self, values: Mapping[str, int]) -> None:
+        rows = ((self._key, *counter) for counter in values.items())
+        self.db.executemany("INSERT OR REPLACE INTO counters VALUES (?, ?, ?)", rows)
 
     def _rows(self, what: str, *values: int) -> list[Any]:
-        def fetch() -> list[Any]:
-            return self._db.execute(_QUERIES[what], values).fetchall()
-
-        return list(self.journal.read(what, values, fetch)) if self.journal else fetch()
+        return list(self.query(what, values, lambda: self._execute(_QUERIES[what], *values).fetchall()))
 
     def _select(self, what: str, *values: int) -> list[Note]:
         return list(map(Note._make, self._rows(what, *values)))
@@ -248,13 +329,10 @@ class NoteStore:
         return next(iter(self._select("note", number)), None)
 
     def _counter(self, what: str) -> int:
-        return int(self._rows(what)[0][0])
+        return int(self.query(what, (), lambda: self.db.execute(_COUNTERS[what], (self._key,)).fetchall())[0][0])
 
     def _write(self, what: str, arguments: Sequence[object], change: Callable[[], list[Change]]) -> list[Change]:
-        def atomically() -> list[Change]:
-            with self.transaction():
-                return change()
-
+        atomically = self.transaction()(change)
         changes = self.journal.write(what, arguments, atomically) if self.journal else atomically()
         for made in changes:
             for listener in self.listeners:
@@ -271,25 +349,18 @@ class NoteStore:
             if note.read_only:
                 raise ToolError(f"{note.name} is read-only. Write a new note instead.")
             edited = edit(note)
-            return [self._replace(note, edited and _checked(edited))]
+            return [self._replace(note, edited and checked(edited))]
 
         return self._write(what, [number, *arguments], change)[0].note
 
     def _replace(self, before: Note | None, after: Note | None) -> Change:
         """One change, and one tick of the clock."""
-        added = (after is not None) - (before is not None)
-        self._db.execute("UPDATE counters SET clock = clock + 1, notes = notes + ?", (added,))
+        self.add_to_counter("clock", 1)
+        if added := (after is not None) - (before is not None):
+            self.add_to_counter("notes", added)
         change = Change(before, after and after._replace(modified=self.clock))
         if change.after:
-            self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?)", change.after)
+            self._execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?)", *change.after)
         else:
-            self._db.execute("DELETE FROM notes WHERE id = ?", (change.note.id,))
+            self._execute("DELETE FROM notes WHERE namespace = ? AND id = ?", change.note.id)
         return change
-
-
-def _checked(note: Note) -> Note:
-    if len(note.title) > MAX_TITLE:
-        raise ToolError(f"A title holds {MAX_TITLE} characters at most, but got {len(note.title):,}. Shorten it.")
-    if len(note.text) > MAX_TEXT:
-        raise ToolError(f"A note holds {MAX_TEXT:,} characters at most, but got {len(note.text):,}. Split it in two.")
-    return note._replace(title=" ".join(note.title.split()))

@@ -70,7 +70,7 @@ class Copy:
         """Make the file hold the run's notes. False, changing nothing, where that could cost someone else theirs."""
         if self._store.path is None:
             return True
-        with closing(NoteStore(self._store.path)) as file, file.transaction():
+        with closing(NoteStore(self._store.path, namespace=self._store.namespace)) as file, file.transaction():
             theirs, ours = _contents(file), _contents(self._store)
             if theirs != ours and theirs == self._as_of(file.clock):
                 file.restore(self._store.snapshot())

@@ -48,14 +48,20 @@ class TapeJournal:
     def write(self, what: str, arguments: Sequence[object], change: Callable[[], list[Change]]) -> list[Change]:
         if self._is_paused:
             return change()
+        changes = _CHANGES.validate_python(self.change(what, arguments, change))
+        self.changes += changes
+        return changes
+
+    def change(self, what: str, arguments: Sequence[object], make: Callable[[], Any]) -> Any:
+        if self._is_paused:
+            return make()
         self.settle()
         asked = {"what": what, "arguments": list(arguments)}
         with self.paused():
-            answer = self._tape.once("write", asked, lambda: answer_of(lambda: self._make_once(asked, change)))
-        changes = _CHANGES.validate_python(result_of(answer))
+            answer = self._tape.once("write", asked, lambda: answer_of(lambda: self._make_once(asked, make)))
+        result = result_of(answer)
         self._writes += 1
-        self.changes += changes
-        return changes
+        return result
 
     def settle(self) -> None:
         """Come to the tape's next other event. Where there is none, make sure that the run can go on."""
@@ -91,11 +97,11 @@ class TapeJournal:
             raise another_store(self._store, self._tape)
         self._knows_store = True
 
-    def _make_once(self, asked: Event, change: Callable[[], list[Change]]) -> Any:
+    def _make_once(self, asked: Event, change: Callable[[], Any]) -> Any:
         writer, number = str(self._writer), self._writes + 1
         with self._store.transaction():
             last = self._store.receipt(writer)
-            if last.number == number and (record := from_json(last.record))["asked"] == asked:
+            if last.number == number and last.record and (record := from_json(last.record))["asked"] == asked:
                 return record["changes"]
             changes = change()
             self._store.save_receipt(writer, Receipt(number, to_json({"asked": asked, "changes": changes})))

@@ -16,15 +16,17 @@ from bearsword.agents.llm.tapes.journal import TapeJournal, another_store
 from bearsword.agents.llm.tapes.tape import Tape, TapeMismatchError, reply_in
 from bearsword.agents.llm.tapes.taped_search import TapedSearcher
 from bearsword.memory.embedders import Embedder
+from bearsword.memory.namespaces import DEFAULT_NAMESPACE
 from bearsword.memory.notes import Note
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.memory.watcher import Watcher
+from bearsword.support.errors import UserError
 
 
 class TapedNotes:
     def __init__(self, store: NoteStore, tape: Tape) -> None:
-        self.store = NoteStore(store.path) if store.path and store.journal else store
+        self.store = NoteStore(store.path, namespace=store.namespace) if store.path and store.journal else store
         """A store has one journal, so a second taped agent gets another way into the same file."""
         self._tape = tape
         self._watcher: Watcher | None = None
@@ -32,6 +34,7 @@ class TapedNotes:
         self._journal: TapeJournal | None = None
         """None while a tape of format 1 replays."""
         if tape.upcoming and tape.upcoming["type"] == "store":
+            self._check_namespace({})
             self._copy = Copy(self.store, tape.once("store", {}, dict))
             self._watch()
         else:
@@ -80,16 +83,24 @@ class TapedNotes:
         clock = None if store.path else store.clock
 
         def begin() -> Event:
-            return {"format": FORMAT, "writer": store.path and uuid4().hex, "clock": clock}
+            named = {} if store.namespace == DEFAULT_NAMESPACE else {"namespace": store.namespace}
+            return {"format": FORMAT, "writer": store.path and uuid4().hex, "clock": clock, **named}
 
         start = tape.once("open", {}, begin, precious=store.path is not None)
         if not start["writer"] and start["clock"] != clock:
             raise TapeMismatchError(f"{tape.path} began with other notes, in memory. Give it a store as that one was.")
+        self._check_namespace(start)
         self._journal = TapeJournal(store, tape, start["writer"], self._pass)
         if start["writer"]:
             store.journal, self._watcher = self._journal, None
         else:
             self._watch()
+
+    def _check_namespace(self, start: Event) -> None:
+        """A run that went on in another namespace would carry there all that it had read."""
+        began_in, now_in = start.get("namespace", DEFAULT_NAMESPACE), self.store.namespace
+        if self.store.path and began_in != now_in:
+            raise UserError(f"{self._tape.path} is a run in another namespace than {now_in!r}. Start a new tape.")
 
     def _watch(self) -> None:
         self._watcher = Watcher(self.store)
