@@ -1,3 +1,3 @@
 """Workflows: the YAML language, its interpreter and the scheduling tools."""
 
-__all__ = ["expressions", "files", "interpreter", "language", "outline", "runner", "steps", "subtools"]
+__all__ = ["expressions", "files", "interpreter", "language", "outline", "runner", "steps", "subtools", "votes"]

@@ -10,7 +10,7 @@ from bearsword.support.errors import suggest
 from bearsword.tools import Tool
 from bearsword.workflows import expressions
 from bearsword.workflows.interpreter import Interpreter, spelled_as
-from bearsword.workflows.language import MAIN, MOVE, Step, Workflow, alternatives, walk, workflow_id
+from bearsword.workflows.language import MAIN, MOVE, Step, Vote, Workflow, alternatives, walk, workflow_id
 from bearsword.workflows.steps import SKIP
 from bearsword.workflows.subtools import SubTools
 
@@ -27,6 +27,8 @@ def mistakes(workflows: Mapping[str, Workflow], interpreter: Interpreter) -> lis
 def _declared(workflow: Workflow) -> Iterator[str]:
     yield from workflow.env
     for _, step in walk(workflow):
+        if step.vote and step.vote.agreement:
+            yield step.vote.agreement
         if "setvar" in step.tool.casefold():
             yield from (str(value) for key, value in step.arguments.items() if key.casefold() == "name")
 
@@ -60,6 +62,8 @@ class _Names:
             yield f"{MOVE} runs once a turn, as a step of the main workflow. It cannot be scheduled anywhere else."
         if tools and len(tools) == len(found):
             yield from self._arguments(tools, spelled_as(tools, step.arguments), step.times > 0)
+            if step.vote:
+                yield from _vote(step.vote, step, tools)
 
     def _arguments(self, tools: list[Tool], arguments: dict[str, Any], may_fire: bool) -> Iterator[str]:
         takes = list(dict.fromkeys(name for tool in tools for name in tool.parameters["properties"]))
@@ -84,6 +88,15 @@ class _Names:
                 yield f"there is no function {name!r}. {suggest(name, self.functions)}"
             elif not is_called and name not in self.variables:
                 yield f"the variable {name!r} is not declared under `env`. {suggest(name, self.variables)}"
+
+
+def _vote(vote: Vote, step: Step, tools: list[Tool]) -> Iterator[str]:
+    fixed = spelled_as(tools, step.arguments)
+    free = [name for tool in tools for name in tool.parameters["properties"] if name not in fixed]
+    if len(alternatives(step.tool)) == 1 and set(tools[0].required) <= set(fixed):
+        yield f"there is nothing to vote on: {tools[0].name} has all the arguments that it needs."
+    for name in (name for name in spelled_as(tools, dict.fromkeys(vote.by)) if name not in free):
+        yield f"`by` names {name[:80]!r}, which is no argument that the model fills in. {suggest(name, free)}"
 
 
 def _wrong_types(tool: Tool, arguments: Mapping[str, Any]) -> Iterator[str]:

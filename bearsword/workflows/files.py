@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from bearsword.support.errors import UserError, suggest
 from bearsword.support.files import FileKind, seal_holds
 from bearsword.support.yamlfile import Document, Location, dump_yaml, explain, load_yaml, read_text
-from bearsword.workflows.language import Branch, Learner, Loop, Step, Workflow, walk, workflow_id
+from bearsword.workflows.language import Branch, Learner, Loop, Step, Vote, Workflow, walk, workflow_id
 
 MAX_NESTING = 10
 SHIPPED = ("main", "keywords", "review", "research")
@@ -22,7 +22,7 @@ LEARNED = FileKind("a learned workflow", lambda path: bool(seal_holds(path)))
 _KEYS = list(
     dict.fromkeys(
         field.alias or name
-        for part in (Step, Branch, Loop, Workflow, Learner)
+        for part in (Step, Branch, Loop, Vote, Workflow, Learner)
         for name, field in part.model_fields.items()
     )
 )

@@ -186,7 +186,10 @@ class Interpreter:
             return self._run_unseen(tools[0], arguments)
         prompt = self._evaluator.text(step.aux_prompt) or (step.name if model_chooses else "")
         choices = tuple(dict.fromkeys(tool.name for tool in tools)) + ((SKIP,) if SKIP in names else ())
-        result = self.performer.perform(ForcedStep(choices, arguments, prompt, step.rounds))
+        poll = step.vote.poll(tuple(spelled_as(tools, dict.fromkeys(step.vote.by)))) if step.vote else None
+        result = self.performer.perform(ForcedStep(choices, arguments, prompt, step.rounds, poll))
+        if step.vote and step.vote.agreement:
+            self.variables[step.vote.agreement] = result.agreement
         self.moved |= result.tool == MOVE or choices == (MOVE,)
         self.variables[RESULT] = _as_value(result.value) if result.tool not in (None, SKIP) else ""
         return result

@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -22,10 +23,12 @@ from pydantic import (
 from bearsword.support.yamlfile import Location, plain_scalar
 from bearsword.workflows import expressions
 from bearsword.workflows.steps import SKIP
+from bearsword.workflows.votes import Poll, Voter
 
 MAX_TIMES = 20
 MAX_ITERATIONS = 1_000
 MAX_ROUNDS = 100
+MAX_SAMPLES = 40
 MAX_ENTRIES = 200
 MAX_WORKFLOWS = 50
 
@@ -60,6 +63,14 @@ def lower(value: Any) -> Any:
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+def _listed_numbers(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _samples_alone(value: Any) -> Any:
+    return value if isinstance(value, dict | Vote) else {"samples": value}
 
 
 def _probability(value: Any) -> float | str:
@@ -141,6 +152,37 @@ class Loop(_Part):
     steps: Steps
 
 
+class Vote(_Part):
+    samples: int | None = Field(default=None, ge=2, le=MAX_SAMPLES)
+    temperatures: Annotated[
+        list[Annotated[float, Field(ge=0, le=2)]], BeforeValidator(_listed_numbers), Field(max_length=MAX_SAMPLES)
+    ] = []
+    models: Annotated[
+        list[Annotated[str, Field(min_length=1, max_length=200)]],
+        BeforeValidator(_listed),
+        Field(max_length=MAX_SAMPLES),
+    ] = []
+    by: Annotated[list[str], BeforeValidator(_listed)] = []
+    agreement: Variable | None = None
+
+    @model_validator(mode="after")
+    def _asks_each_voter(self) -> Self:
+        pairs = len(self._pairs())
+        if not self.samples and not 2 <= pairs <= MAX_SAMPLES:
+            raise ValueError(f"a vote takes 2 to {MAX_SAMPLES} samples, as in `vote: 5`, but this has {pairs}.")
+        if self.samples and self.samples < pairs:
+            raise ValueError(f"{self.samples} samples are too few for {pairs} pairs of a model and a temperature.")
+        return self
+
+    def poll(self, by: tuple[str, ...]) -> Poll:
+        """`by` is this vote's, as the tools spell it."""
+        pairs = self._pairs()
+        return Poll(tuple(islice(cycle(pairs), self.samples or len(pairs))), by, ask_all=bool(self.agreement))
+
+    def _pairs(self) -> list[Voter]:
+        return [Voter(model, heat) for heat in self.temperatures or (None,) for model in self.models or (None,)]
+
+
 @dataclass(eq=False)
 class StepState:
     """What a step has besides its text. Two steps that read the same have different states."""
@@ -157,6 +199,7 @@ class Step(_Part):
     arguments: dict[str, Annotated[Any, AfterValidator(_template)]] = Field(default={}, alias="with")
     aux_prompt: Annotated[str, AfterValidator(_template)] = ""
     rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
+    vote: Annotated[Vote, BeforeValidator(_samples_alone)] | None = None
     prob: Annotated[Any, PlainValidator(_probability)] = 1.0
     times: int = Field(default=1, ge=0, le=MAX_TIMES)
     exec_mode: ExecMode = "persistent"
@@ -180,6 +223,8 @@ class Step(_Part):
             raise ValueError("a step needs exactly one of `tool`, `steps`, `while: {on, steps}` and `if: {on, steps}`.")
         if not self.tool and (self.arguments or self.aux_prompt or self.rounds):
             raise ValueError("`with`, `aux_prompt` and `rounds` belong on a step that has a `tool`.")
+        if self.vote and (self.rounds or not self.tool):
+            raise ValueError("`vote` belongs on a step that has a `tool` and no `rounds`: each voter answers at once.")
         if self.exec_mode == "once" and self.pin != "none":
             raise ValueError("a `once` step is removed when it has fired, so it cannot be pinned.")
         return self

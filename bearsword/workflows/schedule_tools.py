@@ -15,7 +15,7 @@ from bearsword.workflows.checks import mistakes
 from bearsword.workflows.expressions import escape
 from bearsword.workflows.files import parse_workflow, require_callable
 from bearsword.workflows.interpreter import Interpreter, WorkflowError
-from bearsword.workflows.language import MAX_TIMES, ExecMode, Step, Workflow, alternatives
+from bearsword.workflows.language import MAX_TIMES, ExecMode, Step, Workflow, alternatives, walk
 from bearsword.workflows.outline import entry_line, outline
 
 MAX_PROMPT = 1_000
@@ -113,6 +113,8 @@ class ScheduleTools:
         try:
             workflow = parse_workflow(_FENCE.sub("", yaml), "yaml")
             require_callable(workflow)
+            for step in (step for _, step in walk(workflow) if step.vote and step.vote.models):
+                raise UserError(f"{step.state.where}: only the user can name `models`. Remove that key.")
             if found := mistakes({self._library.next_id(): workflow}, self._interpreter):
                 raise refusal(found)
         except UserError as error:

@@ -8,6 +8,7 @@ from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.memory.tools import MemoryTools
 from bearsword.tools import Toolbox
+from bearsword.workflows.votes import Poll
 
 SKIP = "skip"
 
@@ -22,6 +23,8 @@ class ForcedStep:
     prompt: str = ""
     rounds: int | None = None
     """Model calls that a long step may take, where the agent's own limit is too few."""
+    poll: Poll | None = None
+    """Set where several samples answer, and the majority's call is made."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class StepResult:
     """The tool that ended the step, `SKIP`, or None where the model never made a valid call."""
     value: Any = None
     """What the tool returned. The model saw `str(value)`."""
+    agreement: float = 0.0
+    """In a vote, the share of those asked that made this call."""
 
 
 class Performer(Protocol):

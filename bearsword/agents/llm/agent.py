@@ -18,6 +18,7 @@ from bearsword.agents.llm.prompts import Prompts
 from bearsword.agents.llm.session import Session
 from bearsword.agents.llm.settings import BOARDS, ModelSettings
 from bearsword.agents.llm.tapes.tape import Tape
+from bearsword.agents.llm.voting import Election
 from bearsword.agents.mock.fillers import Skill
 from bearsword.agents.mock.model import MockModel
 from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
@@ -202,7 +203,7 @@ class Agent:
             step, enders = self._injected_read(), {"memory_read": enders["memory_read"]}
         if self._needs_no_model(step, enders):
             result = self._perform_alone(enders[step.tools[0]], step.arguments)
-        elif charge and self.settings.force == "branch":
+        elif charge and self.settings.force == "branch" and not step.poll:
             result = self._perform_aside(step, enders)
         else:
             result = self._enforce(step, enders, is_memory_step=charge is not None)
@@ -302,6 +303,9 @@ class Agent:
         else:
             label = f' after_memory_steps="{self._memory_steps}"' if self._memory_steps else ""
             enforcer = self._enforcer(step, enders, lambda: [self.situation], self.situation, label)
+        if step.poll:
+            election = Election(enforcer, self._session, self._see_through, self.log)
+            return election.hold(step.poll, self.settings.temperature)
         return self._see_through(enforcer, offer, self._pause)
 
     def _see_through(

@@ -1,6 +1,7 @@
 """The one way to a model: every call is checked against the budget, put on the tape and counted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from bearsword.agents.llm.messages import Message, Model, NoToolsError, Reply, R
 from bearsword.agents.llm.providers.prices import require_prices
 from bearsword.agents.llm.providers.provider import Provider, retried
 from bearsword.agents.llm.providers.slips import mended
+from bearsword.agents.llm.providers.voters import voter_settings
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.llm.tape_format import REQUEST, TURNED_AWAY, Event, packed, vectors_in
 from bearsword.agents.llm.tapes.tape import Tape, answer_of, reply_in, result_of
@@ -18,6 +20,7 @@ from bearsword.memory import embedders
 from bearsword.memory.embedders import Vectors
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
+from bearsword.workflows.votes import Voter
 
 
 class Session:
@@ -32,8 +35,9 @@ class Session:
         """`backend` answers in place of the named model. A replay connects to nothing: it needs no key or LiteLLM."""
         self.tape = tape
         self.counts = Counts()
-        self.offers_tools = True
-        """Until the server refuses them. That is on the tape, so a rerun remembers it."""
+        self._without_tools: set[str] = set()
+        self._voter: Voter | None = None
+        self._voters: dict[Voter, Provider] = {}
         self._settings = settings
         self._backend = backend
         self._budget = budget
@@ -45,6 +49,20 @@ class Session:
             if self._notes
             else Searcher(store, self.embed, settings.embedder_name)
         )
+
+    @property
+    def offers_tools(self) -> bool:
+        """Until the server refuses them. That is on the tape, so a rerun remembers it."""
+        return self._model_name not in self._without_tools
+
+    @contextmanager
+    def answered_by(self, voter: Voter) -> Iterator[None]:
+        """Under the same limits, and on the same tape. A backend, such as the mock, answers for every voter."""
+        self._voter = voter
+        try:
+            yield
+        finally:
+            self._voter = None
 
     def complete(self, request: Request) -> Message | None:
         """The model's message, or None where the request was too long for it."""
@@ -59,7 +77,7 @@ class Session:
         reply = Reply(**self.once("call", request._asdict(), call, precious=not self._settings.is_mock))
         self.counts.add_call(reply)
         if reply.no_tools:
-            self.offers_tools = False
+            self._without_tools.add(self._model_name)
             raise NoToolsError
         self.counts.overflows += reply.message is None
         return reply.message
@@ -112,7 +130,7 @@ class Session:
 
     def _ask(self, request: Request) -> Reply:
         if (backend := self._backend) is None:
-            return self._chat_model.complete(request)
+            return (self._voting_model(self._voter) if self._voter else self._chat_model).complete(request)
         if self._budget is None:
             return backend(request, self._requests)
         return self._budget.pay(backend.most(request), lambda: backend(request, self._requests))
@@ -141,6 +159,16 @@ class Session:
 
         assert self._budget, "only a free model has no budget"
         return self._budget.pay(most, taped if tape else send)
+
+    @property
+    def _model_name(self) -> str:
+        return (self._voter and self._voter.model) or self._settings.model
+
+    def _voting_model(self, voter: Voter) -> Provider:
+        assert self._budget, "only a free model has no budget"
+        if voter not in self._voters:
+            self._voters[voter] = self._connect(voter_settings(self._settings, voter, self._budget.limits))
+        return self._voters[voter]
 
     @cached_property
     def _chat_model(self) -> Provider:

@@ -14,6 +14,7 @@ empty: Your last reply was empty. Call a tool.
 fixed: 'These arguments are already set: $arguments'
 done_for_you: 'This was done for you: $tool'
 done_aside: 'You did this on the side: $tool'
+voted: '$votes of $voters samples chose this call: $call'
 ask: 'Answer yes or no: $question'
 summarise: >-
   These exchanges are about to leave your context. Write down what you will still need from them and from the earlier

@@ -14,6 +14,7 @@ empty: 直前の返答は空でした。ツールを呼び出してください�
 fixed: '次の引数はすでに決まっています: $arguments'
 done_for_you: '次の操作を代わりに行いました: $tool'
 done_aside: '次の操作を別の場で行いました: $tool'
+voted: '$voters 件の回答のうち $votes 件がこの呼び出しを選びました: $call'
 ask: 'はいかいいえで答えてください: $question'
 summarise: >-
   これらのやり取りはまもなく見えなくなります。これらと以前の要約から、今後も必要なことを $characters
