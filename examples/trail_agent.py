@@ -15,7 +15,8 @@ class TrailAgent:
         self.random = random.Random(seed)
 
     def begin(self, briefing):
-        self.note = set()
+        if not briefing.notes_kept:
+            self.note = set()
         self.forget(briefing.context)
 
     def forget(self, context):

@@ -25,6 +25,9 @@ def setting(keys: Mapping[str, Any]) -> Iterator[str]:
         maze = f"The {keys['maze']} maze"
     yield f"{maze}, {'with' if keys['map_note'] else 'without'} the map as a note."
     yield f"An episode lasts up to {keys['episode_turns']:,} turns."
+    if keys.get("visits", 1) > 1:
+        notes = "with its notes kept" if keys["keep_notes"] else "each with new notes"
+        yield f"A maze is played for {keys['visits']:,} episodes, {notes}."
     later = f", and {keys['later_context']:,} after turn {keys['change_turn']:,}" if keys.get("change_turn") else ""
     yield f"The context holds {counted(keys['context'], 'exchange')}{later}."
     if keys["note_size"] < keys["size"]:

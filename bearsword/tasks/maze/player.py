@@ -33,6 +33,8 @@ class Briefing(NamedTuple):
     """The map in the original glyphs, with ？ for each bear and sword."""
     force: Force | None = None
     """How memory steps are forced, where the scenario says."""
+    notes_kept: bool = False
+    """Whether this is the last episode's maze again, and the notes on it are to be kept."""
 
 
 class Move(NamedTuple):

@@ -61,7 +61,8 @@ class PlayerPlay(MazePlay):
         result, _ = self._advance((RESET, 0, 0, 0), (0.0, 0.0), observation)
         full_map = "\n".join(glyph_rows(grid_of(world["game"]["maze"]), marked=True))
         context = int(world["memory"]["context"])
-        self.player.begin(Briefing(episode, context, scenario.note_size, scenario.map_note, full_map, scenario.force))
+        told = scenario.note_size, scenario.map_note, full_map, scenario.force, bool(world["notes_kept"])
+        self.player.begin(Briefing(episode, context, *told))
         self._sight = sight_of(self._view, self._mask, USUAL_VIEW)
         return result
 

@@ -46,7 +46,8 @@ class PolicyPlayer:
         self._policy, self._notes = policy, 0
 
     def begin(self, briefing: Briefing) -> None:
-        self._notes = int(briefing.map_note)
+        if not briefing.notes_kept:
+            self._notes = int(briefing.map_note)
         self._policy.begin(briefing if briefing.map_note else briefing._replace(full_map=""))
 
     def forget(self, context: int) -> None:

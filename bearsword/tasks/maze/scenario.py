@@ -30,8 +30,10 @@ if TYPE_CHECKING:
     from bearsword.agents.llm.tapes.viewing.frames import Telling
 
 WHOLE_MAZE = 2 * MAX_SIDE + 3
+MAX_TURNS_OF_NOTES = 100_000  # Each turn may add a note, and a store holds this many.
 
 _OUTCOME_NAMES = np.array([outcome.name.lower() for outcome in Outcome], object)
+_LASTING = ("visits", "keep_notes")
 _CODE = {"scripted": [], "own": ["policy", "player_play"], "model": ["model.play"]}
 
 
@@ -50,6 +52,10 @@ class MazeScenario(MazeSettings, Scenario):
     """Whether the full map is a note from the start."""
     note_size: int = Field(WHOLE_MAZE, ge=USUAL_VIEW, le=10_000)
     """The side of the square of cells, around where a note was made, that it may describe."""
+    visits: int = Field(1, ge=1, le=10**12)
+    """How many episodes in a row are played in the same maze."""
+    keep_notes: bool = False
+    """Whether notes last through all the visits to a maze, and not for one episode."""
     interrupt: float = _chance(0.0)
     """The chance that the context is emptied after a turn, as by a compaction or a huge tool result."""
     change_turn: int | None = Field(None, ge=1, le=10**12)
@@ -79,6 +85,14 @@ class MazeScenario(MazeSettings, Scenario):
     def _need_both_keys_of_a_change(self) -> Self:
         if (self.change_turn is None) != (self.later_context is None):
             raise ValueError("change_turn and later_context go together")
+        return self
+
+    @model_validator(mode="after")
+    def _need_room_for_kept_notes(self) -> Self:
+        if self.keep_notes and "visits" not in self.model_fields_set:
+            raise ValueError("keep_notes needs a maze that recurs: give visits too, such as visits: 5")
+        if self.keep_notes and self.visits * self.episode_turns > MAX_TURNS_OF_NOTES:
+            raise ValueError(f"with keep_notes, visits × episode_turns is at most {MAX_TURNS_OF_NOTES:,}")
         return self
 
     @property
@@ -112,8 +126,13 @@ class MazeScenario(MazeSettings, Scenario):
         worlds["first_context"], worlds["later_context"] = self.context, self.later_context or self.context
         worlds["change_turn"], worlds["interrupt"] = self.change_turn or 0, self.interrupt
         worlds["map_note"], worlds["game"]["episode_turns"] = self.map_note, self.episode_turns
-        worlds["memory"]["steps_stay"] = True
+        worlds["keep_notes"], worlds["memory"]["steps_stay"] = self.keep_notes, True
         return worlds
+
+    def source(self) -> Array:
+        source = super().source()
+        source["returns"] = self.visits - 1
+        return source
 
     @classmethod
     def of(cls, keys: Keys, folder: Path = Path()) -> Self:
@@ -125,6 +144,12 @@ class MazeScenario(MazeSettings, Scenario):
     @classmethod
     def key_names(cls) -> list[str]:
         return [*cls.model_fields, "layout_file"]
+
+    @classmethod
+    def deciding(cls, resolved: Keys, *, simulated: bool) -> dict[str, Any]:
+        """A tape's name is a hash of these, so the keys of lasting memory count only where they are used."""
+        unused = [(key, cls.model_fields[key].default) for key in _LASTING]
+        return dict(item for item in super().deciding(resolved, simulated=simulated).items() if item not in unused)
 
     def columns_for(self, given: Iterable[str]) -> tuple[str, ...]:
         return tuple(key.removesuffix("_file") for key in sorted(given, key="layout_file".__eq__))
@@ -184,10 +209,11 @@ class MazeScenario(MazeSettings, Scenario):
         ]
 
     def ceiling(self) -> Ceiling:
-        """Perfect memory forgets nothing and pays nothing. It reads once, for the map."""
+        """Perfect memory forgets nothing and pays nothing. It reads once, for the map, or else uses kept notes."""
         flawless = {"context": MAX_CONTEXT, "interrupt": 0, "op_cost": 0, "distraction": 0, "wrong_note": 0}
         perfect = self.model_copy(update=flawless | dict.fromkeys(("change_turn", "later_context", "force")))
-        return Ceiling("perfect-memory", perfect, [("rule",)])
+        at_every_turn = [("periods", 1, MAX_READS, 1, "append")] if self.keep_notes else []
+        return Ceiling("perfect-memory", perfect, [("rule",), *at_every_turn])
 
     def turn_cells(self, facts: Array) -> dict[str, Array]:
         x, y, outcome = facts.T.astype(np.int8)

@@ -27,7 +27,8 @@ class Simulation(NamedTuple):
 def new_simulation(scenario: "MazeScenario", count: int) -> Simulation:
     source = scenario.source()
     longest_context = max(scenario.context, scenario.later_context or 0)
-    agents = new_agents(count, side_of(source), longest_context, scenario.episode_turns)
+    lasting_episodes = scenario.visits if scenario.keep_notes else 1
+    agents = new_agents(count, side_of(source), longest_context, scenario.episode_turns, lasting_episodes)
     for key in (*Traits._fields, "note_size", "map_note"):
         agents.agent[key] = getattr(scenario, key)
     for flag, force in (("unforced", "none"), ("injected", "inject"), ("branched", "branch")):
@@ -40,7 +41,8 @@ def new_simulation(scenario: "MazeScenario", count: int) -> Simulation:
 def reset_simulation(simulation: Simulation, index: int, features: Array) -> None:
     world = simulation.worlds[index]
     begin_world(world, simulation.source[0])
-    begin(simulation.agents, index, world.game.maze, world.memory.context, world.game.seed, world.game.episodes - 1)
+    game = world.game
+    begin(simulation.agents, index, game.maze, world.memory.context, game.seed, game.episodes - 1, world.notes_kept)
     observe(world, features)
 
 

@@ -22,6 +22,8 @@ WORLD = record(
     change_turn=np.int64,
     interrupt=np.float64,
     map_note=np.bool_,
+    keep_notes=np.bool_,
+    notes_kept=np.bool_,  # Whether this episode began with the last one's notes.
     stream=STREAM,
     run_turn=np.int64,
     emptied=np.bool_,  # Whether the last turn ended with the context being emptied.
@@ -40,8 +42,9 @@ def begin_world(world: Record, source: Record) -> None:
     if game.episodes == 0:
         world.run_turn, world.memory.context = 0, world.first_context
     restart(world.stream, game.seed, Purpose.INTERRUPTS.value, game.episodes)
+    world.notes_kept = world.keep_notes and game.episodes % (source.returns + 1) != 0
     begin_episode(game, source)
-    begin_memory(world.memory, world.map_note)
+    begin_memory(world.memory, world.memory.notes if world.notes_kept else np.int64(world.map_note))
     world.reads = world.writes = 0
     world.visited[:] = 0
     _visit(world)

@@ -19,7 +19,7 @@ from bearsword.tasks.maze.game.maps import glyph_rows
 from bearsword.tasks.maze.game.names import Action
 from bearsword.tasks.maze.game.rules import act, grid_of
 from bearsword.tasks.maze.model import mock as mock_maze
-from bearsword.tasks.maze.model.cells import UNSEEN, as_rows
+from bearsword.tasks.maze.model.cells import UNSEEN, as_rows, positions
 from bearsword.tasks.maze.model.player import ModelPlayer
 from bearsword.tasks.maze.model.skill import maze_skill
 from bearsword.tasks.maze.scripted.agent import MOST_APPENDS
@@ -61,7 +61,7 @@ class Twin:
     def step(self, arm):
         before = self.scripted.play.worlds["game"]["maze"].copy()
         result = self.scripted.step(arm)
-        self.grid = glyph_rows(grid_of(before[0]))
+        self.grid, self.armed = glyph_rows(grid_of(before[0])), before["armed"][0]
         for self.action in Action:
             maze = before.copy()
             ending = _act(maze, int(self.action)), (maze["x"][0], maze["y"][0])
@@ -91,6 +91,10 @@ class Twin:
         return Reply(prose(json.dumps(arguments, ensure_ascii=False)) if request.schema else calls((tool, arguments)))
 
 
+def scripted_chart(twin):
+    return twin.scripted.play.state.agents.agent[0]["planner"]["chart"]
+
+
 def assert_same_knowledge(keys, settings, arms):
     scenario = make_scenario("large", wrong_note=0, **keys)
     twin = Twin(scenario)
@@ -101,9 +105,14 @@ def assert_same_knowledge(keys, settings, arms):
         expected, played = twin.step(arm), model.step(arm)
         assert (played[0].tolist(), *played[1:]) == (expected[0].tolist(), *expected[1:])
         shown = shown_cells(twin.move_request) & maze
-        assert cells_of(twin.scripted.play.state.agents.agent[0]["planner"]["chart"]["known"]) & maze == shown
+        assert cells_of(scripted_chart(twin)["known"]) & maze == shown
         prompt = Prompt(twin.move_request)
         assert cells_of(as_rows(*mock_maze.chart_of(prompt, mock_maze.view_of(prompt)))[0]) & maze == shown
+        if scenario.keep_notes and not twin.armed:
+            chart, in_prompt = scripted_chart(twin), mock_maze.chart_of(prompt, view := mock_maze.view_of(prompt))[0]
+            for kind in ("bears", "swords"):
+                planned_with = cells_of(chart[kind]) - {(view.x, view.y)}
+                assert planned_with == set(map(tuple, positions(getattr(in_prompt, kind))))
         if expected[2] or expected[3]:
             twin.scripted.reset(), model.reset()
 
@@ -125,6 +134,12 @@ def some_arms(turns):
 )
 def test_both_know_what_the_prompt_shows(keys, force):
     assert_same_knowledge(keys | {"force": force}, {}, some_arms(100))
+
+
+@pytest.mark.parametrize("force", ["prompt", "inject"])
+def test_kept_notes_show_a_bear_or_a_sword_only_if_it_was_there_when_they_were_made(force):
+    keys = {"visits": 4, "keep_notes": True, "size": 9, "context": 3, "episode_turns": 40, "summary_loss": 0}
+    assert_same_knowledge(keys | {"force": force}, {}, some_arms(250))
 
 
 @pytest.mark.parametrize("settings", [{"tool_calls": "json"}, {"language": "ja"}], ids=str)

@@ -22,6 +22,7 @@ SOURCE = record(
     loops=np.int64,
     bears=np.int64,
     orientations=np.int64,
+    returns=np.int64,  # How many more episodes each maze is played for, after its first.
     width=np.int64,
     height=np.int64,
     layout=(np.uint8, (MAX_SIDE, MAX_SIDE)),
@@ -35,7 +36,7 @@ SOURCE = record(
 @kernel
 def lay_out(maze: Record, source: Record, seed: int, episode: int) -> None:
     """Put an episode's maze in place. It depends on the seed and the episode's number alone."""
-    restart(source.stream, seed, Purpose.EPISODE.value, episode)
+    restart(source.stream, seed, Purpose.EPISODE.value, episode // (source.returns + 1))
     if source.generated:
         generate(maze, source.tree, source.size, source.loops, source.bears, source.stream)
     else:

@@ -64,16 +64,23 @@ class ModelPlayer:
             raise UserError(f"The scenario has force: {briefing.force}, but this agent has force: {force}.")
         legend = WORDING[self._language].legend
         agent.task = self._prompts("maze_task", legend=legend, note_size=briefing.note_size)
+        if briefing.notes_kept:
+            agent.task += f"\n{self._prompts('maze_again')}"
         agent.forget(briefing.context)
         agent.boards.update(dict.fromkeys(agent.boards, ""))
         agent.memory.last_read.clear()
+        self._quiz_is_due = agent.settings.quiz
+        if not briefing.notes_kept:
+            self._start_notes(briefing)
+
+    def _start_notes(self, briefing: Briefing) -> None:
+        agent = self.agent
         self._episode.take_back()
         self._episode = Episode(agent.store)
         if briefing.map_note:
             with self._acting():
                 agent.store.install(MAP_NOTE, self._prompts("map_title"), self._prompts("map", map=briefing.full_map))
         self._places = Places(agent.store)
-        self._quiz_is_due = agent.settings.quiz
 
     def forget(self, context: int) -> None:
         self.agent.forget(context)

@@ -1,6 +1,10 @@
 """Sets of cells as rows of bits, and a chart: what someone believes about a maze.
 
 Cell (x, y) is bit x + 1 of row y + 1, which leaves room for the wall around the map.
+
+A *sighting* is what a view, a note or a context shows: a set of cells. Where notes outlast an episode, a second set
+follows the first, of the cells that are shown with a bear or a sword. A note made after one had gone shows bare floor,
+although it is back in the next episode.
 """
 
 import numpy as np
@@ -11,6 +15,7 @@ from bearsword.tasks.maze.game.rules import MAX_SIDE, cell_at
 
 MAX_ROWS = MAX_SIDE + 2
 CELL_SET = (np.uint64, (MAX_ROWS,))
+SIGHTING = (np.uint64, (2 * MAX_ROWS,))
 NOTHING = np.uint64(0)
 
 CHART = record(
@@ -74,11 +79,11 @@ def survey(chart: Record, maze: Record) -> None:
 
 
 @inline
-def reveal(belief: Record, truth: Record, seen: Array, has_map: bool) -> None:
+def reveal(belief: Record, truth: Record, seen: Array, seen_occupied: Array, has_map: bool) -> None:
     """Let through only the cells that were seen and, with the map, the rest as the map shows it.
 
-    What was seen is shown as it is now. That tells nothing new: a cell changes only when a sword is taken or a bear
-    slain, and from then on the player is armed and plans without regard to either.
+    What was seen is shown as it is now. That tells nothing new: within an episode a cell changes only when a sword is
+    taken or a bear slain, and from then on the player is armed and plans without regard to either.
     """
     belief.rows = truth.rows
     mapped = ~NOTHING if has_map else NOTHING
@@ -87,6 +92,6 @@ def reveal(belief: Record, truth: Record, seen: Array, has_map: bool) -> None:
         belief.known[row] = known
         belief.open[row] = truth.open[row] & known
         belief.goals[row] = truth.goals[row] & known
-        belief.bears[row] = truth.bears[row] & seen[row]
-        belief.swords[row] = truth.swords[row] & seen[row]
+        belief.bears[row] = truth.bears[row] & seen_occupied[row]
+        belief.swords[row] = truth.swords[row] & seen_occupied[row]
         belief.marks[row] = (truth.bears[row] | truth.swords[row]) & mapped & ~seen[row]

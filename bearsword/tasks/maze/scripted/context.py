@@ -7,9 +7,9 @@ context is then always two sets: that of the oldest slot not yet overwritten, an
 import numpy as np
 
 from bearsword.support.kernels import Array, Record, inline, kernel, record
-from bearsword.tasks.maze.scripted.chart import CELL_SET, NOTHING
+from bearsword.tasks.maze.scripted.chart import NOTHING, SIGHTING
 
-CONTEXT = record(capacity=np.int64, clock=np.int64, slot=np.int64, wrapped=np.bool_, since_wrap=CELL_SET)
+CONTEXT = record(capacity=np.int64, clock=np.int64, slot=np.int64, wrapped=np.bool_, since_wrap=SIGHTING)
 
 
 @kernel

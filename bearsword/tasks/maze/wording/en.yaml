@@ -6,6 +6,7 @@ maze_task: |-
   Something is near when it is on your cell or one step away. `take` picks up a near sword. `fight` kills a near bear if
   you hold a sword. Walking into a bear, or fighting one unarmed, sends you back to the start.
   A note may describe up to ${note_size}x$note_size cells around the place where you made it.
+maze_again: You have been in this maze before, and your notes on it are kept. Its bears and swords are back in place.
 maze_sent: Sent. Your next view shows what came of it.
 maze_goal: You have not reached the goal yet. It is the cell Ｇ.
 map_title: The full map
