@@ -1,0 +1,123 @@
+"""What a team's members share across threads and processes: one SQLite file, and a lock for each member at work."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from threading import Condition
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from bearsword.agents.llm.budget import LimitError
+from bearsword.support.errors import UserError
+from bearsword.support.files import FileKind, require_ours
+
+FORMAT = 1
+STATE = "team.db"
+POLL_SECONDS = 0.1
+"""How soon a member that waits sees what another process has done."""
+JOIN_SECONDS = 1.0
+
+_APPLICATION_ID = int.from_bytes(b"BeTm")
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE team AS SELECT lower(hex(randomblob(16))) AS id;
+CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY, text TEXT NOT NULL, addressee TEXT NOT NULL, holder TEXT NOT NULL DEFAULT '',
+    state TEXT NOT NULL DEFAULT 'open', result TEXT NOT NULL DEFAULT '', key TEXT NOT NULL UNIQUE,
+    holders INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX jobs_by_state ON jobs (state, addressee);
+CREATE TABLE spent AS SELECT 0 AS calls, 0 AS tokens, 0.0 AS cost, 0 AS unsettled;
+CREATE TABLE held (member TEXT NOT NULL, calls, tokens, cost);
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+def _is_state(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as db:
+            db.execute("PRAGMA writable_schema = ON")  # Another process may be lengthening it.
+            return bool(db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
+    except sqlite3.DatabaseError:
+        return False
+
+
+STATE_FILE = FileKind("a team's state", _is_state)
+
+
+class State:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / STATE
+        self.stopped = ""
+        """Why this process's members may go no further, once they may not."""
+        self._locks = folder / ".locks"
+        self._changed = Condition()
+        self._open = ExitStack()
+        self._here: set[str] = set()
+        require_ours(self.path, STATE_FILE)
+        self._locks.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(self._locks / STATE):
+                self._db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=30)
+                self._open.callback(self._db.close)
+                if not (version := self.rows("PRAGMA user_version")[0][0]):
+                    self._db.executescript(_SCHEMA)
+            if version > FORMAT:
+                raise UserError(f"{self.path} has format {version}. This version reads teams up to format {FORMAT}.")
+            self.team_id: str = self.rows("SELECT id FROM team")[0][0]
+        except sqlite3.Error as error:
+            raise UserError(f"Cannot open {self.path}: {error}.") from None
+
+    def close(self) -> None:
+        self._open.close()
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        with self._changed:
+            return self._db.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._changed:
+            before = self._db.total_changes
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                yield
+            if self._db.total_changes != before:
+                self._changed.notify_all()
+
+    def polls(self) -> Iterator[None]:
+        """Yields at once, and then whenever something may have changed."""
+        while not self.stopped:
+            seen = self._db.total_changes
+            yield
+            with self._changed:
+                if seen == self._db.total_changes and not self.stopped:
+                    self._changed.wait(POLL_SECONDS)
+        raise LimitError(self.stopped)
+
+    def stop(self, reason: str) -> None:
+        with self._changed:
+            self.stopped = self.stopped or reason
+            self._changed.notify_all()
+
+    def join(self, member: str) -> None:
+        """Hold the member's lock until `close`. The system frees it however the process ends."""
+        try:
+            self._open.enter_context(FileLock(self._locks / member, timeout=JOIN_SECONDS))
+        except Timeout:
+            raise UserError(f"{member} is already at work in {self.path.parent}. Let that run finish.") from None
+        self._here.add(member)
+
+    def is_at_work(self, member: str) -> bool:
+        """Ask within a transaction, so that nobody mistakes this look at the lock for the member's hold on it."""
+        if member in self._here:
+            return True
+        try:
+            with FileLock(self._locks / member, timeout=0):
+                return False
+        except Timeout:
+            return True
