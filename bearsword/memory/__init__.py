@@ -8,6 +8,7 @@ __all__ = [
     "ranking",
     "search",
     "store",
+    "structured",
     "table",
     "tables",
     "tools",

@@ -104,6 +104,10 @@ class Searcher:
             self.remember(batch, self._embed(batch))
         return np.array([np.frombuffer(self._store.vector(digests[text]) or b"", np.float32) for text in spelled])
 
+    def query_vector(self, query: str) -> Vectors:
+        """A unit vector, which is not saved."""
+        return unit(self._embed([self._spelled(query)]))[0, ...]
+
     def _by_words(self, text: str, count: int) -> list[int]:
         self._refresh()
         if self._bm25 is None:
@@ -114,7 +118,7 @@ class Searcher:
 
     def _nearest(self, table: VectorTable[Key], query: str, count: int, tie: Callable[[Key], Any]) -> list[Near[Key]]:
         self._embed_waiting(table)
-        return table.nearest(unit(self._embed([self._spelled(query)]))[0], count, tie) if table else []
+        return table.nearest(self.query_vector(query), count, tie) if table else []
 
     def _refresh(self) -> None:
         written, removed = self._watcher.changes()

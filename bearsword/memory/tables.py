@@ -1,5 +1,6 @@
 """The tables beside the notes. Each is made when a store opens, and is covered by snapshots, exports and forgetting."""
 
+from bearsword.memory.structured.tables import PICTURES, RECORDS, TRIPLES
 from bearsword.memory.table import Table
 
-TABLES: tuple[Table, ...] = ()
+TABLES: tuple[Table, ...] = (TRIPLES, RECORDS, PICTURES)

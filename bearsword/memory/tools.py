@@ -47,23 +47,23 @@ class MemoryTools:
 
     def memory_words_search(self, query: Annotated[str, 'Such as: bear AND (sword OR "dead end")']) -> str:
         """Find the newest notes that hold these words."""
-        return _lines(self._search.words(query))
+        return lines_of(self._search.words(query))
 
     def memory_semantic_search(self, query: str) -> str:
         """Find the notes nearest in meaning to a phrase."""
-        return _lines(self._search.semantic(query))
+        return lines_of(self._search.semantic(query))
 
     def memory_list_recent(self, count: Count = 10) -> str:
         """List the titles of the notes changed last."""
-        return _lines(note.heading for note in self._store.recent(count))
+        return lines_of(note.heading for note in self._store.recent(count))
 
     def memory_list_random(self, count: Count = 5) -> str:
         """List the titles of some notes at random."""
-        return _lines(note.heading for note in self._store.sample(count, self._rng))
+        return lines_of(note.heading for note in self._store.sample(count, self._rng))
 
     def imagine_keywords(self, thought: str) -> str:
         """Score the keywords that tag your notes against a thought."""
-        return _lines(f"{keyword} ({score:.2f})" for keyword, score in self._search.keywords(thought))
+        return lines_of(f"{keyword} ({score:.2f})" for keyword, score in self._search.keywords(thought))
 
     def memory_new(self, title: str, text: str) -> str:
         """Save a new note. In its text, [memory:N] links a note and a line "keyword: x" tags it."""
@@ -82,5 +82,5 @@ class MemoryTools:
         return f"Deleted {self._store.delete(memory_id).name}."
 
 
-def _lines(items: Iterable[object]) -> str:
+def lines_of(items: Iterable[object]) -> str:
     return "\n".join(map(str, items)) or "Nothing found."
