@@ -3,6 +3,9 @@
 __all__ = [
     "embedders",
     "episode",
+    "forgetting",
+    "lessons",
+    "names",
     "namespaces",
     "notes",
     "ranking",

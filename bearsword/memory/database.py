@@ -78,7 +78,9 @@ class Database:
 
 def _open(path: Path | None) -> sqlite3.Connection:
     # A run moves between threads from turn to turn, but is never on two at once.
-    return sqlite3.connect(path or ":memory:", isolation_level=None, check_same_thread=False, timeout=30)
+    db = sqlite3.connect(path or ":memory:", isolation_level=None, check_same_thread=False, timeout=30)
+    db.execute("PRAGMA secure_delete = ON")
+    return db
 
 
 def _upgrade(db: sqlite3.Connection) -> None:

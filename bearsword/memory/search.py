@@ -1,8 +1,7 @@
 """Search a store by words, by meaning and by keyword."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from hashlib import blake2b
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -10,11 +9,10 @@ import numpy as np
 
 from bearsword.memory import embedders
 from bearsword.memory.embedders import Embedder, Vectors
-from bearsword.memory.notes import Note
+from bearsword.memory.notes import Note, fold
 from bearsword.memory.ranking import FUSION_DEPTH, Bm25, fuse
-from bearsword.memory.spelling import plain
 from bearsword.memory.store import NoteStore
-from bearsword.memory.vectors import Key, Near, VectorTable, passages, unit
+from bearsword.memory.vectors import Key, Near, VectorTable, digest_of, passages, spelled_for, unit
 from bearsword.memory.watcher import Watcher
 from bearsword.memory.words import Query, WordIndex, excerpt
 from bearsword.support.errors import UserError
@@ -46,7 +44,7 @@ class Searcher:
         self._watcher = Watcher(store)
         self._words = WordIndex(self._query.form)
         self._bm25: Bm25 | None = None
-        self._keyword_counts: Counter[str] = Counter()
+        self._tagged: defaultdict[str, set[int]] = defaultdict(set)
         self._note_vectors = VectorTable[int]()
         self._keyword_vectors = VectorTable[str]()
 
@@ -79,6 +77,13 @@ class Searcher:
         best = fuse([by_words, [number for number in passage_of if number in notes]], count)
         return [_hit(notes[number], passage_of.get(number, 0)) for number in best]
 
+    def tagged(self, keyword: str, query: str, count: int = 5) -> list[Hit]:
+        """As `semantic`, among the notes that have this keyword. No other note is embedded."""
+        self._refresh()
+        notes, table = dict(self._watcher.notes), VectorTable[int]()
+        table.waiting = {number: _whole(notes[number]) for number in sorted(self._tagged.get(fold(keyword), ()))}
+        return [_hit(notes[near.key], near.passage) for near in self._nearest(table, query, count, int.__neg__)]
+
     def keywords(self, thought: str, count: int = 10) -> list[tuple[str, float]]:
         """Keywords that tag some note, with their cosine similarity to `thought`, best first."""
         return [(near.key, near.cosine) for near in self._nearest(self._keyword_vectors, thought, count, str)]
@@ -96,13 +101,19 @@ class Searcher:
 
     def vectors(self, texts: Sequence[str]) -> Vectors:
         """A unit vector for each text. Only those that the store has not saved are embedded."""
-        spelled = list(map(self._spelled, texts))
-        digests = {text: self._digest(text) for text in spelled}
-        new = [text for text, digest in digests.items() if self._store.vector(digest) is None]
+        if not texts:
+            return np.empty(0, np.float32)
+        forgettings, spelled = self._store.forgettings, list(map(self._spelled, texts))
+        saved = {text: self._store.vector(self._digest(text)) for text in dict.fromkeys(spelled)}
+        found = {text: np.frombuffer(vector, np.float32) for text, vector in saved.items() if vector is not None}
+        new = [text for text in saved if text not in found]
         for start in range(0, len(new), BATCH):
-            batch = new[start : start + BATCH]
-            self.remember(batch, self._embed(batch))
-        return np.array([np.frombuffer(self._store.vector(digests[text]) or b"", np.float32) for text in spelled])
+            made = self._embed(batch := new[start : start + BATCH])
+            found.update(zip(batch, unit(made), strict=True))
+            with self._store.transaction():
+                if self._store.forgettings == forgettings:  # Or one of these texts may have been forgotten meanwhile.
+                    self.remember(batch, made)
+        return np.array([found[text] for text in spelled])
 
     def query_vector(self, query: str) -> Vectors:
         """A unit vector, which is not saved."""
@@ -128,8 +139,9 @@ class Searcher:
                 self._bm25.remove(note.id, _whole(note))
             self._note_vectors.discard(note.id)
             for keyword in note.keywords:
-                self._keyword_counts[keyword] -= 1
-                if not self._keyword_counts[keyword]:
+                self._tagged[keyword].remove(note.id)
+                if not self._tagged[keyword]:
+                    del self._tagged[keyword]
                     self._keyword_vectors.discard(keyword)
         for note in written:
             text = _whole(note)
@@ -138,8 +150,8 @@ class Searcher:
                 self._bm25.add(note.id, text)
             self._note_vectors.waiting[note.id] = text
             for keyword in note.keywords:
-                self._keyword_counts[keyword] += 1
-                if self._keyword_counts[keyword] == 1:
+                self._tagged[keyword].add(note.id)
+                if len(self._tagged[keyword]) == 1:
                     self._keyword_vectors.waiting[keyword] = keyword
 
     def _embed_waiting(self, table: VectorTable[Key]) -> None:
@@ -153,14 +165,18 @@ class Searcher:
         return passages(text)
 
     def _spelled(self, text: str) -> str:
-        """A model makes its own sense of accents. Hashing would take résumé and resume for different words."""
-        return plain(text) if self._embedder_name == "hashed" else text
+        return spelled_for(self._embedder_name, text)
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         return self._embedder([text[:EMBEDDED_CHARACTERS] or " " for text in texts])
 
     def _digest(self, text: str) -> str:
-        return blake2b(f"{self._embedder_name}\n{text}".encode(), digest_size=16).hexdigest()
+        return digest_of(self._embedder_name, text)
+
+
+def embedded_texts(note: Note) -> list[str]:
+    """All that a search may embed of a note."""
+    return [*passages(_whole(note)), *note.keywords]
 
 
 def _whole(note: Note) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,10 @@ _QUERIES = {
     "recent": f"{_NOTES} ORDER BY modified DESC LIMIT ?",
     "changed_since": f"{_NOTES} AND modified > ? ORDER BY modified",
 }
+
+
+def _content_tables() -> list[str]:
+    return ["notes", *(table.name for table in TABLES)]
 
 
 class Journal(Protocol):
@@ -118,9 +123,13 @@ class NoteStore:
 
     def namespaces(self) -> list[str]:
         """The file's namespaces that hold something. This is for the host: no tool calls it."""
-        tables = ["notes", *(table.name for table in TABLES)]
-        query = " UNION ".join(f"SELECT DISTINCT namespace FROM {table}" for table in tables)
+        query = " UNION ".join(f"SELECT DISTINCT namespace FROM {table}" for table in _content_tables())
         return sorted(name for (name,) in self.db.execute(query))
+
+    def counts(self) -> Counter[str]:
+        """How many rows the namespace has in each table that holds any."""
+        query = "SELECT count(*) FROM {} WHERE namespace = ?"
+        return +Counter({table: self._execute(query.format(table)).fetchone()[0] for table in _content_tables()})
 
     def ids(self) -> list[int]:
         return [number for (number,) in self._rows("ids")]
@@ -240,7 +249,10 @@ class NoteStore:
     def take_id(self, kind: str) -> int:
         """1, then 2, and so on for each kind, and never one twice. Call it within a transaction."""
         self.add_to_counter(kind, 1)
-        query = "SELECT value FROM counters WHERE key = ? AND name = ?"
+        return self.last_id(kind)
+
+    def last_id(self, kind: str) -> int:
+        query = "SELECT coalesce(max(value), 0) FROM counters WHERE key = ? AND name = ?"
         return int(self.db.execute(query, (self._key, kind)).fetchone()[0])
 
     def add_to_counter(self, name: str, amount: int) -> None:
@@ -280,7 +292,7 @@ class NoteStore:
     def clear(self) -> None:
         """Delete all that the namespace holds, as one change. Its ids stay used."""
         with self.transaction():
-            for table in ("notes", "vectors", "embedders", *(table.name for table in TABLES)):
+            for table in (*_content_tables(), "vectors", "embedders"):
                 self._execute(f"DELETE FROM {table} WHERE namespace = ?")
             self._set_counters({"notes": 0})
             self.add_to_counter("clock", 1)

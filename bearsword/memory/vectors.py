@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from bearsword.memory.embedders import Vectors
 from bearsword.memory.ranking import cosines
+from bearsword.memory.spelling import plain
 
 WHOLE = 500
 """A text of up to this many characters is one passage. In a longer one, a single vector would drown each fact."""
@@ -27,6 +29,16 @@ Key = TypeVar("Key")
 def passages(text: str) -> list[str]:
     """Pieces that join up to `text`. Appending to a long text leaves all but its last two as they were."""
     return [text] if len(text) <= WHOLE else _PASSAGE.findall(text)
+
+
+def spelled_for(embedder: str, text: str) -> str:
+    """A model makes its own sense of accents. Hashing would take résumé and resume for different words."""
+    return plain(text) if embedder == "hashed" else text
+
+
+def digest_of(embedder: str, text: str) -> str:
+    """What a text's vector is saved under."""
+    return blake2b(f"{embedder}\n{text}".encode(), digest_size=16).hexdigest()
 
 
 def unit(vectors: Vectors) -> Vectors:

@@ -6,6 +6,7 @@ __all__ = [
     "checked",
     "errors",
     "files",
+    "json_entries",
     "kernel_cache",
     "kernels",
     "phrases",

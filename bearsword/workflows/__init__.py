@@ -1,3 +1,14 @@
 """Workflows: the YAML language, its interpreter and the scheduling tools."""
 
-__all__ = ["expressions", "files", "interpreter", "language", "outline", "runner", "steps", "subtools", "votes"]
+__all__ = [
+    "expressions",
+    "files",
+    "interpreter",
+    "language",
+    "lessons",
+    "outline",
+    "runner",
+    "steps",
+    "subtools",
+    "votes",
+]

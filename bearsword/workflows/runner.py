@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 from typing import Any
 
+from bearsword.memory.lessons import LessonTools
 from bearsword.support.errors import UserError
 from bearsword.support.yamlfile import refusal
 from bearsword.tools import Tool
@@ -13,7 +14,7 @@ from bearsword.workflows.checks import mistakes
 from bearsword.workflows.expressions import Functions, Value
 from bearsword.workflows.files import dump_workflow
 from bearsword.workflows.interpreter import MAX_STEPS, Event, Interpreter
-from bearsword.workflows.language import LEARN, MAIN, Step, Workflow, walk, workflow_id
+from bearsword.workflows.language import LEARN, MAIN, Step, Workflow, alternatives, walk, workflow_id
 from bearsword.workflows.library import Library
 from bearsword.workflows.schedule_tools import ScheduleTools
 from bearsword.workflows.step_tools import add_step_tools
@@ -55,6 +56,7 @@ class Runner:
             agent, self.library, paths, self._chances, self.variables, functions or {}, max_steps, watch
         )
         add_step_tools(agent, self.variables, offered=self_scheduling)
+        self._add_where_named(LessonTools(agent.store, agent.search).tools())
         paths.mount("/sys", tools_of(ScheduleTools(self.interpreter, self.statistics)), open_to_model=self_scheduling)
         for folder, tools in (subtools or {}).items():
             paths.mount(folder, tools)
@@ -93,6 +95,12 @@ class Runner:
             "spread of all notes": self._agent.search.spread(),
             "mean accesses of the less-read half of the notes": fmean(accesses[: (len(accesses) + 1) // 2] or [0]),
         } | ({f"mean of the last {len(rewards)} rewards": fmean(rewards)} if rewards else {})
+
+    def _add_where_named(self, tools: list[Tool]) -> None:
+        """Even a hidden tool shows in the errors that a model reads. The agent's own of that name comes first."""
+        steps = (step for workflow in self.library.values() for _, step in walk(workflow))
+        named = {name.casefold() for step in steps for name in alternatives(step.tool)} - self._agent.toolbox.keys()
+        self._agent.toolbox.add(*(tool for tool in tools if tool.name in named))
 
     def _written(self) -> dict[str, Workflow]:
         return {MAIN: self.library.main, **self.library.own}

@@ -28,6 +28,8 @@ def setting(keys: Mapping[str, Any]) -> Iterator[str]:
     if keys.get("visits", 1) > 1:
         notes = "with its notes kept" if keys["keep_notes"] else "each with new notes"
         yield f"A maze is played for {keys['visits']:,} episodes, {notes}."
+    if keys.get("lessons"):
+        yield "A model draws a lesson from each episode, and keeps it."
     later = f", and {keys['later_context']:,} after turn {keys['change_turn']:,}" if keys.get("change_turn") else ""
     yield f"The context holds {counted(keys['context'], 'exchange')}{later}."
     if keys["note_size"] < keys["size"]:

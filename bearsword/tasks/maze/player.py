@@ -35,6 +35,10 @@ class Briefing(NamedTuple):
     """How memory steps are forced, where the scenario says."""
     notes_kept: bool = False
     """Whether this is the last episode's maze again, and the notes on it are to be kept."""
+    lesson_due: bool = False
+    """Whether the scenario asks for a lesson from the last episode."""
+    last_won: bool = False
+    """Whether the last episode ended at the goal."""
 
 
 class Move(NamedTuple):

@@ -9,7 +9,7 @@ from bearsword.bandits.arms import checked_choice
 from bearsword.scheduling.play import RESET, Result
 from bearsword.support.kernels import Array, entry
 from bearsword.tasks.maze.game.maps import glyph_rows
-from bearsword.tasks.maze.game.names import NO_ACTION, OUTCOMES, Action
+from bearsword.tasks.maze.game.names import NO_ACTION, OUTCOMES, Action, Outcome
 from bearsword.tasks.maze.game.rules import USUAL_VIEW, grid_of, write_mask, write_observation
 from bearsword.tasks.maze.game.text import sight_of
 from bearsword.tasks.maze.player import Briefing, Player
@@ -58,11 +58,12 @@ class PlayerPlay(MazePlay):
     def _begin(self, observation: Array) -> Result:
         world, scenario = self.worlds[0], self._scenario
         episode = int(world["game"]["episodes"])
+        looking_back = episode > 0 and scenario.lessons, episode > 0 and bool(world["game"]["outcome"] == Outcome.GOAL)
         result, _ = self._advance((RESET, 0, 0, 0), (0.0, 0.0), observation)
         full_map = "\n".join(glyph_rows(grid_of(world["game"]["maze"]), marked=True))
         context = int(world["memory"]["context"])
         told = scenario.note_size, scenario.map_note, full_map, scenario.force, bool(world["notes_kept"])
-        self.player.begin(Briefing(episode, context, *told))
+        self.player.begin(Briefing(episode, context, *told, *looking_back))
         self._sight = sight_of(self._view, self._mask, USUAL_VIEW)
         return result
 

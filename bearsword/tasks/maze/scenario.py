@@ -33,7 +33,7 @@ WHOLE_MAZE = 2 * MAX_SIDE + 3
 MAX_TURNS_OF_NOTES = 100_000  # Each turn may add a note, and a store holds this many.
 
 _OUTCOME_NAMES = np.array([outcome.name.lower() for outcome in Outcome], object)
-_LASTING = ("visits", "keep_notes")
+_LASTING = ("visits", "keep_notes", "lessons")
 _CODE = {"scripted": [], "own": ["policy", "player_play"], "model": ["model.play"]}
 
 
@@ -56,6 +56,8 @@ class MazeScenario(MazeSettings, Scenario):
     """How many episodes in a row are played in the same maze."""
     keep_notes: bool = False
     """Whether notes last through all the visits to a maze, and not for one episode."""
+    lessons: bool = False
+    """Whether a model draws a lesson from each episode, which it keeps for the whole run. Other agents draw none."""
     interrupt: float = _chance(0.0)
     """The chance that the context is emptied after a turn, as by a compaction or a huge tool result."""
     change_turn: int | None = Field(None, ge=1, le=10**12)

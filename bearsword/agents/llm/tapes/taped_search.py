@@ -28,6 +28,9 @@ class TapedSearcher(Searcher):
     def ranked(self, text: str, count: int = 10, by: By = "words") -> list[Hit]:
         return _HITS.validate_python(self._search("ranked", text, count, by))
 
+    def tagged(self, keyword: str, query: str, count: int = 5) -> list[Hit]:
+        return _HITS.validate_python(self._search("tagged", keyword, query, count))
+
     def keywords(self, thought: str, count: int = 10) -> list[tuple[str, float]]:
         return _SCORES.validate_python(self._search("keywords", thought, count))
 

@@ -6,12 +6,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from bearsword.support.errors import UserError, suggest
+from bearsword.support.json_entries import Entry, entries
 from bearsword.support.phrases import counted
 from bearsword.tasks.conversation.data.checking import checked
 from bearsword.tasks.conversation.data.flaws import Flaw, tell
 from bearsword.tasks.conversation.data.generator import generate
 from bearsword.tasks.conversation.data.halves import HALVES, Half, halve
-from bearsword.tasks.conversation.data.json_entries import Entry, entries
 from bearsword.tasks.conversation.data.locomo import from_locomo, is_locomo
 from bearsword.tasks.conversation.data.prefeval import from_prefeval, is_prefeval, prefeval_files
 from bearsword.tasks.conversation.data.records import Conversation, content_digest

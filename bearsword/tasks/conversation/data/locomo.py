@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, model_validator
 
-from bearsword.tasks.conversation.data.json_entries import Entry
+from bearsword.support.json_entries import Entry
 from bearsword.tasks.conversation.data.written import Answer, Ids, Text, WrittenConversation
 
 CAPTIONED = "{text} [shares {caption}]"

@@ -14,11 +14,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from bearsword.support.errors import UserError
+from bearsword.support.json_entries import Entry
 from bearsword.tasks.conversation.data.checking import folded
 from bearsword.tasks.conversation.data.draws import Draws
 from bearsword.tasks.conversation.data.flaws import Flaw
 from bearsword.tasks.conversation.data.halves import HALVES, Half
-from bearsword.tasks.conversation.data.json_entries import Entry
 from bearsword.tasks.conversation.data.records import Conversation, Message, Question, content_digest
 from bearsword.tasks.conversation.data.written import Text
 

@@ -42,6 +42,11 @@ class Places:
         self._made_at |= dict.fromkeys(sorted(self._unplaced, key=self._unplaced.__getitem__), position)
         self._unplaced.clear()
 
+    def generalise(self) -> None:
+        """Count every note that is new since the last `update` as about no place."""
+        self._general[:0] = self._unplaced
+        self._unplaced.clear()
+
     def best(self, position: tuple[int, int], note_size: int, shown: set[tuple[int, int]], count: int) -> list[Note]:
         """Notes by nearness and recency, those that were read last. The newest is always among them."""
         self.update(position)

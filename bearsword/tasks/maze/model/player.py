@@ -19,6 +19,7 @@ from bearsword.tasks.maze.model.places import Places
 from bearsword.tasks.maze.model.skill import maze_skill
 from bearsword.tasks.maze.player import Briefing, Move, Traits
 from bearsword.tools import Tool, ToolError
+from bearsword.workflows.lessons import draw_lesson
 from bearsword.workflows.steps import ForcedStep
 
 MOVE = ForcedStep(("command",))
@@ -41,6 +42,7 @@ class ModelPlayer:
         self.agent = agent
         self.turn = 0
         """Turns finished in this run."""
+        self._began_at = 0
         self._schedule = schedule
         self._prompts = agent.prompts
         self._language = agent.settings.language
@@ -62,10 +64,15 @@ class ModelPlayer:
         agent, self._briefing = self.agent, briefing
         if briefing.force not in (None, force := agent.settings.force):
             raise UserError(f"The scenario has force: {briefing.force}, but this agent has force: {force}.")
+        if briefing.lesson_due and self.turn > self._began_at:
+            self._draw_lesson(briefing.last_won)
+        self._began_at = self.turn
         legend = WORDING[self._language].legend
         agent.task = self._prompts("maze_task", legend=legend, note_size=briefing.note_size)
         if briefing.notes_kept:
             agent.task += f"\n{self._prompts('maze_again')}"
+        if briefing.lesson_due:
+            agent.task += f"\n{self._prompts('maze_lessons')}"
         agent.forget(briefing.context)
         agent.boards.update(dict.fromkeys(agent.boards, ""))
         agent.memory.last_read.clear()
@@ -137,6 +144,12 @@ class ModelPlayer:
         self._places.add(change)
         if self._is_acting:
             self._episode.add(change)
+
+    def _draw_lesson(self, won: bool) -> None:
+        """What is written here is not the episode's own, so no reset takes it back."""
+        self.agent.situation = ""
+        draw_lesson(self.agent, self._prompts("maze_won" if won else "maze_not_won", turns=self.turn - self._began_at))
+        self._places.generalise()
 
     def _give_quiz(self) -> None:
         self._quiz_is_due, self.agent.situation = False, ""

@@ -7,6 +7,9 @@ maze_task: |-
   you hold a sword. Walking into a bear, or fighting one unarmed, sends you back to the start.
   A note may describe up to ${note_size}x$note_size cells around the place where you made it.
 maze_again: You have been in this maze before, and your notes on it are kept. Its bears and swords are back in place.
+maze_lessons: Notes with the keyword lesson hold what you learned in earlier episodes.
+maze_won: You reached the goal after $turns turns.
+maze_not_won: You had not reached the goal after $turns turns.
 maze_sent: Sent. Your next view shows what came of it.
 maze_goal: You have not reached the goal yet. It is the cell Ｇ.
 map_title: The full map
