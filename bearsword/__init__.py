@@ -14,8 +14,9 @@ from bearsword.tasks.maze.game.names import Action, Outcome
 if TYPE_CHECKING:
     from bearsword import bandits
     from bearsword.experiments.sweep import run_sweep
+    from bearsword.scheduling.live.scheduler import Scheduler
 
-__all__ = ["Action", "Feature", "Outcome", "bandits", "run_sweep"]
+__all__ = ["Action", "Feature", "Outcome", "Scheduler", "bandits", "run_sweep"]
 __version__ = "0.1.0"
 
 for _name, _single, _vector, _arguments in (
@@ -40,4 +41,6 @@ def __getattr__(name: str) -> Any:
         return import_module("bearsword.bandits")
     if name == "run_sweep":
         return import_module("bearsword.experiments.sweep").run_sweep
+    if name == "Scheduler":
+        return import_module("bearsword.scheduling.live.scheduler").Scheduler
     raise AttributeError(f"module 'bearsword' has no attribute {name!r}")

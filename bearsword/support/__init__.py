@@ -4,6 +4,7 @@ __all__ = [
     "awaiting",
     "chance",
     "checked",
+    "databases",
     "errors",
     "files",
     "json_entries",

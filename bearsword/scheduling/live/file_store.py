@@ -1,0 +1,198 @@
+"""A store in an SQLite file, which several processes on one machine may share."""
+
+import hashlib
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+from weakref import WeakSet
+
+from bearsword.scheduling.live.database import connect, explained, unusable
+from bearsword.scheduling.live.records import Call, Conversation, Entry
+from bearsword.support.errors import UserError
+
+_LAST_DECISION = "coalesce((SELECT max(number) FROM decisions), (SELECT pruned FROM scheduler))"
+
+
+class _Table:
+    """The statements for a record, whose fields from `first_changing` on may be changed."""
+
+    def __init__(self, name: str, record: type, first_changing: str, next_number: str) -> None:
+        names = [field.name for field in fields(record)][1:]
+        changing = names[names.index(first_changing) :]
+        self.insert = f"INSERT INTO {name} VALUES ({next_number}{', ?' * len(names)})"
+        self.update = f"UPDATE {name} SET {' = ?, '.join(changing)} = ? WHERE number = ?"
+        self.inserted, self.updated = attrgetter(*names), attrgetter(*changing, "number")
+
+
+_CONVERSATIONS = _Table("conversations", Conversation, "last", "NULL")
+_DECISIONS = _Table("decisions", Entry, "cost", f"{_LAST_DECISION} + 1")
+
+
+class FileStore:
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock, self._closed = path.absolute(), threading.Lock(), False
+        with _forking:
+            self._db: sqlite3.Connection | None = connect(path)
+            self._run = self._db.execute
+            with explained(path):
+                self.token, self._salt = self._run("SELECT token, salt FROM scheduler").fetchone()
+            _open_stores.add(self)
+
+    def begin(self) -> None:
+        self._lock.acquire()
+        try:
+            if self._db is None:
+                self._reconnect()
+            self._run("BEGIN IMMEDIATE")
+        except BaseException as error:
+            self.end(error)
+            raise
+
+    def commit(self) -> None:
+        self._run("COMMIT")
+
+    def end(self, failure: BaseException | None) -> None:
+        try:
+            if self._db is not None:
+                self._db.rollback()
+        finally:
+            self._lock.release()
+        if isinstance(failure, sqlite3.Error):
+            raise unusable(self._path, failure) from failure
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._db is not None:
+            self._db.close()
+            self._db = None
+
+    def _reconnect(self) -> None:
+        if self._closed:
+            raise UserError(f"The Scheduler of {self._path} is closed.")
+        self._db = connect(self._path)
+        self._run = self._db.execute
+        if self._value("SELECT token FROM scheduler") != self.token:
+            self._disconnect()
+            raise UserError(f"{self._path} was replaced while its Scheduler was open.")
+
+    def _value(self, query: str, *arguments: Any) -> Any:
+        row = self._run(query, arguments).fetchone()
+        return row and row[0]
+
+    def setup(self) -> str | None:
+        setup: str | None = self._value("SELECT setup FROM scheduler")
+        return setup
+
+    def put_setup(self, setup: str) -> None:
+        self._run("UPDATE scheduler SET setup = ?", (setup,))
+
+    def calls_after(self, number: int) -> Iterator[tuple[int, Call]]:
+        for row in self._run("SELECT * FROM calls WHERE number > ? ORDER BY number", (number,)):
+            yield row[0], Call(*row[1:])
+
+    def add_call(self, number: int, call: Call) -> None:
+        self._run("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (number, *call))
+
+    def snapshots(self) -> tuple[int, list[str]]:
+        rows = self._run("SELECT call, snapshot FROM snapshots ORDER BY side").fetchall()
+        return rows[0][0] if rows else 0, [snapshot for _, snapshot in rows]
+
+    def put_snapshots(self, call: int, snapshots: Sequence[str]) -> None:
+        self._run("DELETE FROM calls WHERE number <= (SELECT min(call) FROM snapshots)")
+        for side, snapshot in enumerate(snapshots):
+            self._run("REPLACE INTO snapshots VALUES (?, ?, ?)", (side, call, snapshot))
+
+    def key_of(self, name: str) -> str:
+        """Names and note ids may be a user's text, such as an address or a title."""
+        return hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=12, salt=self._salt).hexdigest()
+
+    def conversation(self, key: str) -> Conversation | None:
+        row = self._run("SELECT * FROM conversations WHERE key = ? ORDER BY number DESC LIMIT 1", (key,)).fetchone()
+        return Conversation(*row) if row else None
+
+    def add_conversation(self, conversation: Conversation) -> None:
+        conversation.number = self._run(_CONVERSATIONS.insert, _CONVERSATIONS.inserted(conversation)).lastrowid or 0
+
+    def put_conversation(self, conversation: Conversation) -> None:
+        self._run(_CONVERSATIONS.update, _CONVERSATIONS.updated(conversation))
+
+    def entry(self, number: int) -> Entry | None:
+        row = self._run("SELECT * FROM decisions WHERE number = ?", (number,)).fetchone()
+        return Entry(*row) if row else None
+
+    def add_entry(self, entry: Entry) -> None:
+        entry.number = self._run(_DECISIONS.insert, _DECISIONS.inserted(entry)).lastrowid or 0
+
+    def put_entry(self, entry: Entry) -> None:
+        self._run(_DECISIONS.update, _DECISIONS.updated(entry))
+
+    def decisions(self) -> int:
+        return int(self._value(f"SELECT {_LAST_DECISION}"))
+
+    def settled(self) -> int:
+        return int(self._value("SELECT settled FROM scheduler"))
+
+    def put_settled(self, number: int) -> None:
+        self._run("UPDATE scheduler SET settled = ?", (number,))
+
+    def put_notes(self, notes: Sequence[str], writer: Entry) -> None:
+        for note in notes:
+            self._run("REPLACE INTO notes VALUES (?, ?, ?)", (writer.number, self.key_of(note), writer.conversation))
+
+    def writer_of(self, note: str, conversation: int) -> int | None:
+        latest = "SELECT decision FROM notes WHERE note = ?1 {} ORDER BY conversation DESC, decision DESC LIMIT 1"
+        query = f"SELECT coalesce(({latest.format('AND conversation = ?2')}), ({latest.format('')}))"
+        writer: int | None = self._value(query, self.key_of(note), conversation)
+        return writer
+
+    def prune_entries(self, before: float, limit: int) -> int:
+        pruned, settled = self._run("SELECT pruned, settled FROM scheduler").fetchone()
+        last = min(settled, pruned + limit)
+        if too_new := self._value("SELECT min(number) FROM decisions WHERE number <= ? AND time >= ?", last, before):
+            last = too_new - 1
+        self._run("UPDATE scheduler SET pruned = ?", (last,))
+        self._run("DELETE FROM notes WHERE decision <= ?", (last,))
+        return self._run("DELETE FROM decisions WHERE number <= ?", (last,)).rowcount
+
+    def prune_conversations(self, before: float, idle: bool, after: int, limit: int) -> int | None:
+        following = "SELECT number FROM conversations WHERE number > ? ORDER BY number LIMIT ?"
+        last: int | None = self._value(f"SELECT max(number) FROM ({following})", after, limit)
+        self._run(
+            "DELETE FROM conversations WHERE number > ? AND number <= ? AND last < ? AND (ended OR ?) "
+            "AND latest <= (SELECT pruned FROM scheduler)",
+            (after, last, before, idle),
+        )
+        return last
+
+
+# SQLite's locks do not pass to a child, so no connection may be open across a fork. Each side opens its own after it.
+_forking = threading.Lock()
+_open_stores: WeakSet[FileStore] = WeakSet()
+_held: list[FileStore] = []
+
+
+def _before_fork() -> None:
+    _forking.acquire()
+    for store in _open_stores:
+        store._lock.acquire()
+        _held.append(store)
+        store._disconnect()
+
+
+def _after_fork() -> None:
+    while _held:
+        _held.pop()._lock.release()
+    _forking.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

@@ -1,0 +1,94 @@
+"""What a store keeps: conversations, decisions, and the calls that were made to the learners."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+SIDES = ("learner", "baseline")
+LEARNER, BASELINE = range(len(SIDES))
+
+STATUSES = ("waiting", "rewarded", "defaulted")
+WAITING, REWARDED, DEFAULTED = range(len(STATUSES))
+
+
+@dataclass(slots=True)
+class Conversation:
+    number: int
+    key: str
+    generation: int
+    """How many conversations had this name before it."""
+    side: int
+    share: float
+    started: float
+    first: int
+    """The number of its first decision."""
+    last: float
+    memory: bytes = b""
+    """As it was before the latest turn, which is counted at the next, once the host has said what it did."""
+    thread: bytes = b""
+    """Its learner's state for it."""
+    latest: int = 0
+    """The number of its latest decision."""
+    arm: int = 0
+    exchanges: int = 1
+    """That the latest turn put in the context."""
+    cleared: bool = False
+    """Since the latest turn."""
+    notes: int = 0
+    turns: int = 0
+    reads: int = 0
+    writes: int = 0
+    ended: bool = False
+    end_reward: float | None = None
+
+
+@dataclass(slots=True)
+class Entry:
+    """A decision in the log."""
+
+    number: int
+    conversation: int
+    key: str
+    previous: int
+    """The number of the conversation's decision before it, or 0."""
+    side: int
+    time: float
+    arm: int
+    capped: bool
+    observation: bytes
+    chances: bytes
+    """Of each count of reads, as 64-bit floats. Empty where they are not known."""
+    ticket: bytes
+    """What its learner needs back with the reward."""
+    cost: float
+    teaches: bool
+    """Whether its learner still wants a reward for it."""
+    status: int = WAITING
+    reward: float | None = None
+    # The rest are None until the host reports them.
+    recalled: bytes | None = None
+    """The numbers of the decisions that wrote the notes which it read, as 64-bit integers."""
+    notes: int | None = None
+    tokens: float | None = None
+    exchanges: int | None = None
+
+
+DECIDE, LEARN, FINISH, SET_UP = range(4)
+
+
+class Call(NamedTuple):
+    """A call to a learner, which other processes repeat on their copies of it. `SET_UP` marks a new setup."""
+
+    kind: int
+    side: int = LEARNER
+    state: bytes = b""
+    """A thread or a ticket."""
+    observation: bytes = b""
+    more: bytes = b""
+    """The text's word codes, or the tickets of the notes that were read."""
+    reward: float = 0.0
+    cost: float = 0.0
+
+
+def decision_id(token: str, number: int) -> str:
+    """The token is the store's own, so that an id from another store is never taken for one of these."""
+    return f"{token}-{number}"

@@ -1,0 +1,346 @@
+"""Decides the forced steps of many conversations at once, and credits each reward to its decision whenever it comes."""
+
+import hashlib
+import os
+import time
+from array import array
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from bearsword.bandits.arms import ARM_COUNT, FORCED
+from bearsword.scheduling.live import cap
+from bearsword.scheduling.live.checks import (
+    Name,
+    checked_amount,
+    checked_count,
+    checked_features,
+    checked_ids,
+    checked_name,
+)
+from bearsword.scheduling.live.database import is_unused
+from bearsword.scheduling.live.file_store import FileStore
+from bearsword.scheduling.live.learners import Learners, SharedLearners
+from bearsword.scheduling.live.memory_store import MemoryStore
+from bearsword.scheduling.live.observing import Observing
+from bearsword.scheduling.live.policy import CERTAIN, UNKNOWN
+from bearsword.scheduling.live.records import (
+    BASELINE,
+    DEFAULTED,
+    LEARNER,
+    REWARDED,
+    SIDES,
+    WAITING,
+    Conversation,
+    Entry,
+    decision_id,
+)
+from bearsword.scheduling.live.settings import Named, Settings, spec_of
+from bearsword.scheduling.live.store import Store
+from bearsword.scheduling.observer import checked_number
+from bearsword.scheduling.text_features import text_features
+from bearsword.support.errors import UserError
+
+MAX_RECALLED = 10
+_SETTLED_AT_ONCE = 16  # So that no call is slow, however many decisions are overdue.
+_PRUNED_AT_ONCE = 2000
+_STEPS = FORCED.tolist()
+
+
+class Decision(NamedTuple):
+    id: str
+    reads: int
+    """0 to 3."""
+    write: int
+    """0 for none, 1 to append, 2 for a summary."""
+    arm: int
+    side: str
+    """Whether the `learner` or the `baseline` has this conversation."""
+
+
+class Scheduler:
+    """Tells your agent when to read and write its memory, and learns from the rewards.
+
+    >>> scheduler = Scheduler(learner="each-turn")
+    >>> decision = scheduler.decide("conversation-7", text="Where do I live?")
+    >>> decision.reads, decision.write, scheduler.reward(decision.id, 1.0)
+    (3, 1, True)
+
+    With a `path`, all is kept in an SQLite file, and a setting that is left out stays as the file has it. The settings
+    are `share`, `context`, `op_cost`, `read_cost`, `append_cost`, `summary_cost`, `token_cost`, `one_search`,
+    `features`, `max_ops`, `reward_wait`, `default_reward` and `seed`. docs/scheduler.md explains them.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        learner: Named | None = None,
+        *,
+        baseline: Named | None = None,
+        clock: Callable[[], float] = time.time,
+        **settings: Any,
+    ) -> None:
+        given = {name: value for name, value in settings.items() if value is not None or name != "share"}
+        specs = [
+            None if named is None else spec_of(named, side)
+            for side, named in zip(SIDES, (learner, baseline), strict=True)
+        ]
+        self._clock, self._store, self._learners = clock, *self._open(path, given, specs)
+        self._transaction, self._prefix = self._learners.transaction, decision_id(self._store.token, 0)[:-1]
+        self._follow_setup()
+
+    def _open(self, path: str | os.PathLike[str] | None, given: dict[str, Any], specs: Any) -> tuple[Store, Learners]:
+        if path is None or path == ":memory:":
+            return MemoryStore(self._default), Learners(given, specs)
+        if is_unused(file := Path(path).expanduser()):
+            Learners(given, specs)  # A mistake in the arguments leaves no file behind.
+        store = FileStore(file)
+        try:
+            return store, SharedLearners(store, given, specs)
+        except BaseException:
+            store.close()
+            raise
+
+    def _follow_setup(self) -> None:
+        self._setup = setup = self._learners.setup
+        self._observing, self._due = Observing(setup), 0.0
+        self._charges, self._operations = setup.settings.charges(), setup.settings.operations()
+        self._max_ops, self._wait = setup.settings.max_ops, setup.settings.reward_wait
+
+    @property
+    def settings(self) -> Settings:
+        return self._learners.setup.settings
+
+    def decide(
+        self,
+        conversation: Name,
+        text: str | None = "",
+        features: Mapping[str, float] | None = None,
+        *,
+        notes: int | None = None,
+    ) -> Decision:
+        """The forced steps of a conversation's next turn. `notes` is how many its store holds, if you know."""
+        name, own = checked_name(conversation), None if features is None else checked_features(features)
+        if not isinstance(text, str) and text is not None:
+            raise UserError(f"text must be the message as a string, not a {type(text).__name__}.")
+        notes = None if notes is None else checked_count(notes, "notes")
+        shown, words, store = text_features.__wrapped__(text or ""), b"", self._store
+        key = store.key_of(name)
+        with self._transaction:
+            now = self._now()
+            if own and not own.keys() <= self._observing.places.keys():
+                self._learners.change(self._setup.with_features(sorted(own.keys() - self._observing.places.keys())))
+                self._follow_setup()
+            if now >= self._due:
+                self._settle_overdue(now)
+            if (one := store.conversation(key)) is None or one.ended:
+                one = self._start(name, key, one.generation + 1 if one else 0, now)
+            if notes is not None:
+                one.notes = notes
+            observation, policy = self._observing.next_turn(one, shown, own), self._learners.policies[one.side]
+            chosen, one.thread, ticket, chances = policy.decide(one.thread, observation, words)
+            arm = chosen
+            if self._max_ops is not None and one.side == LEARNER:
+                arm, chances = self._capped(self._max_ops, one, chosen, chances)
+            facts = now, arm, arm != chosen, observation, chances, ticket, self._charges[arm], policy.learns
+            entry = Entry(0, one.number, key, one.latest, one.side, *facts)
+            store.add_entry(entry)
+            reads, writes = self._operations[arm]
+            one.last, one.latest, one.arm, one.exchanges, one.cleared = now, entry.number, arm, 1, False
+            one.turns += 1
+            one.reads += reads
+            one.writes += writes
+            one.notes += writes
+            store.put_conversation(one)
+        reads, write = _STEPS[arm]
+        return Decision(f"{self._prefix}{entry.number}", reads, write, arm, SIDES[one.side])
+
+    def done(
+        self,
+        id: str,
+        read: Iterable[Name] | None = None,
+        wrote: Iterable[Name] | None = None,
+        *,
+        tokens: float | None = None,
+        exchanges: int | None = None,
+    ) -> None:
+        """Say what a turn did, all at once or bit by bit. The first report of each argument counts.
+
+        `read` and `wrote` are your own ids of notes, the best match first. `tokens` are those of the notes that were
+        read. `exchanges` is how much of `context` the turn took up, if not 1.
+        """
+        read_ids = None if read is None else checked_ids(read, "read")
+        written = None if wrote is None else checked_ids(wrote, "wrote")
+        tokens = None if tokens is None else checked_amount(tokens, "tokens")
+        exchanges = None if exchanges is None else checked_count(exchanges, "exchanges")
+        store = self._store
+        with self._transaction:
+            if (entry := self._entry(id)) is None:
+                return
+            if read_ids is not None and entry.recalled is None:
+                writers = (store.writer_of(note, entry.conversation) for note in read_ids[:MAX_RECALLED])
+                entry.recalled = array("q", filter(None, writers)).tobytes()
+            if tokens is not None and entry.tokens is None:
+                entry.tokens, entry.cost = tokens, entry.cost + self.settings.token_cost * tokens / 1000
+            if written is not None and entry.notes is None:
+                entry.notes = len(written)
+                store.put_notes(written, entry)
+                self._recount(entry, notes=len(written) - self._operations[entry.arm][1])
+            if exchanges is not None and entry.exchanges is None:
+                entry.exchanges = exchanges
+                self._recount(entry, exchanges=exchanges)
+            store.put_entry(entry)
+
+    def reward(self, id: str, reward: float) -> bool:
+        """Reward a decision, before prices. False if it was not counted, as it had a reward or its wait was over."""
+        reward = checked_number(reward, "A reward")
+        with self._transaction:
+            now = self._now()
+            if (entry := self._entry(id)) is None or entry.status != WAITING:
+                return False
+            if now >= entry.time + self._wait:
+                self._default(entry)
+                return False
+            self._settle(entry, REWARDED, reward)
+            return True
+
+    def cleared(self, conversation: Name) -> None:
+        """Say that the conversation's context was emptied or compacted."""
+        key = self._store.key_of(checked_name(conversation))
+        with self._transaction:
+            if one := self._store.conversation(key):
+                one.cleared = True
+                self._store.put_conversation(one)
+
+    def end(self, conversation: Name, reward: float | None = None) -> bool:
+        """End a conversation, perhaps with a reward for the whole of it. False if that had been done already."""
+        key = self._store.key_of(checked_name(conversation))
+        reward = None if reward is None else checked_number(reward, "A reward")
+        with self._transaction:
+            if (one := self._store.conversation(key)) is None:
+                if reward is None:
+                    return False
+                raise UserError(f"There is no conversation {conversation!r:.80} to reward: it has had no decision.")
+            if one.ended and (reward is None or one.end_reward is not None):
+                return False
+            if (policy := self._learners.policies[one.side]).learns:
+                if reward is not None:
+                    self._teach_waiting(one, reward)
+                if not one.ended:
+                    policy.finish(one.thread, reward or 0.0)
+            one.last, one.ended, one.end_reward = self._now(), True, reward
+            self._store.put_conversation(one)
+            return True
+
+    def prune(self, older_than: float | timedelta, *, idle: bool = False) -> int:
+        """Delete the log of decisions older than so many seconds, and return how many went. What was learned stays.
+
+        A conversation that never ended keeps its counters, unless `idle` is set and it has had no turn since then.
+        """
+        age = older_than.total_seconds() if isinstance(older_than, timedelta) else older_than
+        before, total, deleted = self._clock() - checked_amount(age, "older_than"), 0, 1
+        after: int | None = 0
+        # In many short transactions, so that decisions go on meanwhile.
+        while deleted or self._due < before:
+            with self._transaction:
+                self._settle_overdue(self._now(), _PRUNED_AT_ONCE)
+                total += (deleted := self._store.prune_entries(before, _PRUNED_AT_ONCE))
+        while after is not None:
+            with self._transaction:
+                after = self._store.prune_conversations(before, idle, after, _PRUNED_AT_ONCE)
+        return total
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write what the learner has learned, as a file for `warm_start` in a sweep or in another Scheduler."""
+        with self._transaction:
+            saved = self._learners.policies[LEARNER].saved()
+        saved.model_copy(update={"progress": None}).write(Path(path))
+
+    def close(self) -> None:
+        self._learners.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _now(self) -> float:
+        """Also takes up any change that another process has made to the setup."""
+        if self._setup is not self._learners.setup:
+            self._follow_setup()
+        return self._clock()
+
+    def _start(self, name: str, key: str, generation: int, now: float) -> Conversation:
+        share, side = self.settings.share, LEARNER
+        if share < 1:
+            drawn = hashlib.blake2b(f"{self.settings.seed} {generation} {name}".encode(errors="surrogatepass"))
+            side = LEARNER if int.from_bytes(drawn.digest()[:6]) < share * 2**48 else BASELINE
+        conversation = Conversation(0, key, generation, side, share, now, self._store.decisions() + 1, now)
+        self._store.add_conversation(conversation)
+        return conversation
+
+    def _capped(self, max_ops: float, conversation: Conversation, arm: int, chances: bytes) -> tuple[int, bytes]:
+        allowed = cap.allowance(max_ops, conversation)
+        if allowed >= sum(self._operations[ARM_COUNT - 1]):
+            return arm, chances
+        capped = cap.within(allowed, arm, conversation, one_search=self.settings.one_search)
+        return capped, CERTAIN[capped] if not allowed else UNKNOWN
+
+    def _entry(self, id: str) -> Entry | None:
+        """None for a decision that was made, but is no longer kept."""
+        if isinstance(id, str) and id.startswith(self._prefix):
+            digits = id[len(self._prefix) :]
+            if digits.isascii() and digits.isdigit() and len(digits) < 19:
+                if entry := self._store.entry(int(digits)):
+                    return entry
+                if 0 < int(digits) <= self._store.decisions():
+                    return None
+        raise UserError(f"{id!r:.80} is not the id of a decision that this Scheduler made. Give `decision.id`.")
+
+    def _recount(self, entry: Entry, notes: int = 0, exchanges: int | None = None) -> None:
+        if (notes or exchanges is not None) and (one := self._store.conversation(entry.key)):
+            if one.number == entry.conversation:
+                one.notes = max(one.notes + notes, 0)
+            if exchanges is not None and one.latest == entry.number:
+                one.exchanges = exchanges
+            self._store.put_conversation(one)
+
+    def _settle(self, entry: Entry, status: int, reward: float) -> None:
+        if entry.teaches:
+            self._teach(entry, reward)
+        entry.status, entry.reward = status, reward
+        self._store.put_entry(entry)
+
+    def _default(self, entry: Entry) -> None:
+        self._settle(entry, DEFAULTED, self.settings.default_reward)
+
+    def _teach(self, entry: Entry, reward: float) -> None:
+        entry.teaches = False
+        self._learners.policies[entry.side].learn(entry.ticket, entry.observation, b"", reward, entry.cost)
+
+    def _teach_waiting(self, conversation: Conversation, reward: float) -> None:
+        waiting, number = [], conversation.latest
+        while entry := self._store.entry(number):
+            waiting += [entry] * entry.teaches
+            number = entry.previous
+        for entry in reversed(waiting):
+            self._teach(entry, reward)
+            self._store.put_entry(entry)
+
+    def _settle_overdue(self, now: float, limit: int = _SETTLED_AT_ONCE) -> None:
+        """Give the default reward to the oldest decisions whose wait is over, and note when to look again."""
+        store, due = self._store, 0.0
+        first = settled = store.settled()
+        while settled < first + limit:
+            entry = store.entry(settled + 1)
+            if entry is None or (entry.status == WAITING and now < entry.time + self._wait):
+                due = (entry.time if entry else now) + self._wait
+                break
+            if entry.status == WAITING:
+                self._default(entry)
+            settled += 1
+        if settled > first:
+            store.put_settled(settled)
+        self._due = due

@@ -1,0 +1,170 @@
+"""A Scheduler's settings, and the setup in which a store remembers them."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field
+
+from bearsword.bandits.arms import FORCED, Write
+from bearsword.bandits.features import Features
+from bearsword.bandits.registry import kind_named
+from bearsword.bandits.spec import LearnerSpec, Options, setting_names
+from bearsword.bandits.wrapping import ArmSet
+from bearsword.scheduling.live.records import SIDES
+from bearsword.scheduling.memory_state import MAX_CONTEXT
+from bearsword.scheduling.observer import COMMON_FEATURES, feature_names
+from bearsword.scheduling.prices import Price, Prices, charge
+from bearsword.support.checked import CheckedKeys
+from bearsword.support.errors import UserError
+from bearsword.support.plugins import check_methods, class_name
+from bearsword.support.yamlfile import explaining
+
+Named = str | os.PathLike[str] | type | Mapping[str, Any]
+"""A kind, a trained learner's file, a class, or the keys of an entry in a sweep's `bandits`."""
+
+_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward"}
+_BUILT_IN_NAMES = set(feature_names(()))
+
+
+class Settings(Prices):
+    context: int = Field(20, ge=1, le=MAX_CONTEXT)
+    token_cost: Price = 0.0
+    one_search: bool = False
+    features: tuple[str, ...] = ()
+    share: float = Field(1.0, ge=0, le=1)
+    max_ops: Annotated[float, Field(ge=0, le=1e6)] | None = None
+    reward_wait: float = Field(3600.0, gt=0)
+    default_reward: float = Field(0.0, ge=-1e30, le=1e30)
+    seed: int = Field(0, ge=0)
+
+    def operations(self) -> list[tuple[int, int]]:
+        """The reads and the writes that each arm counts as."""
+        return [(min(reads, 1) if self.one_search else reads, min(write, 1)) for reads, write in FORCED.tolist()]
+
+    def charges(self) -> list[float]:
+        """What each arm costs, tokens aside."""
+        prices, summarised = self.prices().view(np.recarray)[0], FORCED[:, 1] == Write.SUMMARY
+        return [charge(prices, *counts, summary) for counts, summary in zip(self.operations(), summarised, strict=True)]
+
+
+class Identity(CheckedKeys):
+    """Which learner a store belongs to."""
+
+    name: str
+    is_class: bool
+    settings: dict[str, Any]
+    hold: int
+    frozen: bool
+    arms: ArmSet | None
+    trained: str | None
+    """A digest of what it had learned beforehand."""
+
+    @classmethod
+    def of(cls, spec: LearnerSpec) -> Self:
+        if is_class := spec.user_class is not None:
+            # Its module may be named otherwise in a child process, and its settings may be any objects.
+            name, settings = spec.user_class.__name__, {}
+        else:
+            name, settings = (
+                spec.kind,
+                kind_named(spec.kind).settings(**spec.settings).model_dump(exclude_defaults=True),
+            )
+        trained = spec.saved and hashlib.sha256(spec.saved.model_dump_json(include={"parts"}).encode()).hexdigest()[:16]
+        keys = {"hold": spec.hold, "frozen": spec.frozen, "arms": spec.arm_set, "trained": trained}
+        return cls(name=name, is_class=is_class, settings=settings, **keys)
+
+    def spec(self, side: str) -> LearnerSpec:
+        if self.is_class:  # A file never chooses which code is run.
+            raise UserError(f"This file's {side} is the class {self.name}. Give that class as {side}=.")
+        return LearnerSpec(self.name, self.settings, self.hold, self.arms, self.frozen)
+
+    def __str__(self) -> str:
+        keys = self.settings | {"hold": self.hold > 1 and self.hold, "arm_set": self.arms, "frozen": self.frozen}
+        listed = [f"{key}={value}" for key, value in keys.items() if value is not None and value is not False]
+        listed += [f"trained {self.trained[:6]}"] if self.trained else []
+        return self.name + (f" ({', '.join(listed)})" if listed else "")
+
+
+class Setup(CheckedKeys):
+    settings: Settings
+    learners: tuple[Identity, ...] = Field(min_length=1, max_length=len(SIDES))
+    """The learner, then any baseline."""
+    layout: Features
+    """The names that the learners were built with, spare places among them."""
+    own_features: Features
+    """Those of the settings, then the rest in the order that they came."""
+
+    @classmethod
+    def new(cls, given: dict[str, Any], specs: Sequence[LearnerSpec]) -> Self:
+        has_baseline, trained_with = len(specs) > 1, (specs[0].saved and specs[0].saved.features) or ()
+        implied: dict[str, Any] = {"share": 0.5} if has_baseline else {}
+        if trained_with[: len(COMMON_FEATURES)] == COMMON_FEATURES:
+            implied["features"] = [name for name in trained_with if name not in _BUILT_IN_NAMES]
+        # Of the tasks with text, only conversations have no features of their own.
+        implied["one_search"] = on_conversations = trained_with == COMMON_FEATURES
+        settings = _checked(implied | given, has_baseline)
+        layout = feature_names(settings.features)
+        if on_conversations and not settings.features and _goes_by_position(specs[0]):
+            layout = COMMON_FEATURES
+        learners = tuple(map(Identity.of, specs))
+        return cls(settings=settings, learners=learners, layout=layout, own_features=settings.features)
+
+    def reopened(self, given: dict[str, Any], specs: Sequence[LearnerSpec | None]) -> Self:
+        """What is not given stays as it was. A change that would mix two experiments in one log is refused."""
+        for side, spec, known in zip(SIDES, specs, (*self.learners, None), strict=False):
+            if spec is not None and Identity.of(spec) != known:
+                raise _differs(side, known, Identity.of(spec))
+        settings = _checked(dict(self.settings) | given, len(self.learners) > 1)
+        for name, value in settings:
+            if name not in _MAY_CHANGE and value != getattr(self.settings, name):
+                raise _differs(name, getattr(self.settings, name), value)
+        return self.model_copy(update={"settings": settings})
+
+    def with_features(self, names: Sequence[str]) -> Self:
+        own = (*self.own_features, *names)
+        if len(feature_names(own)) > len(self.layout):
+            raise UserError(f"The learner was trained with no features of your own, so it cannot take {names[0]!r}.")
+        return self.model_copy(update={"own_features": own})
+
+    @property
+    def features(self) -> Features:
+        """The names of an observation's numbers, as far as they are in use."""
+        return (*COMMON_FEATURES, *self.own_features)
+
+
+def spec_of(named: Named, side: str) -> LearnerSpec:
+    if isinstance(named, os.PathLike) or (isinstance(named, str) and named.casefold().endswith(".json")):
+        named = {"warm_start": named}
+    keys = dict(named) if isinstance(named, Mapping) else {"kind": named}
+    kind = keys.pop("kind", None)
+    if not isinstance(kind, str | type | None):
+        raise UserError(f"{side} is a kind such as 'default', a trained file, a class or a dict, not {kind!r:.200}.")
+    with explaining(keys, side, setting_names(kind if isinstance(kind, str) else None)):
+        if not isinstance(kind, type):
+            return LearnerSpec.of(kind, **keys)
+        # The class itself is used, since one that was made in a function cannot be imported by its name.
+        check_methods(kind.__name__, kind, {"select": ("context",), "update": ("arm", "reward")})
+        options = Options(**{key: keys.pop(key) for key in ("hold", "arm_set") if key in keys})
+        return LearnerSpec(class_name(kind), keys, options.hold, options.arm_set, user_class=kind)
+
+
+def _goes_by_position(spec: LearnerSpec) -> bool:
+    return kind_named(spec.kind).contextual and not kind_named(spec.kind).watches
+
+
+def _checked(keys: dict[str, Any], has_baseline: bool) -> Settings:
+    with explaining(keys, "Scheduler", Settings.model_fields):
+        settings = Settings(**keys)
+    feature_names(settings.features)
+    if len(set(settings.features)) < len(settings.features):
+        raise UserError(f"features names one feature twice: {settings.features}.")
+    if settings.share < 1 and not has_baseline:
+        raise UserError("share needs a baseline for the other conversations, such as baseline='each-turn'.")
+    return settings
+
+
+def _differs(name: str, known: object, given: object) -> UserError:
+    return UserError(f"This file was started with {name} {known}, not {given}. Leave {name} out, or name a new file.")
