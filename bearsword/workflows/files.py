@@ -15,7 +15,7 @@ from bearsword.support.yamlfile import Document, Location, dump_yaml, explain, l
 from bearsword.workflows.language import Branch, Learner, Loop, Step, Vote, Workflow, walk, workflow_id
 
 MAX_NESTING = 10
-SHIPPED = ("main", "keywords", "review", "lesson", "research")
+SHIPPED = ("main", "keywords", "review", "lesson", "plan", "research")
 
 LEARNED = FileKind("a learned workflow", lambda path: bool(seal_holds(path)))
 

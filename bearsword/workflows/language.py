@@ -237,6 +237,11 @@ class Step(_Part):
     def label(self) -> str:
         return self.name or self.tool or ("while" if self.loop else "steps" if self.steps else "if")
 
+    @property
+    def callee(self) -> str:
+        """The id of the workflow that it names, if it names one."""
+        return workflow_id({key.casefold(): value for key, value in self.arguments.items()}.get("workflow_id") or "")
+
     def conditions(self) -> dict[str, str]:
         """The expressions under `if` and `while`."""
         parts = {"if": self.condition, "while": self.loop}

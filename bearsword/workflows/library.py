@@ -20,7 +20,7 @@ from bearsword.workflows.language import (
 
 FIRST_ID = 1000
 ALWAYS_THERE = ("keywords", "review")
-WHEN_CALLED = ("lesson",)
+WHEN_CALLED = ("lesson", "plan")
 """Shipped too, but the model is told of one only where the file calls it."""
 
 _shipped = cache(read_workflow)
@@ -34,7 +34,8 @@ class Library(ChainMap[str, Workflow]):
         self.own = self.main.workflows
         """Those from the file, and those that the model has made."""
         self.deleted: set[str] = set()
-        shipped = [*ALWAYS_THERE, *(name for name in WHEN_CALLED if name in _callees([self.main, *self.own.values()]))]
+        called = {step.callee for workflow in (self.main, *self.own.values()) for _, step in walk(workflow)}
+        shipped = [*ALWAYS_THERE, *(name for name in WHEN_CALLED if name in called - self.own.keys())]
         super().__init__(self.own, {MAIN: self.main} | {name: _shipped(f"workflow:{name}") for name in shipped})
 
     def find(self, written: object) -> str:
@@ -97,11 +98,6 @@ class Library(ChainMap[str, Workflow]):
             return f"Removed the entry from {self.title(name)}."
         existing.times, existing.prob = entry.times, entry.prob
         return f"Changed the entry in {self.title(name)}."
-
-
-def _callees(workflows: list[Workflow]) -> set[str]:
-    arguments = (each for workflow in workflows for _, step in walk(workflow) for each in step.arguments.items())
-    return {workflow_id(value) for key, value in arguments if key.casefold() == "workflow_id"}
 
 
 def _names(entry: Step, step: Step) -> bool:

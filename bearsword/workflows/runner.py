@@ -6,6 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from bearsword.memory.lessons import LessonTools
+from bearsword.planning.solver import require_solver
+from bearsword.planning.tools import PddlTools
 from bearsword.support.errors import UserError
 from bearsword.support.yamlfile import refusal
 from bearsword.tools import Tool
@@ -14,7 +16,7 @@ from bearsword.workflows.checks import mistakes
 from bearsword.workflows.expressions import Functions, Value
 from bearsword.workflows.files import dump_workflow
 from bearsword.workflows.interpreter import MAX_STEPS, Event, Interpreter
-from bearsword.workflows.language import LEARN, MAIN, Step, Workflow, alternatives, walk, workflow_id
+from bearsword.workflows.language import LEARN, MAIN, Step, Workflow, alternatives, walk
 from bearsword.workflows.library import Library
 from bearsword.workflows.schedule_tools import ScheduleTools
 from bearsword.workflows.step_tools import add_step_tools
@@ -57,6 +59,8 @@ class Runner:
         )
         add_step_tools(agent, self.variables, offered=self_scheduling)
         self._add_where_named(LessonTools(agent.store, agent.search).tools())
+        if self._add_where_named(tools_of(PddlTools(agent.once), hidden=True)):
+            require_solver()  # Before a model is paid to write PDDL.
         paths.mount("/sys", tools_of(ScheduleTools(self.interpreter, self.statistics)), open_to_model=self_scheduling)
         for folder, tools in (subtools or {}).items():
             paths.mount(folder, tools)
@@ -96,17 +100,18 @@ class Runner:
             "mean accesses of the less-read half of the notes": fmean(accesses[: (len(accesses) + 1) // 2] or [0]),
         } | ({f"mean of the last {len(rewards)} rewards": fmean(rewards)} if rewards else {})
 
-    def _add_where_named(self, tools: list[Tool]) -> None:
+    def _add_where_named(self, tools: list[Tool]) -> list[Tool]:
         """Even a hidden tool shows in the errors that a model reads. The agent's own of that name comes first."""
         steps = (step for workflow in self.library.values() for _, step in walk(workflow))
         named = {name.casefold() for step in steps for name in alternatives(step.tool)} - self._agent.toolbox.keys()
-        self._agent.toolbox.add(*(tool for tool in tools if tool.name in named))
+        added = [tool for tool in tools if tool.name in named]
+        self._agent.toolbox.add(*added)
+        return added
 
     def _written(self) -> dict[str, Workflow]:
         return {MAIN: self.library.main, **self.library.own}
 
     def _settled(self, step: Step) -> dict[str, Any]:
-        callee = {key.casefold(): value for key, value in step.arguments.items()}.get("workflow_id")
-        if (step.state.spent and not step.state.where) or (callee and workflow_id(callee) in self.library.deleted):
+        if (step.state.spent and not step.state.where) or step.callee in self.library.deleted:
             return {"times": 0}
         return {"prob": self._chances.probability(step)} if step.prob == LEARN else {}

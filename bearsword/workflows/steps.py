@@ -54,5 +54,8 @@ class Performer(Protocol):
     def ask(self, question: str) -> bool:
         """Put a yes-or-no question to the model."""
 
+    def once(self, name: str, arguments: Mapping[str, Any], operation: Callable[[], Any]) -> Any:
+        """The JSON value that `operation` gives, which a replay takes from the tape."""
+
     def announce(self, text: str) -> None:
         """Tell the model something with its next step. This makes no model call."""

@@ -23,10 +23,10 @@ Arguments = Annotated[
 ]
 
 
-def tools_of(owner: object) -> list[Tool]:
+def tools_of(owner: object, *, hidden: bool = False) -> list[Tool]:
     """A tool for each public method, in the order written."""
     names = [name for name, value in vars(type(owner)).items() if inspect.isfunction(value) and name[0] != "_"]
-    return [Tool.of(getattr(owner, name)) for name in names]
+    return [Tool.of(getattr(owner, name), hidden=hidden) for name in names]
 
 
 class SubTools:

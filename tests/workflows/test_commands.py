@@ -61,8 +61,9 @@ def titles(path):
     return [note.title for note in NoteStore(path) if not note.read_only]
 
 
-@pytest.mark.parametrize(("name", "place"), list(zip(SHIPPED, ["sweep", "run", "run", "research"], strict=True)))
-def test_shipped_workflows_check_and_print(name, place):
+@pytest.mark.parametrize("name", SHIPPED)
+def test_shipped_workflows_check_and_print(name):
+    place = {"main": "sweep", "research": "research"}.get(name, "run")
     Path("copy.yaml").write_text(bearsword("workflow", "show", f"workflow:{name}"))
     assert place in bearsword("workflow", "check", "copy.yaml").partition("It runs with")[2]
 
