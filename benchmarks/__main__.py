@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, conversations, environments, learners, models, scaling, sweeps
+from benchmarks import commands, conversations, environments, learners, models, scaling, sweeps, triples
 
 TIMED = {
     "envs": environments.measure,
@@ -12,6 +12,7 @@ TIMED = {
     "commands": commands.measure,
     "scaling": scaling.measure,
     "search": models.search,
+    "triples": triples.measure,
     "mock": models.mock,
     "concurrency": models.concurrency,
     "replay": models.replay,

@@ -89,6 +89,17 @@ def fuse(rankings: Iterable[Sequence[int]], count: int) -> list[int]:
     return sorted(scores, key=lambda key: (-scores[key], -key))[:count]
 
 
+def highest(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
+    """The places of the best scores, best first, without sorting the rest. Of two that are equal, the later is first.
+
+    >>> highest(np.array([2, 1, 3, 2]), 2).tolist()
+    [2, 3]
+    """
+    least = np.partition(scores, -count)[-count] if 0 < count < len(scores) else -np.inf
+    places = np.flatnonzero(scores >= least)[::-1]
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
+
+
 class Bm25:
     """An index of texts that come and go. Their keys are small whole numbers."""
 
@@ -123,5 +134,5 @@ class Bm25:
             keys, mentions = (np.fromiter(column, np.int64, len(holders)) for column in (holders, holders.values()))
             weight = rarity(self._texts, len(holders))
             scores[keys] += term_score(weight, mentions, self._lengths[keys], self._total_length / self._texts)
-        found = np.flatnonzero(scores)[::-1]
-        return list(found[np.argsort(-scores[found], kind="stable")[:count]].tolist())
+        found = np.flatnonzero(scores)
+        return list(found[highest(scores[found], count)].tolist())

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, Self
 
 from bearsword.agents.llm.boards import BoardTools
 from bearsword.agents.llm.budget import Budget, Limits, budget_for
-from bearsword.agents.llm.calls import shown
+from bearsword.agents.llm.calls import showing, shown
 from bearsword.agents.llm.context import Exchange
 from bearsword.agents.llm.conversation import Conversation
 from bearsword.agents.llm.enforcer import Enforcer
@@ -17,6 +17,7 @@ from bearsword.agents.llm.messages import Model, NoToolsError, Request, tagged, 
 from bearsword.agents.llm.prompts import Prompts
 from bearsword.agents.llm.session import Session
 from bearsword.agents.llm.settings import BOARDS, ModelSettings
+from bearsword.agents.llm.structured import StructuredMemory
 from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.agents.llm.voting import Election
 from bearsword.agents.mock.fillers import Skill
@@ -24,6 +25,7 @@ from bearsword.agents.mock.model import MockModel
 from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
 from bearsword.memory.notes import KEYWORD_RECIPE_NOTE, SEARCH_HELP_NOTE, WRITE_HELP_NOTE, Note
 from bearsword.memory.store import NoteStore
+from bearsword.memory.structured.snapshots import Camera
 from bearsword.memory.tools import READS, WRITES, MemoryTools
 from bearsword.support.awaiting import synchronous
 from bearsword.support.errors import UserError, suggest
@@ -90,6 +92,8 @@ class Agent:
         self.boards: MutableMapping[str, str] = {name: "" for name in BOARDS if getattr(self.settings, name)}
         self.situation = ""
         """How things stand now. Every prompt shows it, and it enters the context with the step that acts on it."""
+        self.turn_name = ""
+        """Saved with each triple as its source. Where it is empty, the step's number is, with the tape's name."""
         self.relevant_notes: Callable[[], Sequence[Note]] = self._notes_by_default
         """The notes whose titles a forced memory step shows, best first. `force: inject` reads from these."""
         self.between_rounds: Callable[[], None] | None = None
@@ -107,9 +111,12 @@ class Agent:
         self.embed = self._session.embed
         self.memory = MemoryTools(self.store, self.search, self.rng)
         own_tools = [*self.memory.tools(hidden=not self.settings.voluntary), *BoardTools(self.boards).tools()]
-        self.toolbox = Toolbox([*own_tools, express_thought, *tools])
+        self.toolbox = Toolbox([*own_tools, express_thought])
+        self._structured = structured = StructuredMemory(self.settings, self._session, self.toolbox, self._turn)
+        self.triples, self.records, self.snapshots = structured.triples, structured.records, structured.snapshots
+        self.toolbox.add(*tools)
         self._conversation = Conversation(self._session, self.prompts, self.boards, self.settings.overflow != "trim")
-        self._memory_steps = 0
+        self._steps = self._memory_steps = 0
         self._pausing = False
         self.forget(context)
         for key, number in HELP_NOTES.items():
@@ -174,6 +181,10 @@ class Agent:
         if isinstance(self._backend, MockModel):
             self._backend.learn(skill)
 
+    def use_camera(self, camera: Camera) -> None:
+        """Offer the snapshot tools. `camera` gives a picture of how things stand, and is called in a replay too."""
+        self._structured.use_camera(camera)
+
     def announce(self, text: str) -> None:
         self._conversation.announcements.append(text)
 
@@ -182,9 +193,9 @@ class Agent:
         if arm not in range(ARM_COUNT):
             raise UserError(f"An arm is a whole number from 0 to {ARM_COUNT - 1}, but got {arm!r}.")
         reads, write = FORCED[arm].tolist()
-        steps = [ForcedStep(READS, prompt=self.prompts("read"))] * reads
+        steps = [ForcedStep((*READS, *self._structured.reads), prompt=self.prompts("read"))] * reads
         if write == Write.APPEND:
-            return [*steps, ForcedStep(WRITES, prompt=self.prompts("append"))]
+            return [*steps, ForcedStep((*WRITES, *self._structured.writes), prompt=self.prompts("append"))]
         if write == Write.SUMMARY:
             return [*steps, ForcedStep(("memory_new",), prompt=self.prompts("summary"))]
         return steps
@@ -225,16 +236,23 @@ class Agent:
     def reply(self, system: str, text: str) -> str | None:
         """The model's plain answer to one message, with no tools and no context. None if that is too long for it."""
         live = self._check_headway()
-        said = self._session.words(Request([{"role": "system", "content": system}, user(text)]))
+        asked = user("\n".join([*self._structured.reminders(text), text]))
+        said = self._session.words(Request([{"role": "system", "content": system}, asked]))
         if said is not None:
             self._headway.note(completed=bool(said), live=live)
         return said
 
     def _logged(self, step: ForcedStep, result: StepResult) -> StepResult:
+        self._steps += 1
         if self.tape:
             said = shown(result.value)[:LOGGED_CHARACTERS] if result.tool or result.value else ""
             self.log("step", ends_with=list(step.tools), tool=result.tool, result=said)
         return result
+
+    def _turn(self) -> str:
+        """A store in memory lasts for one run, so only a file needs to be told which."""
+        run = self.tape.path.stem[:100] if self.tape and self.store.path else ""
+        return self.turn_name or f"{run} step {self._steps + 1}".strip()
 
     def _tool(self, name: str) -> Tool:
         if name == SKIP:
@@ -246,7 +264,7 @@ class Agent:
     def _is_free_read(self, step: ForcedStep) -> bool:
         """A read whose choice of note is not bound by arguments or by a prompt of its own."""
         plain = step.prompt in ("", self.prompts("read")) and not step.arguments
-        return plain and "memory_read" in step.tools and set(step.tools) <= set(READS)
+        return plain and "memory_read" in step.tools and set(step.tools) <= {*READS, *self._structured.reads}
 
     def _injected_read(self) -> ForcedStep:
         notes, in_context = self.relevant_notes(), self.shown_notes()
@@ -291,7 +309,9 @@ class Agent:
 
     def _tell(self, heading: str, value: Any) -> None:
         text = "\n".join([*self._conversation.take_announcements(), heading, tagged("result", shown(value))])
-        self._conversation.keep(Exchange([user(text)], notes=[value] if isinstance(value, Note) else ()))
+        self._conversation.keep(
+            Exchange([showing(value, user(text))], notes=[value] if isinstance(value, Note) else ())
+        )
 
     def _enforce(self, step: ForcedStep, enders: Mapping[str, Tool], *, is_memory_step: bool) -> StepResult:
         def offer() -> dict[str, Tool]:
@@ -332,7 +352,10 @@ class Agent:
     def _enforcer(
         self, step: ForcedStep, enders: Mapping[str, Tool], scene: Callable[[], Sequence[str]], *rest: str
     ) -> Enforcer:
-        return Enforcer(step, enders, self._conversation, self.prompts, self.counts, self._run, scene, *rest)
+        def whole_scene() -> list[str]:
+            return [*self._structured.reminders(self.situation or f"{self.task}\n{step.prompt}"), *scene()]
+
+        return Enforcer(step, enders, self._conversation, self.prompts, self.counts, self._run, whole_scene, *rest)
 
     def _catalogue(self) -> str:
         headings = [note.heading for note in self.relevant_notes()[:CATALOGUE]]

@@ -7,9 +7,10 @@ from typing import Any
 from pydantic_core import from_json
 
 from bearsword.agents.llm.counts import Counts
-from bearsword.agents.llm.messages import Message, user
+from bearsword.agents.llm.messages import Message, user, with_pictures
 from bearsword.agents.llm.providers.slips import AS_WRITTEN, CUT_OFF
 from bearsword.memory.notes import Note
+from bearsword.memory.structured.snapshots import Illustrated
 from bearsword.support.errors import suggest
 from bearsword.tools import WIRE_NAME, Tool, ToolError
 from bearsword.workflows.steps import ForcedStep, StepResult
@@ -41,26 +42,28 @@ class Round:
         calls = reply["tool_calls"]
         answers = [self._answer(call["function"], index, run) for index, call in enumerate(calls)]
         if AS_WRITTEN in reply and not reply[AS_WRITTEN]["tool_calls"]:
-            for call, text in zip(calls, answers, strict=True):
-                self.tell(call["function"]["name"], call["function"]["arguments"], text)
+            for call, answer in zip(calls, answers, strict=True):
+                self.tell(call["function"]["name"], call["function"]["arguments"], *answer)
             return
         sendable = [_sendable(call, index, calls) for index, call in enumerate(calls)]
         self.messages.append(to_send_back(reply if sendable == calls else reply | {"tool_calls": sendable}))
-        for sent, text in zip(sendable, answers, strict=True):
-            self.messages.append({"role": "tool", "tool_call_id": sent["id"], "content": text})
+        for sent, (text, value) in zip(sendable, answers, strict=True):
+            self.messages.append(showing(value, {"role": "tool", "tool_call_id": sent["id"], "content": text}))
 
-    def tell(self, name: str, written: str, result: str) -> None:
+    def tell(self, name: str, written: str, text: str, value: Any) -> None:
         """Keep a call that was made in text as a user's message: Gemini refuses a past call that it did not sign."""
-        self.messages.append(user(f"{name}({written})\n{result}"))
+        self.messages.append(showing(value, user(f"{name}({written})\n{text}")))
 
-    def _answer(self, function: dict[str, Any], index: int, run: Run) -> str:
+    def _answer(self, function: dict[str, Any], index: int, run: Run) -> tuple[str, Any]:
+        """The result as text, taken before a later call can change it, and as it is."""
         try:
             if index >= MAX_CALLS:
                 self.counts.extra_calls += 1
                 raise ToolError(f"Not run: one reply may make {MAX_CALLS} calls at most.")
-            return shown(self.call(function.get("name") or "", function.get("arguments"), run))
+            value = self.call(function.get("name") or "", function.get("arguments"), run)
+            return shown(value), value
         except ToolError as error:
-            return f"Error: {error}"
+            return f"Error: {error}", None
 
     def call(self, name: str, written: str | None, run: Run) -> Any:
         tool = self._find(name)
@@ -104,6 +107,11 @@ def shown(value: Any) -> str:
     """A tool's result as the model reads it."""
     text = "Done." if value is None else str(value) or "(empty)"
     return text if len(text) <= MAX_RESULT else f"{text[:MAX_RESULT]}\n(Cut off at {MAX_RESULT:,} characters.)"
+
+
+def showing(value: Any, message: Message) -> Message:
+    """The message that tells of a tool's result, with any pictures that the result has."""
+    return with_pictures(message, value.pictures) if isinstance(value, Illustrated) else message
 
 
 def to_send_back(reply: Message) -> Message:

@@ -5,7 +5,16 @@ from collections.abc import MutableMapping, Sequence
 from typing import Any
 
 from bearsword.agents.llm.context import Context, Exchange
-from bearsword.agents.llm.messages import Message, ModelError, Request, tagged, transcript, user
+from bearsword.agents.llm.messages import (
+    Message,
+    ModelError,
+    Request,
+    pictures_in,
+    tagged,
+    transcript,
+    user,
+    with_pictures,
+)
 from bearsword.agents.llm.prompts import Prompts
 from bearsword.agents.llm.session import Session
 
@@ -56,7 +65,7 @@ class Conversation:
         while True:
             messages = [*self.context.messages(), *attempts, last]
             if not tools:
-                messages = [user(transcript(messages))]
+                messages = [with_pictures(user(transcript(messages)), pictures_in(messages))]
             if reply := self._session.complete(Request([self._system, *messages], tools, insist, schema)):
                 return reply
             if len(self.context):

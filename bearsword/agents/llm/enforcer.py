@@ -109,7 +109,8 @@ class Enforcer:
             written = found[0] if found else "missing"
         played = Round(self.step, self.enders, self.counts)
         with suppress(ToolError):
-            played.tell(tool.name, written, shown(played.call(tool.name, written, self.run)))
+            value = played.call(tool.name, written, self.run)
+            played.tell(tool.name, written, shown(value), value)
             self._keep(self._instruction(self.prompts("insist", tools=tool.name)), played)
         return played.result
 

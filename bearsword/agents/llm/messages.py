@@ -7,6 +7,9 @@ from pydantic_core import to_json
 
 Message = dict[str, Any]
 
+PICTURES = "pictures"
+"""A key of our own, so that `content` is always text. It lists pictures, each a `label` and a data `url`."""
+
 
 class Request(NamedTuple):
     messages: Sequence[Message]
@@ -63,6 +66,15 @@ class Model(Protocol):
 
 def user(text: str) -> Message:
     return {"role": "user", "content": text}
+
+
+def with_pictures(message: Message, pictures: Iterable[dict[str, str]]) -> Message:
+    shown = list(pictures)
+    return message | {PICTURES: shown} if shown else message
+
+
+def pictures_in(messages: Iterable[Message]) -> list[dict[str, str]]:
+    return [picture for message in messages for picture in message.get(PICTURES, ())]
 
 
 def tagged(tag: str, text: str) -> str:

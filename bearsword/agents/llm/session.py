@@ -120,6 +120,9 @@ class Session:
             self.counts.add_call(used)
         return result_of(answer)
 
+    def read(self, what: str, arguments: Sequence[object], fetch: Callable[[], Any]) -> Any:
+        return self._notes.read(what, arguments, fetch) if self._notes else fetch()
+
     def log_notes(self) -> None:
         if self._notes:
             self._notes.log_changes()

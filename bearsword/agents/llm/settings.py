@@ -6,18 +6,24 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, ValidationInfo, field_validator
+from pydantic_core import from_json
 
 from bearsword.agents.llm.prompts import Language, checked_replacements
 from bearsword.agents.llm.providers.keys import secret_in
 from bearsword.memory import embedders
+from bearsword.memory.search import By
+from bearsword.memory.structured.schemas import Schema
+from bearsword.memory.structured.triples import MAX_COUNT
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import SetupError
-from bearsword.support.yamlfile import explaining, read_yaml
+from bearsword.support.yamlfile import explaining, read_text, read_yaml
 
 MOCK = "mock"
 EXAMPLE_MODEL = "gemini/gemini-3.5-flash-lite"
 BOARDS = ("core", "plan", "scratchpad")
 
+# A tape's header has these only where they are set, so that a tape from before them has the same settings.
+_OPT_IN = ("triples", "recall", "recall_by", "records", "snapshots", "images")
 _NO_KEYS = "keys do not belong in settings, which are saved. Put it in an environment variable and set `api_key_env`"
 _OWN_OPTIONS = {"model", "messages", "tools", "tool_choice", "response_format", "stream", "n", "max_retries"}
 _OWN_OPTIONS |= {"num_retries", "api_base", "base_url", "timeout", "max_tokens", "max_completion_tokens"}
@@ -45,6 +51,17 @@ class ModelSettings(CheckedKeys):
     core: bool = True
     plan: bool = True
     scratchpad: bool = True
+    triples: bool = False
+    """Offer the triple tools, and recall triples into each prompt."""
+    recall: int = Field(10, ge=0, le=MAX_COUNT)
+    """How many triples are recalled."""
+    recall_by: By = "both"
+    records: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+    """The JSON schema of each kind of record. A path is read as a JSON or YAML file of one schema."""
+    snapshots: bool = False
+    """Show a note's pictures when it is read, and offer the snapshot tools where the task has a camera."""
+    images: bool | None = None
+    """Whether the model is sent pictures. By default it is, unless LiteLLM's list or the server says no."""
     overflow: Literal["trim", "summarise"] = "trim"
     """What becomes of exchanges that leave the context."""
     quiz: bool = False
@@ -112,7 +129,9 @@ class ModelSettings(CheckedKeys):
 
     def essentials(self) -> dict[str, Any]:
         """The settings that can change a result. The rest may differ when a run is resumed."""
-        return self.model_dump(mode="json", exclude={"api_key_env", "timeout", "retries", "embedder_price"})
+        fields = type(self).model_fields
+        unused = {key for key in _OPT_IN if getattr(self, key) == fields[key].get_default(call_default_factory=True)}
+        return self.model_dump(mode="json", exclude={"api_key_env", "timeout", "retries", "embedder_price", *unused})
 
     @field_validator("model", mode="after")
     @classmethod
@@ -128,9 +147,18 @@ class ModelSettings(CheckedKeys):
     @classmethod
     def _read_prompts(cls, prompts: Any, info: ValidationInfo) -> dict[str, str]:
         if isinstance(prompts, str | Path):
-            folder = (info.context or {}).get("folder", Path())
-            prompts = read_yaml(folder / prompts).data
+            prompts = _read_file(prompts, info)
         return checked_replacements(prompts or {})
+
+    @field_validator("records", mode="before")
+    @classmethod
+    def _read_schemas(cls, records: Any, info: ValidationInfo) -> dict[str, Any]:
+        if not isinstance(records, dict):
+            raise ValueError("expected each kind of record with its JSON schema, such as {person: person.json}.")
+        schemas = {kind: _read_file(one, info) if isinstance(one, str | Path) else one for kind, one in records.items()}
+        for kind, schema in schemas.items():
+            Schema(kind, schema)
+        return schemas
 
     @field_validator("api_key", mode="before")
     @classmethod
@@ -167,3 +195,15 @@ class ModelSettings(CheckedKeys):
         if secret := secret_in(options):
             raise ValueError(f"{secret!r} may hold a key, and {_NO_KEYS}.")
         return options
+
+
+def _read_file(name: str | Path, info: ValidationInfo) -> Any:
+    """A relative path starts from the config's folder."""
+    path = (info.context or {}).get("folder", Path()) / name
+    if path.suffix.casefold() != ".json":
+        return read_yaml(path).data
+    text = read_text(path)
+    try:
+        return from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid JSON: {error}.") from None

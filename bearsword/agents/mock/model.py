@@ -4,7 +4,8 @@ from random import Random
 
 from pydantic_core import to_json
 
-from bearsword.agents.llm.messages import Message, Reply, Request, rough_tokens, tool_call
+from bearsword.agents.llm.messages import Message, Reply, Request, pictures_in, rough_tokens, tool_call
+from bearsword.agents.llm.providers.images import TOKENS_A_PICTURE
 from bearsword.agents.mock.fillers import GENERAL, Arguments, Skill, from_schema, gist
 from bearsword.agents.mock.prompt import Prompt
 
@@ -46,7 +47,8 @@ class MockModel:
 
 
 def _tokens(prompt: Prompt) -> int:
-    return sum(map(len, prompt.whole_texts)) // 3 + TOKENS_A_TOOL * len(prompt.request.tools)
+    pictures = TOKENS_A_PICTURE * len(pictures_in(prompt.request.messages))
+    return sum(map(len, prompt.whole_texts)) // 3 + TOKENS_A_TOOL * len(prompt.request.tools) + pictures
 
 
 def _call(skill: Skill, prompt: Prompt, rng: Random) -> tuple[str, Arguments]:

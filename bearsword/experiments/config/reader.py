@@ -40,6 +40,7 @@ _UNNAMED_MODEL_KEYS = {
     "timeout",
     "retries",
     "prompts",
+    "records",
     "options",
     "price",
 }
@@ -203,7 +204,12 @@ class _Reader:
             return named
 
     def workflow(
-        self, kind: str, name: str | None, keys: dict[str, Any], scenarios: list[NamedScenario], by_models: bool
+        self,
+        kind: str,
+        name: str | None,
+        keys: dict[str, Any],
+        scenarios: list[NamedScenario],
+        agents: list[NamedAgent],
     ) -> NamedBandit | None:
         """The workflow that `kind` names, if it names one. A results folder's config holds its `text`."""
         if kind.casefold() in KINDS:
@@ -213,14 +219,15 @@ class _Reader:
         if not workflows.names_workflow(kind):
             return None
         hosts = {type(one.scenario): one.scenario for one in scenarios if one.scenario.takes_workflows}
-        if not by_models or not hosts:
+        models = [one.model for one in agents if one.model]
+        if len(models) < len(agents) or not hosts:
             raise UserError(
                 f"a workflow such as {kind!r} needs `agent: {{model: mock}}` or a real model, "
                 "and a task that takes workflows."
             )
         if others := _without(keys, "text"):
             raise UserError(f"a workflow takes no settings, but {kind!r} has {next(iter(others))!r}.")
-        text = str(keys.get("text") or workflows.workflow_text(kind, hosts.values(), self.folder))
+        text = str(keys.get("text") or workflows.workflow_text(kind, hosts.values(), self.folder, models))
         kind = kind.strip() if kind.casefold().endswith((".yaml", ".yml")) else kind.strip().casefold()
         unfit = {one.name: "it takes no workflow" for one in scenarios if not one.scenario.takes_workflows}
         return NamedBandit(name or kind, LearnerSpec(kind, {"text": text}), is_workflow=True, unfit=unfit)
@@ -228,7 +235,6 @@ class _Reader:
     def bandits(
         self, entry: Any, location: Location, scenarios: list[NamedScenario], agents: list[NamedAgent]
     ) -> list[NamedBandit]:
-        by_models = all(one.model for one in agents)
         entry = class_name(entry)
         with self.at(location):
             keys = (
@@ -244,7 +250,7 @@ class _Reader:
             kind = None if kind is None else str(class_name(kind))
             with self.at(location, ["kind", "name", *setting_names(kind)]):
                 if kind and (
-                    workflow := self.workflow(kind, name and label_of(name, varied), given, scenarios, by_models)
+                    workflow := self.workflow(kind, name and label_of(name, varied), given, scenarios, agents)
                 ):
                     named.append(workflow)
                     continue

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bearsword.memory.embedders import Vectors
+from bearsword.memory.ranking import highest
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, entry
 
@@ -52,10 +53,8 @@ class ByteVectors:
             raise UserError(f"The embedder gave {len(vector)} numbers, and earlier {self._rows.shape[1]}.")
         scores = np.empty(self._size, np.float32)
         _scan(self._rows, self._steps, _rounded(vector[None], QUERY_PEAK)[0][0].astype(np.int16), scores)
-        scores[np.isnan(scores)] = -np.inf
-        cut = max(0, self._size - count)
-        rows = np.flatnonzero(scores >= max(np.partition(scores, cut)[cut], np.finfo(np.float32).min))[::-1]
-        return list(self._keys[rows[np.argsort(-scores[rows], kind="stable")[:count]]].tolist())
+        kept = np.flatnonzero(~np.isnan(scores))
+        return list(self._keys[kept[highest(scores[kept], count)]].tolist())
 
 
 def _rounded(vectors: Vectors, peak: int) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """The current triples, indexed in memory by their words and by their meaning."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 
 from bearsword.memory.ranking import FUSION_DEPTH, Bm25, fuse
@@ -21,6 +22,8 @@ class TripleIndex:
 
     def __init__(self, store: NoteStore, search: Searcher) -> None:
         self._store, self._search = store, search
+        # Each call of a step recalls with one text, and an embedding may cost money.
+        self._query_vector = lru_cache(maxsize=1)(search.query_vector)
         self._start_again()
 
     def best(self, text: str, count: int, by: By) -> list[int]:
@@ -34,7 +37,7 @@ class TripleIndex:
             rankings.append(self._current(lambda deep: self._words.best(text, deep), depth))
         if by != "words":
             self._embed_waiting()
-            vector = self._search.query_vector(text)
+            vector = self._query_vector(text)
             rankings.append(self._current(lambda deep: self._vectors.nearest(vector, deep), depth))
         return fuse(rankings, count)
 

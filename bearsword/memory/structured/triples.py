@@ -12,6 +12,7 @@ from bearsword.memory.ranking import FUSION_DEPTH
 from bearsword.memory.search import By, Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.memory.structured.names import key_of, one_line, writable
+from bearsword.memory.structured.reading import Read
 from bearsword.memory.structured.tables import TRIPLES
 from bearsword.memory.structured.triple_index import TripleIndex
 from bearsword.memory.table import Row
@@ -24,9 +25,6 @@ MAX_QUERY = 2000
 NEIGHBOURS = 50
 """How many of an entity's newest triples a recall looks at."""
 HOP_WEIGHT = 0.9
-
-Read = Callable[[str, Sequence[object], Callable[[], Any]], Any]
-"""Makes a read, or answers it from a tape, as `NoteStore.query` does."""
 
 _ID = re.compile(r"""[\s"'\[]*(?:triple\s*:\s*)?(\d{1,12})(?![\w.])""")
 _SELECT = "SELECT id, subject, predicate, object, note, turn, replaced_by FROM triples WHERE namespace = ?"

@@ -282,7 +282,7 @@ def _read_anthropic(body):
             continue
         for block in blocks:
             is_result = block["type"] == "tool_result"
-            content = _text(block["content"]) if is_result else block["text"]
+            content = _text(block["content"]) if is_result else block.get("text", "")
             messages.append({"role": "tool" if is_result else "user", "content": content})
     tools = [{"name": tool["name"], "parameters": tool["input_schema"]} for tool in body.get("tools", ())]
     schema = (body.get("output_format") or body.get("output_config", {}).get("format") or {}).get("schema")
@@ -313,7 +313,7 @@ def _read_gemini(body):
             if result := part.get("function_response"):
                 messages.append({"role": "tool", "content": str(result["response"].get("content", result["response"]))})
             else:
-                messages.append({"role": "user", "content": part["text"]})
+                messages.append({"role": "user", "content": part.get("text", "")})
     declared = [tool for group in body.get("tools", ()) for tool in group["function_declarations"]]
     tools = [{"name": tool["name"], "parameters": tool.get("parameters", {"type": "object"})} for tool in declared]
     config = body.get("generationConfig", {})

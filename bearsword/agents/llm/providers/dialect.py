@@ -5,7 +5,8 @@ from hashlib import sha256
 from json import dumps, loads
 from typing import Any
 
-from bearsword.agents.llm.messages import Message, Request
+from bearsword.agents.llm.messages import Message, Request, pictures_in, rough_tokens, with_pictures
+from bearsword.agents.llm.providers.images import tokens_a_picture, with_images, without_images
 from bearsword.agents.llm.providers.prices import listing
 from bearsword.agents.llm.providers.refusals import Mend, RefusalError
 from bearsword.agents.llm.providers.routes import Route
@@ -33,6 +34,16 @@ class Dialect:
         self._server_drops_thinking = bool(claude.get("thinking_always_on"))
         self._may_drop_thinking = "thinking" in settings.options or bool(claude.get("supports_adaptive_thinking"))
         self._omits_thinking = False
+        # A model that LiteLLM does not list is tried, and so is Ollama's, whose entries do not say.
+        listed = {} if self._is_ollama else listing(route)
+        takes_images = not listed or bool(listed.get("supports_vision"))
+        self._sends_images = takes_images if settings.images is None else settings.images
+
+    def prompt_tokens(self, request: Request) -> int:
+        """An estimate that errs high."""
+        pictures = len(pictures_in(request.messages)) * self._sends_images
+        words = request._replace(messages=without_images(request.messages))
+        return rough_tokens(words) + pictures * tokens_a_picture(self._settings.model)
 
     def arguments(self, request: Request) -> dict[str, Any]:
         """For `litellm.completion`, and a copy, as LiteLLM edits what it is given."""
@@ -47,7 +58,8 @@ class Dialect:
             arguments["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
         if self._is_ollama:  # It would cut a long prompt short without a word.
             arguments["extra_body"] = {"truncate": False, **arguments.get("extra_body", {})}
-        arguments["messages"] = _alternating(messages) if self._alternates else messages
+        messages = _alternating(messages) if self._alternates else messages
+        arguments["messages"] = with_images(messages) if self._sends_images else without_images(messages)
         return dict(loads(dumps(arguments)), max_tokens=self.max_tokens, temperature=self._settings.temperature)
 
     def adapt(self, refusal: RefusalError, request: Request) -> bool:
@@ -62,6 +74,8 @@ class Dialect:
                 self._server_drops_thinking = True
             case Mend.DROP_THINKING:
                 self._omits_thinking = True
+            case Mend.DROP_IMAGES if self._settings.images is None:
+                self._sends_images = False
             case Mend.DROP_WISH:
                 self._refused_wishes |= self._wish(request).keys()
         return self.arguments(request) != before
@@ -98,7 +112,10 @@ def _alternating(messages: list[Message]) -> list[Message]:
     for message in map(_with_short_ids, messages):
         previous = sent[-1]["role"] if sent else None
         if message["role"] == previous == "user":
-            message = message | {"content": f"{sent.pop()['content']}\n\n{message['content']}"}
+            pair = sent.pop(), message
+            message = with_pictures(
+                message | {"content": "\n\n".join(one["content"] for one in pair)}, pictures_in(pair)
+            )
         elif message["role"] == "user" and previous == "tool":
             sent.append({"role": "assistant", "content": "OK."})
         sent.append(message)

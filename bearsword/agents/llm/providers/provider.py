@@ -48,7 +48,8 @@ class Provider:
 
         def attempt() -> Reply:
             while True:
-                most = self._used(rough_tokens(request) + self._underestimate, self._dialect.max_tokens)
+                estimate = self._dialect.prompt_tokens(request) + self._underestimate
+                most = self._used(estimate, self._dialect.max_tokens)
                 with suppress(_AdaptedError):
                     return self._pay(most, partial(self._chat, request, connection, most))
 
@@ -98,8 +99,9 @@ class Provider:
         usage = getattr(response, "usage", None)
         prompt, completion = getattr(usage, "prompt_tokens", 0), getattr(usage, "completion_tokens", 0)
         known = bool(prompt and (completion or not (written.get("content") or written.get("tool_calls"))))
-        self._underestimate = max(self._underestimate, (prompt or 0) - rough_tokens(request))
-        reply = self._used(prompt or rough_tokens(request), completion or (0 if known else rough_tokens(written)))
+        estimate = self._dialect.prompt_tokens(request)
+        self._underestimate = max(self._underestimate, (prompt or 0) - estimate)
+        reply = self._used(prompt or estimate, completion or (0 if known else rough_tokens(written)))
         if known and reply.cost and not self._settings.price:  # This cost knows about cached tokens.
             reply = reply._replace(cost=response._hidden_params.get("response_cost") or reply.cost)
         cut_off = choice is not None and choice.finish_reason == "length"

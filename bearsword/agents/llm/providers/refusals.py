@@ -22,6 +22,7 @@ class Mend(Enum):
     SHORTEN = auto()
     ALTERNATE_ROLES = auto()
     DROP_THINKING = auto()
+    DROP_IMAGES = auto()
     DROP_WISH = auto()
     WAIT = auto()
     ADD_CREDIT = auto()
@@ -58,6 +59,11 @@ _WORDS = {
     ),
     Mend.ALTERNATE_ROLES: r"role \W*user\W* after role|roles must alternate|should be alternating|tool call id was",
     Mend.DROP_THINKING: r"invalid \W?signature\W? in \W?thinking|bound to a different conversation|block_binding",
+    Mend.DROP_IMAGES: (
+        r"(not|n't|no endpoints found that) support (image|vision|multimodal)|not a multimodal model"
+        r"|(image( input|_url)?s?|vision)\W? (is|are) (not|only) supported|missing data required for image input"
+        r"|unknown variant \W?image_url|content\W? must be a string"
+    ),
     Mend.DROP_WISH: r"tool_choice|response_format",
     Mend.FIX_KEY: r"AuthenticationError|api key not valid",
 }

@@ -4,7 +4,7 @@ A store in a file outlives the run and may have other writers, so all that the r
 and a replay leaves the file alone. A store in memory is built again by the replay, and only its searches are taped.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any
 from uuid import uuid4
@@ -56,6 +56,10 @@ class TapedNotes:
             self._log(self._changes())
         with self._journal.paused() if self._journal else nullcontext():
             return self._tape.once(kind, asked, answer, precious=precious)
+
+    def read(self, what: str, arguments: Sequence[object], fetch: Callable[[], Any]) -> Any:
+        """A search whose result is taped, wherever the store is."""
+        return self._journal.read(what, arguments, fetch) if self._journal else fetch()
 
     def log_changes(self) -> None:
         """Call this before every other event. It puts the store's changes on the tape, for its viewers."""

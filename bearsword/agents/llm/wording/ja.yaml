@@ -51,6 +51,15 @@ tool.memory_new: '新しいノートを保存する。本文の [memory:N] は�
 tool.memory_update_string: ノートの本文を置き換える。題を渡せば題も変える。
 tool.memory_append_string: ノートの末尾に行を加える。
 tool.memory_delete: ノートを削除する。
+tool.memory_triple_new: 事実を一つ、主語・述語・目的語の形で保存する。同じ人や物は毎回同じ名前で呼ぶ。
+tool.memory_triple_search: 文にいちばん合う事実と、それにつながる事実を探す。
+tool.memory_triple_entity: 人や物についての新しい事実を挙げる。hops が 2 なら、そこに出てくるものについての事実も挙げる。
+tool.memory_triple_history: 人や物についての事実を、置き換えられたものも含めて古い順に挙げる。
+tool.memory_record_read: レコードを一つ読む。
+tool.memory_record_pin: レコードを毎回のプロンプトに示すようにする。またはそれをやめる。
+tool.memory_record_delete: レコードを削除する。
+tool.memory_snapshot_and_new: 今の様子の画像を付けて、新しいノートを保存する。題と本文で検索できる。
+tool.memory_snapshot_and_append: 今の様子の画像を付けて、ノートの末尾に行を加える。
 tool.express_thought: 考えを書き出す。何も変わらない。
 tool.show_core: コアを表示する。
 tool.update_core: コア（決して忘れてはならないこと）を置き換える。毎回のプロンプトに示される。

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from bearsword.agents.llm.agent import Agent
+from bearsword.agents.llm.settings import ModelSettings
 from bearsword.bandits.features import Features
 from bearsword.support.errors import UserError
 from bearsword.tasks.protocol import ModelPlay, Scenario
@@ -26,11 +28,16 @@ def names_workflow(entry: str) -> bool:
     return name == SELF or name.startswith("workflow:") or name.endswith((".yaml", ".yml"))
 
 
-def workflow_text(entry: str, scenarios: Iterable[Scenario], folder: Path = Path()) -> str:
-    """The workflow that `entry` names, checked against the tools of each scenario's task."""
+def workflow_text(
+    entry: str, scenarios: Iterable[Scenario], folder: Path = Path(), models: Iterable[ModelSettings] = ()
+) -> str:
+    """The workflow that `entry` names, checked against the tools of each scenario's task and of each model agent."""
     text = files.workflow_text("workflow:main" if _is_self(entry) else entry.strip(), folder)
-    for scenario in scenarios:
-        turn_runner(scenario.model_play(Agent("mock", "")), scenario.features, files.parse_workflow(text, entry))
+    switches = [model.model_dump(include={"triples", "records", "snapshots"}) for model in models] or [{}]
+    for scenario, tools in product(scenarios, {str(one): one for one in switches}.values()):
+        turn_runner(
+            scenario.model_play(Agent("mock", "", **tools)), scenario.features, files.parse_workflow(text, entry)
+        )
     return text
 
 

@@ -1,5 +1,6 @@
 """The whole maze with its player, as text or as a picture."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from bearsword.support.kernels import Array, Record
-from bearsword.tasks.maze.game.maps import glyph_rows, with_player
+from bearsword.tasks.maze.game.maps import GLYPHS, PLAYER, glyph_rows, with_player
 from bearsword.tasks.maze.game.names import Cell
 from bearsword.tasks.maze.game.rules import grid_of
 
@@ -27,6 +28,12 @@ def draw_picture(grid: Array, x: int, y: int, armed: bool) -> Array:
     picture = tiles[cells]
     picture[y, x][player] = (213, 94, 0) if armed else (0, 114, 178)
     return picture.transpose(0, 2, 1, 3, 4).reshape(side * TILE, side * TILE, 3)
+
+
+def draw_view(rows: Sequence[str], armed: bool) -> Array:
+    """What the player in the middle of these glyphs sees, and no more."""
+    grid = np.array([[Cell.PATH if glyph == PLAYER else GLYPHS.index(glyph) for glyph in row] for row in rows])
+    return draw_picture(grid, len(rows) // 2, len(rows) // 2, armed)
 
 
 @cache

@@ -12,6 +12,7 @@ from bearsword.memory.episode import Episode
 from bearsword.memory.notes import MAP_NOTE, Change, Note
 from bearsword.support.errors import UserError
 from bearsword.tasks.maze.game.actions import parse_action
+from bearsword.tasks.maze.game.drawing import draw_view
 from bearsword.tasks.maze.game.maps import GLYPHS, MARK
 from bearsword.tasks.maze.game.names import NO_ACTION, Action, Cell
 from bearsword.tasks.maze.game.text import WORDING, Sight
@@ -57,6 +58,8 @@ class ModelPlayer:
         agent.store.listeners.append(self._see)
         agent.relevant_notes = self._notes_for_here
         agent.toolbox.add(self.get_surroundings, self.check_goal, Tool.of(self.command, hidden=True))
+        if agent.settings.snapshots:
+            agent.use_camera(lambda: draw_view(self._sight.view, self._sight.armed))
         if agent.settings.quiz:
             agent.toolbox.add(Tool.of(self.answer_quiz, hidden=True))
 
@@ -94,6 +97,7 @@ class ModelPlayer:
 
     def play(self, sight: Sight, arm: int) -> Move:
         agent, self._position, self.action = self.agent, sight.position, None
+        self._sight, agent.turn_name = sight, f"turn {self.turn + 1}"
         with self._acting():
             if self._quiz_is_due:
                 self._give_quiz()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pydantic_core import to_json
 
 from bearsword.agents.llm.messages import Message
+from bearsword.agents.llm.providers.images import with_images
 from bearsword.agents.llm.tapes.viewing.frames import Frame
 
 
@@ -13,7 +14,8 @@ def examples(frames: Iterable[Frame], *, mistakes: bool = False) -> Iterator[str
     for frame in frames:
         for call in frame.calls:
             if call.reply and (mistakes or call.is_sound):
-                messages = [*(_plain(message, weight=0) for message in call.messages), _plain(call.reply, weight=1)]
+                asked = with_images(call.messages)
+                messages = [*(_plain(message, weight=0) for message in asked), _plain(call.reply, weight=1)]
                 tools = {"tools": [{"type": "function", "function": tool} for tool in call.tools]} if call.tools else {}
                 yield to_json({"messages": messages, **tools}).decode() + "\n"
 
