@@ -13,10 +13,11 @@ from bearsword.tasks.maze.game.names import Action, Outcome
 
 if TYPE_CHECKING:
     from bearsword import bandits
+    from bearsword.experiments.evaluation.evaluation import evaluate
     from bearsword.experiments.sweep import run_sweep
     from bearsword.scheduling.live.scheduler import Scheduler
 
-__all__ = ["Action", "Feature", "Outcome", "Scheduler", "bandits", "run_sweep"]
+__all__ = ["Action", "Feature", "Outcome", "Scheduler", "bandits", "evaluate", "run_sweep"]
 __version__ = "0.1.0"
 
 for _name, _single, _vector, _arguments in (
@@ -39,6 +40,8 @@ for _name, _single, _vector, _arguments in (
 def __getattr__(name: str) -> Any:
     if name == "bandits":
         return import_module("bearsword.bandits")
+    if name == "evaluate":
+        return import_module("bearsword.experiments.evaluation.evaluation").evaluate
     if name == "run_sweep":
         return import_module("bearsword.experiments.sweep").run_sweep
     if name == "Scheduler":

@@ -1,3 +1,14 @@
 """Configs, sweeps, CSV files, statistics and reports."""
 
-__all__ = ["fitting", "model_tapes", "report", "research_runs", "results", "running", "sweep", "task_runs", "training"]
+__all__ = [
+    "evaluation",
+    "fitting",
+    "model_tapes",
+    "report",
+    "research_runs",
+    "results",
+    "running",
+    "sweep",
+    "task_runs",
+    "training",
+]

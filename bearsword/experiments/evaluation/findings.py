@@ -1,0 +1,105 @@
+"""All that a history shows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bearsword.bandits.arms import FORCED
+from bearsword.experiments.evaluation.counting import paid_at_end, settled_conversations, settled_turns
+from bearsword.experiments.evaluation.groups import Comparison, Groups
+from bearsword.experiments.evaluation.history import History
+from bearsword.experiments.evaluation.off_policy import RuleEstimate, estimate_rule, objection
+from bearsword.experiments.evaluation.sequences import Estimate
+
+Per = Literal["turn", "conversation"]
+
+FEWEST_PAID = 10
+"""Until this many conversations have had a reward other than the default, the prices alone would decide."""
+
+
+@dataclass(frozen=True)
+class Side:
+    conversations: int
+    turns: int
+    rewarded_turns: int
+    """The rest got the default."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    per: Per
+    share: float
+    learner: Side
+    baseline: Side
+    paid_conversations: int
+    waiting_turns: int
+    """Too recent to count."""
+    pruned_conversations: int
+    """Left out, as their first turns are gone."""
+    unmatched_conversations: int
+    """Begun at a share of 0 or 1, and so in no comparison."""
+    reward: Comparison
+    cost: Comparison
+    net: Comparison
+    reads: Comparison
+    writes: Comparison
+    length: Comparison
+    """Turns for each conversation."""
+    read_rules: dict[str, RuleEstimate]
+    """Empty if `no_read_rules` gives a reason."""
+    no_read_rules: str | None
+
+
+def findings_of(history: History, per: Per | None = None, *, final: bool = False) -> Findings:
+    whole = history.only(history.conversations["whole"])
+    at_end = paid_at_end(whole)
+    per = per or ("conversation" if at_end else "turn")
+    settled = settled_conversations if at_end or per == "conversation" else settled_turns
+    counted = whole if final else settled(whole)
+    conversations, turns = counted.conversations, counted.turns
+    to_learner, shares, lengths = conversations["to_learner"], conversations["share"], counted.totals()
+    matched, ones = (shares > 0) & (shares < 1), np.ones(len(conversations))
+    groups = Groups(to_learner, shares, history.share)
+    units = lengths if per == "turn" else ones
+
+    end_rewards = np.nan_to_num(conversations["end_reward"])
+    rewards, costs = counted.totals(turns["reward"]) + end_rewards, counted.totals(turns["cost"])
+    is_paid = (counted.totals(turns["reward"] != history.default_reward) > 0) | (end_rewards != 0)
+    paid = int((is_paid & matched).sum())
+    reward, net = groups.compare(rewards, units), groups.compare(rewards - costs, units)
+    if paid < FEWEST_PAID:
+        reward, net = _withheld(reward), _withheld(net)
+
+    learners = counted.only(to_learner)
+    if at_end:
+        no_read_rules: str | None = "rewards come for whole conversations, so no turn shows what its read earned"
+    elif (no_read_rules := objection(learners)) is None and is_paid[to_learner].sum() < FEWEST_PAID:
+        no_read_rules = f"it takes rewards in {FEWEST_PAID} of the learner's conversations"
+    rules = {} if no_read_rules else {name: estimate_rule(learners, each) for name, each in learners.rule_reads.items()}
+
+    reads, writes = FORCED[turns["arm"]].T
+    rewarded = counted.totals(turns["rewarded"])
+    sides = [Side(int(side.sum()), int(lengths @ side), int(rewarded @ side)) for side in (to_learner, ~to_learner)]
+    return Findings(
+        per=per,
+        share=history.share,
+        learner=sides[0],
+        baseline=sides[1],
+        paid_conversations=paid,
+        waiting_turns=len(whole.turns) - len(turns),
+        pruned_conversations=int((~history.conversations["whole"]).sum()),
+        unmatched_conversations=int((~matched).sum()),
+        reward=reward,
+        cost=groups.compare(costs, units, lower_is_better=True),
+        net=net,
+        reads=groups.compare(counted.totals(reads), units, lower_is_better=True),
+        writes=groups.compare(counted.totals(writes > 0), units, lower_is_better=True),
+        length=groups.compare(lengths, ones, lower_is_better=True),
+        read_rules=rules,
+        no_read_rules=no_read_rules,
+    )
+
+
+def _withheld(comparison: Comparison) -> Comparison:
+    return comparison._replace(difference=Estimate(comparison.difference.value), verdict="unclear", more_needed=None)

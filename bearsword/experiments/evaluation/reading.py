@@ -1,0 +1,58 @@
+"""From a Scheduler's log to arrays. The features, which are most of a log, pass through a batch at a time."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+import numpy as np
+
+from bearsword.bandits.arms import MAX_READS
+from bearsword.experiments.evaluation.history import CONVERSATION, TURN, History
+from bearsword.experiments.evaluation.read_rules import ReadRule, reads_by
+from bearsword.scheduling.live.log import Log, LoggedDecision
+from bearsword.support.kernels import Array
+
+UNKNOWN_CHANCES = (math.nan,) * (MAX_READS + 1)
+_BATCH = 10_000
+
+
+def batches(log: Log) -> Iterator[tuple[list[LoggedDecision], Array]]:
+    """Decisions, with their features as rows."""
+    decisions = log.decisions()
+    while batch := list(islice(decisions, _BATCH)):
+        yield batch, np.array([decision.features for decision in batch])
+
+
+def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
+    settings, places, conversations = log.settings, {}, []
+    for place, one in enumerate(log.conversations()):
+        places[one.number], end_reward = place, math.nan if one.end_reward is None else one.end_reward
+        conversations.append(
+            (one.side == "learner", one.share, one.started, one.last, one.ended, end_reward, one.whole)
+        )
+    turns, reads = [np.empty(0, TURN)], [reads_by(rules, log.features, np.empty((0, len(log.features))))]
+    for batch, features in batches(log):
+        rows = [
+            (
+                places[decision.conversation],
+                decision.arm,
+                decision.read_chances or UNKNOWN_CHANCES,
+                decision.status == "waiting",
+                decision.status == "rewarded",
+                settings.default_reward if decision.reward is None else decision.reward,
+                decision.cost,
+            )
+            for decision in batch
+        ]
+        turns.append(np.array(rows, TURN))
+        reads.append(reads_by(rules, log.features, features))
+    return History(
+        conversations=np.array(conversations, CONVERSATION),
+        turns=np.concatenate(turns),
+        rule_reads={name: np.concatenate([each[name] for each in reads]) for name in rules},
+        arm_prices=np.array(settings.charges()),
+        share=settings.share,
+        reward_wait=settings.reward_wait,
+        default_reward=settings.default_reward,
+        now=log.now,
+    )
