@@ -1,0 +1,44 @@
+"""A file of `NoteStore`s, with a namespace for each user."""
+
+from contextlib import closing
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from threading import Lock
+from typing import get_args
+from weakref import finalize
+
+from bearsword.memory import embedders
+from bearsword.memory.search import By, Searcher
+from bearsword.memory.store import NoteStore
+from bearsword.support.errors import UserError, suggest
+
+OPEN_USERS = 64
+
+
+class NoteFile:
+    def __init__(
+        self, path: str | PathLike[str], by: By = "words", embedder: embedders.Embedder = embedders.local
+    ) -> None:
+        if by not in get_args(By):
+            raise UserError(f"Unknown search {by!r}. {suggest(by, get_args(By))}")
+        if str(path) == ":memory:":
+            raise UserError("NoteFile needs the path of a file, as each user has a connection of their own.")
+        self._path, self._by, self._embedder = Path(path).expanduser().absolute(), by, embedder
+        NoteStore(self._path).close()  # A wrong path is an error now, rather than a line in the log at each turn.
+        self._searcher_of = lru_cache(OPEN_USERS)(self._open)
+
+    def search(self, user: str, query: str, count: int) -> list[tuple[int, str]]:
+        searcher, lock = self._searcher_of(user)
+        with lock:
+            return [(hit.note.id, hit.note.text) for hit in searcher.ranked(query, count, self._by)]
+
+    def add(self, user: str, text: str) -> int:
+        # Not through the searcher's connection, so that a search never queues behind a write that waits for the file.
+        with closing(NoteStore(self._path, namespace=user)) as store:
+            return store.new("", text).id
+
+    def _open(self, user: str) -> tuple[Searcher, Lock]:
+        searcher = Searcher(store := NoteStore(self._path, namespace=user), self._embedder)
+        finalize(searcher, store.close)
+        return searcher, Lock()

@@ -1,0 +1,56 @@
+import socket
+
+import pytest
+
+from bearsword.integrations.memory import ScheduledMemory
+from tests.agents.llm.loopback import KEY, Loopback, Say
+from tests.integrations.doubles import Scripted, Shelf
+
+
+@pytest.fixture
+def offline(monkeypatch, tmp_path):
+    """Telemetry and tracing are off, and a test fails if it looks up or calls any other machine all the same."""
+    for name in ("MEM0_TELEMETRY", "LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"):
+        monkeypatch.setenv(name, "false")
+    monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "true")
+    monkeypatch.setenv("MEM0_DIR", str(tmp_path / "mem0"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    look_up, strangers = socket.getaddrinfo, []
+
+    def loopback_only(host, *rest, **keys):
+        if host not in ("127.0.0.1", b"127.0.0.1"):
+            strangers.append(host)
+            raise OSError(f"A test may not reach {host}.")
+        return look_up(host, *rest, **keys)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    yield
+    assert strangers == []
+
+
+@pytest.fixture
+def model(offline, monkeypatch):
+    """A server that says "Noted.", to which every OpenAI client turns."""
+    with Loopback() as server:
+        server.answer = lambda seen: Say("Noted.")
+        monkeypatch.setenv("OPENAI_BASE_URL", server.settings()["api_base"])
+        monkeypatch.delenv("OPENAI_API_BASE", raising=False)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        yield server
+    assert server.refusals == []
+
+
+@pytest.fixture
+def shelf():
+    return Shelf()
+
+
+@pytest.fixture
+def scheduler():
+    return Scripted()
+
+
+@pytest.fixture
+def memory(shelf, scheduler):
+    with ScheduledMemory(shelf, scheduler) as made:
+        yield made

@@ -1,0 +1,100 @@
+import sys
+
+import pytest
+
+from bearsword.integrations.memory import ScheduledMemory
+from bearsword.integrations.stores import LangGraphStore, Mem0Store, NoteFile, note_file
+from bearsword.memory.embedders import hashed
+from bearsword.memory.store import NoteStore
+from bearsword.support.errors import UserError
+from tests.agents.llm.loopback import Say
+from tests.integrations.doubles import say
+
+DIMENSIONS = hashed(["a"]).shape[1]
+LOOKALIKES = ["ann", "anna", "Ann", "*", "%2A", "ann.b@example.org", "ann%2Eb@example%2Eorg", "Ann Lee", "an_", "熊"]
+
+
+def in_memory_store():
+    index = {"embed": lambda texts: hashed(texts).tolist(), "dims": DIMENSIONS}
+    return pytest.importorskip("langgraph.store.memory").InMemoryStore(index=index)
+
+
+@pytest.fixture
+def mem0(model, tmp_path, monkeypatch):
+    """Builds a mem0 class with its default Qdrant, whose model and embedder are on loopback."""
+    monkeypatch.setitem(sys.modules, "fastembed", None)  # With it, mem0 would download a keyword model.
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    library = pytest.importorskip("mem0")
+    vectors = {"provider": "qdrant", "config": {"path": str(tmp_path / "qdrant"), "embedding_model_dims": DIMENSIONS}}
+    config = {"vector_store": vectors, "history_db_path": str(tmp_path / "history.db")}
+    return lambda name: getattr(library, name).from_config(config)
+
+
+MEM0 = [pytest.param(name, marks=pytest.mark.slow) for name in ("Memory", "AsyncMemory")]
+
+
+@pytest.fixture(params=["words", "both", "langgraph", *MEM0])
+def store(request, tmp_path, offline):
+    if request.param == "langgraph":
+        return LangGraphStore(in_memory_store())
+    if request.param.endswith("Memory"):
+        return Mem0Store(request.getfixturevalue("mem0")(request.param))
+    return NoteFile(tmp_path / "notes.db", request.param, hashed)
+
+
+def test_a_turn_recalls_the_best_note_under_the_id_that_it_was_written_with(store, scheduler, caplog):
+    memory = ScheduledMemory(store, scheduler, timeout=60)
+    told = [say(memory, [], text) for text in ("My cat is grey.", "My sister lives in Leeds.", "My car is red.")]
+    scheduler.steps.append((1, 0))
+    asked = say(memory, [], "My sister lives where?")
+    assert len(asked.notes) == 2 and asked.notes[0] == "My sister lives in Leeds."
+    assert scheduler.read[asked.id][:1] == scheduler.wrote[told[1].id]
+    assert not [record for record in caplog.records if record.name.startswith("bearsword")]
+
+
+def test_users_with_like_names_stay_apart(store):
+    for number, name in enumerate(LOOKALIKES):
+        store.add(name, f"My secret is {number}")
+    for number, name in enumerate(LOOKALIKES):
+        assert [text for _, text in store.search(name, "My secret is", 10)] == [f"My secret is {number}"]
+
+
+def test_a_note_file_follows_other_writers_and_reopens_users(tmp_path, monkeypatch):
+    monkeypatch.setattr(note_file, "OPEN_USERS", 1)
+    notes = NoteFile(tmp_path / "notes.db")
+    gone = notes.add("ann", "tea at four")
+    assert notes.search("ann", "tea", 5) == [(gone, "tea at four")]
+    other = NoteStore(tmp_path / "notes.db", namespace="ann")
+    other.delete(gone)
+    kept = [(other.new("Drinks", "green tea").id, "green tea")]
+    assert [notes.search(name, "tea", 5) for name in ("ann", "bob", "ann")] == [kept, [], kept]
+
+
+def test_a_wrong_note_file_is_refused_at_once(tmp_path):
+    (tmp_path / "letter.txt").write_text("Dear Ann")
+    for arguments in ([tmp_path / "letter.txt"], [":memory:"], [tmp_path / "notes.db", "word"]):
+        with pytest.raises(UserError):
+            NoteFile(*arguments)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["Dear Ann"]
+
+
+def test_a_langgraph_store_keeps_the_layout_that_it_has():
+    theirs = in_memory_store()
+    theirs.put(("memories", "ann"), "old", {"data": "I like tea"})
+    theirs.put(("memories", "ann", "drafts"), "below", {"data": "I like tea too"})
+    theirs.put(("memories", "ann"), "other", {"drink": "tea"})
+    assert LangGraphStore(theirs, ("memories", "{user}"), "data").search("ann", "tea", 5) == [("old", "I like tea")]
+    with pytest.raises(UserError, match="share notes"):
+        LangGraphStore(theirs, ("memories",))
+    with pytest.raises(UserError, match="no index"):
+        LangGraphStore(type(theirs)())
+
+
+@pytest.mark.slow
+def test_mem0_calls_its_model_only_when_asked(mem0, model):
+    theirs = mem0("Memory")
+    Mem0Store(theirs).add("ann", "I like tea")
+    assert not model.seen
+    model.script.append(Say('{"memory": [{"text": "Lives in Leeds"}, {"text": "Has a cat"}]}'))
+    made = Mem0Store(theirs, infer=True).add("ann", "I live in Leeds with my cat")
+    assert [theirs.get(one)["memory"] for one in made] == ["Lives in Leeds", "Has a cat"]
