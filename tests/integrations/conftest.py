@@ -3,8 +3,12 @@ import socket
 import pytest
 
 from bearsword.integrations.memory import ScheduledMemory
-from tests.agents.llm.loopback import KEY, Loopback, Say
+from tests.agents.llm.loopback import KEY, Loopback, Raw, Say
 from tests.integrations.doubles import Scripted, Shelf
+
+TEXT = {"type": "output_text", "text": "Noted.", "annotations": []}
+MESSAGE = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [TEXT]}
+RESPONSE = {"id": "r", "object": "response", "created_at": 0, "model": "m", "status": "completed", "output": [MESSAGE]}
 
 
 @pytest.fixture
@@ -32,7 +36,7 @@ def offline(monkeypatch, tmp_path):
 def model(offline, monkeypatch):
     """A server that says "Noted.", to which every OpenAI client turns."""
     with Loopback() as server:
-        server.answer = lambda seen: Say("Noted.")
+        server.answer = lambda seen: Raw(200, RESPONSE) if seen.format == "responses" else Say("Noted.")
         monkeypatch.setenv("OPENAI_BASE_URL", server.settings()["api_base"])
         monkeypatch.delenv("OPENAI_API_BASE", raising=False)
         monkeypatch.setenv("OPENAI_API_KEY", KEY)

@@ -1,14 +1,20 @@
 """Each integration with its real library, judged by the requests that reach the model."""
 
 import asyncio
+import io
+import json
+import runpy
+import sys
 from dataclasses import dataclass
 
 import pytest
 
+from bearsword import Scheduler
 from bearsword.integrations.prompt import notes_message
 from bearsword.support.errors import UserError
-from tests.agents.llm.loopback import Call, Raw
+from tests.agents.llm.loopback import Call, _Handler
 from tests.integrations.doubles import user
+from tests.test_docs import ROOT, samples
 
 for library in ("langchain", "langchain_openai", "agents"):
     pytest.importorskip(library)
@@ -172,10 +178,7 @@ def test_a_handoff_keeps_the_notes_and_an_agent_used_as_a_tool_has_none(memory, 
 
 
 def test_the_responses_api_with_its_compactions_and_its_own_history(memory, model, scheduler, shelf):
-    text = {"type": "output_text", "text": "Noted.", "annotations": []}
-    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [text]}
-    body = {"id": "r", "object": "response", "created_at": 0, "model": "m", "status": "completed", "output": [message]}
-    model.answer, shelf.notes["ann"] = lambda seen: Raw(200, body), ["I live in Leeds."]
+    shelf.notes["ann"] = ["I live in Leeds."]
     responses = agents.OpenAIResponsesModel("m", openai.AsyncOpenAI())
     agent = agents.Agent("Assistant", model=responses, tools=[agents.function_tool(weather)])
     model.script.append(Call("weather", {}))
@@ -184,3 +187,52 @@ def test_the_responses_api_with_its_compactions_and_its_own_history(memory, mode
     assert first[-1] == LEEDS and [item["type"] for item in after_tool] == ["function_call_output"]
     run_sdk(memory, agent, [{"type": "compaction", "encrypted_content": "x"}, user("Thanks")])
     assert (len(scheduler.decided), scheduler.clearings) == (2, [1])
+
+
+def send_as_a_stream(handler, status, payload):
+    message = payload["choices"][0]["message"]
+    chunk = {**payload, "choices": [{"index": 0, "delta": message, "finish_reason": "stop"}]}
+    data = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
+    handler.send_response(status)
+    handler.send_header("content-type", "text/event-stream")
+    handler.send_header("content-length", str(len(data)))
+    handler.end_headers()
+    handler.wfile.write(data)
+
+
+def test_streaming(memory, model, scheduler, shelf, monkeypatch):
+    monkeypatch.setattr(_Handler, "_send", send_as_a_stream)
+    shelf.notes["ann"], recall = ["I live in Leeds."], MemoryFilter(memory, user="ann")
+    agent = create_agent(ChatOpenAI(model="m"), middleware=[MemoryMiddleware(memory, user="ann")])
+    events = list(agent.stream({"messages": "Leeds?"}, stream_mode=["messages", "values"]))
+    assert "".join(event[0].text for mode, event in events if mode == "messages") == "Noted."
+
+    async def stream():
+        result = agents.Runner.run_streamed(sdk_agent(), "Live?", run_config={"call_model_input_filter": recall})
+        assert [event async for event in result.stream_events()] and result.final_output == "Noted."
+
+    asyncio.run(stream())
+    assert [prompt[-1] for prompt in prompts(model)] == [LEEDS, LEEDS]
+    assert scheduler.decided == [events[-1][1]["messages"][-1].response_metadata["turn_id"], recall.turn_id]
+
+
+@pytest.mark.slow
+def test_the_manuals_samples_that_need_a_model(model, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    for code in samples("integrations.md", "py"):
+        exec(code, names := {})
+        names["memory"].close()
+    assert len(model.seen) == 3 and not caplog.records
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["chat_loop", "langchain_agent", "openai_agent"])
+def test_an_example_remembers_from_one_run_to_the_next(name, model, tmp_path, monkeypatch, capsys, caplog):
+    monkeypatch.chdir(tmp_path)
+    Scheduler("memory.db", "flush", one_search=True).close()
+    for who, typed in (("ann", "I live in Leeds.\n+\n"), ("ann", "-\n\nWhere do I live?"), ("bob", "Where do I live?")):
+        monkeypatch.setattr(sys, "argv", [name, "m", who])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+    assert [LEEDS in prompt for prompt in prompts(model)] == [False, True, False]
+    assert capsys.readouterr().out == "Noted.\n" * 3 and not caplog.records
