@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, conversations, environments, learners, models, scaling, sweeps, triples
+from benchmarks import commands, conversations, environments, learners, models, research, scaling, sweeps, triples
 
 TIMED = {
     "envs": environments.measure,
@@ -16,6 +16,7 @@ TIMED = {
     "mock": models.mock,
     "concurrency": models.concurrency,
     "replay": models.replay,
+    "agents": research.agents,
 }
 # This takes minutes, and measures agreement, not time.
 ON_REQUEST = {"ranking": models.ranking}

@@ -5,6 +5,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -79,17 +80,26 @@ def serve(settings: Any) -> None:
         threading.Event().wait()
 
 
-def concurrency() -> Iterator[str]:
-    """Through LiteLLM, against a server that takes 200 ms a call. Like a real one, it has a process of its own."""
+@contextmanager
+def slow_server() -> Iterator[dict[str, Any]]:
+    """The settings for a server that takes 200 ms a call. Like a real one, it has a process of its own."""
     context = multiprocessing.get_context("spawn")
     server = context.Process(target=serve, args=(settings := context.Queue(),), daemon=True)
     server.start()
     os.environ[KEY_VARIABLE] = KEY
-    keys = {"agent": settings.get(), "seeds": 16, "turns": 10, "bandits": {"kind": "fixed", "arm": 3}}
-    sweep(**keys | {"turns": 1, "concurrency": 16})
-    alone = seconds(sweep, **keys, concurrency=1)
-    (together,) = timing.medians(partial(seconds, sweep, **keys, concurrency=16), rounds=3)
-    server.kill()
+    try:
+        yield settings.get()
+    finally:
+        server.kill()
+
+
+def concurrency() -> Iterator[str]:
+    """Through LiteLLM."""
+    with slow_server() as settings:
+        keys = {"agent": settings, "seeds": 16, "turns": 10, "bandits": {"kind": "fixed", "arm": 3}}
+        sweep(**keys | {"turns": 1, "concurrency": 16})
+        alone = seconds(sweep, **keys, concurrency=1)
+        (together,) = timing.medians(partial(seconds, sweep, **keys, concurrency=16), rounds=3)
     yield f"16 runs of 20 calls: {alone:.1f} s one by one, {together:.1f} s at once ({alone / together:.1f} times)"
 
 

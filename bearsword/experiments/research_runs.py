@@ -2,17 +2,29 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.counts import Counts
 from bearsword.agents.llm.tape_format import is_tape, read_header
 from bearsword.experiments.task_runs import Setup, digest, name_for
-from bearsword.tasks.research import outputs, printing
-from bearsword.tasks.research.documents import Skip, read_passages
-from bearsword.tasks.research.task import FORMAT, Research
-from bearsword.workflows.files import parse_workflow, workflow_text
+from bearsword.support.errors import UserError
+from bearsword.tasks.research import outputs, printing, roles
+from bearsword.tasks.research.documents import Passage, Skip, read_passages
+from bearsword.tasks.research.library import Library
+from bearsword.tasks.research.progress import Progress
+from bearsword.tasks.research.task import FORMAT, MAX_CHAPTERS, Research
+from bearsword.tasks.research.web.gathering import Web
+from bearsword.tasks.research.writing import Writing
+from bearsword.teams.member import Member
+from bearsword.teams.seat import Seat
+from bearsword.teams.team import Team
+from bearsword.workflows.files import read_workflow
 from bearsword.workflows.interpreter import Event
+
+__all__ = ["ResearchRun", "Researched", "Web"]
 
 DEFAULT_FOLDER = Path("reports")
 
@@ -32,48 +44,90 @@ class ResearchRun:
     def __init__(
         self,
         question: str,
-        docs: Path,
+        docs: Path | None,
         setup: Setup,
         *,
         out: Path | None = None,
         chapters: int = 5,
-        workflow: str = "workflow:research",
+        workflow: str | None = None,
         skip: Skip = lambda name, reason: _LOG.warning("Skipped %r: %s.", name, reason),
+        agents: int = 1,
+        search: str = "words",
+        web: Web | None = None,
     ) -> None:
         """Reads and checks everything, and writes nothing."""
-        self.passages = read_passages(docs, skip)
-        self._workflow = parse_workflow(workflow_text(workflow), workflow)
-        self._setup = setup
-        self._facts = setup.facts(
-            "research",
-            question=question,
-            chapters=chapters,
-            documents=digest(self.passages),
-            workflow=self._workflow.model_dump(by_alias=True, exclude_defaults=True),
+        if docs is None and web is None:
+            raise UserError("Name the sources, with --docs, --url or --web.")
+        if not 1 <= agents <= MAX_CHAPTERS:
+            raise UserError(f"A report has 1 to {MAX_CHAPTERS} agents, but got {agents}.")
+        if web and web.provider:  # Searches cost money, even with a free model.
+            setup = replace(setup, limits=setup.limits or Limits())
+        self._setup, self._agents, self._web, self._skip = setup, agents, web, skip
+        self._workflow = (
+            roles.shipped_workflow() if agents > 1 and not workflow else read_workflow(workflow or "workflow:research")
         )
-        self.folder = out or DEFAULT_FOLDER / name_for(question, self._facts)
-        tape = self.folder / outputs.TAPE
-        outputs.require_own(self.folder)
+        # Options that are not used stay out, so that a released run keeps its folder. So does the number of agents,
+        # which a resumed run may change.
+        options: dict[str, Any] = {"team": agents > 1, "search": search != "words" and search}
+        options |= {"web": web.provider, "urls": list(web.urls)} if web else {}
+
+        def identify(passages: list[Passage]) -> tuple[dict[str, Any], Path]:
+            facts = setup.facts(
+                "research",
+                question=question,
+                chapters=chapters,
+                documents=digest([passage if passage.where else passage[:-1] for passage in passages]),
+                workflow=self._workflow.model_dump(by_alias=True, exclude_defaults=True),
+                **{name: value for name, value in options.items() if value},
+            )
+            return facts, out or DEFAULT_FOLDER / name_for(question, facts)
+
+        self.passages = read_passages(docs, skip) if docs else []
+        plain = _of_text_files(self.passages)
         # The format stays out of the folder's name, so that a run of any release is found, and is not paid for again.
-        if not is_tape(tape) or "research_format" in read_header(tape):
-            self._facts["research_format"] = FORMAT
-        self._research = Research(question, self.passages, chapters, self._facts.get("research_format", 1))
-        self._research.runner(setup.rehearsal(), self._workflow)
+        if released := _is_released(identify(plain)[1]):
+            for name in dict.fromkeys(passage.file for passage in self.passages if passage.where):
+                skip(name, "this run was begun by release 0.1.0, which read only text")
+            self.passages = plain
+        self._facts, self.folder = identify(self.passages)
+        self._facts |= {} if released else {"research_format": FORMAT}
+        outputs.require_own(self.folder, team=agents > 1, embeds=search != "words")
+        if web and not outputs.has_begun(self.folder):
+            web.check_provider()
+        library = Library(self.passages, search, self.folder / outputs.VECTORS, keep_codes=released)
+        self._research = Research(question, library, chapters, 1 if released else FORMAT, web=web is not None)
+        self._rehearse()
 
     def run(self, watch: Callable[[Event], None] = lambda event: None) -> Researched:
-        """Write the report, or go on from the folder's tape."""
-        research, folder = self._research, self.folder
-        with self._setup.agent(research.prompt, folder / outputs.TAPE, self._facts) as agent:
+        """Write the report, or go on from the folder's tapes."""
+        setup, folder, prompt = self._setup, self.folder, self._research.prompt
+        writing = Writing(self._research, self._workflow, self._web, Progress(folder), self._skip, watch)
+        if self._agents > 1:
+            like = Member(roles.LEAD, setup.settings, prompt, setup.own_tools(), context=setup.context, seed=setup.seed)
+            team = Team(folder, writing.members(like, self._agents), limits=setup.limits, facts=self._facts)
+            writing.together(team)
+            counts = team.counts()
+        else:
+            with setup.agent(prompt, folder / outputs.TAPE, self._facts) as agent:
+                writing.alone(agent)
+            counts = agent.counts
+        written = outputs.finish(folder, printing.report(writing.research.checked()))
+        return Researched(folder / outputs.REPORT, writing.research.shortfalls(), counts, kept_edits=not written)
 
-            def save_drafts() -> None:
-                # During a replay the files are ahead of the run.
-                if not agent.replaying:
-                    thesis = research.checked()
-                    outputs.save_progress(folder, printing.report(thesis), printing.drafts(thesis, agent.store))
+    def _rehearse(self) -> None:
+        """Find any mistake in the workflow before anything is paid for."""
+        if self._agents > 1:
+            for role in (roles.lead, roles.writer):
+                role(self._research, Seat("", self._setup.rehearsal(), (), None), self._workflow, lambda: None)
+        else:
+            self._research.runner(self._setup.rehearsal(), self._workflow)
 
-            try:
-                research.runner(agent, self._workflow, save_drafts, seed=self._setup.seed, watch=watch).run()
-            finally:
-                save_drafts()
-        written = outputs.finish(folder, printing.report(research.checked()))
-        return Researched(folder / outputs.REPORT, research.shortfalls(), agent.counts, kept_edits=not written)
+
+def _is_released(folder: Path) -> bool:
+    """Whether release 0.1.0 began a run there."""
+    return is_tape(folder / outputs.TAPE) and "research_format" not in read_header(folder / outputs.TAPE)
+
+
+def _of_text_files(passages: list[Passage]) -> list[Passage]:
+    plain = (passage for passage in passages if not passage.where)
+    return [passage._replace(number=number) for number, passage in enumerate(plain, start=1)]

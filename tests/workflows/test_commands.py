@@ -205,6 +205,6 @@ def test_a_loop_that_its_bound_ends_says_so_once_and_asks_nothing_more(caplog, t
 
 
 def test_research_names_what_it_skips(docs):
-    (docs / "paper.pdf").write_text("a")
-    line = "Skipped (not .md, .markdown or .txt): paper.pdf\n"
+    (docs / "paper.odt").write_text("a")
+    line = "Skipped (not text, Markdown, PDF, Word or HTML): paper.odt\n"
     assert line in bearsword("research", "Bears?", "--docs", docs, "--quiet", "--chapters", 1)

@@ -179,7 +179,7 @@ def test_any_run_of_whole_words_passes(words, data):
 
 def test_each_file_that_is_not_read_is_named_with_its_reason(docs):
     (docs / ".git").mkdir()
-    for name, text in {".git/a.txt": "a", "gear/paper.pdf": "a", "blank.md": " \n", "../outside.txt": "a"}.items():
+    for name, text in {".git/a.txt": "a", "gear/paper.odt": "a", "blank.md": " \n", "../outside.txt": "a"}.items():
         (docs / name).write_text(text)
     for name, target in {"out.txt": "../outside.txt", "gone.txt": "nowhere", "more": "gear"}.items():
         (docs / name).symlink_to(target)
@@ -187,7 +187,7 @@ def test_each_file_that_is_not_read_is_named_with_its_reason(docs):
     read_passages(docs, skipped.__setitem__)
     assert skipped == {
         ".git": "hidden",
-        "gear/paper.pdf": "not .md, .markdown or .txt",
+        "gear/paper.odt": "not text, Markdown, PDF, Word or HTML",
         "blank.md": "empty",
         "out.txt": "a link that leads outside the folder",
         "gone.txt": "a broken link",

@@ -1,18 +1,23 @@
-"""A folder of text and Markdown files, cut into passages."""
+"""A folder of documents, cut into passages."""
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from bearsword.support.errors import UserError
+from bearsword.support.errors import SetupError, UserError
 from bearsword.support.yamlfile import read_text
+from bearsword.tasks.research.formats.parts import LINES, PARAGRAPHS, Part, UnreadableError
+from bearsword.tasks.research.formats.reading import READERS, parts_of
 from bearsword.tasks.research.outputs import is_output
 
-SUFFIXES = (".md", ".markdown", ".txt")
+PLAIN = (".md", ".markdown", ".txt")
+KINDS = "text, Markdown, PDF, Word or HTML"
 MAX_FILES = 10_000
 MAX_BYTES = 50_000_000
+"""Of text, in all."""
+MAX_FILE_BYTES = 200_000_000
 MAX_PASSAGES = 300_000
 PASSAGE_CHARACTERS = 1_000
 SHORT_PASSAGE = 200
@@ -37,11 +42,12 @@ class Passage(NamedTuple):
     first_line: int
     last_line: int
     text: str
+    where: str = ""
+    """Its page or section, where lines would mean nothing."""
 
     @property
     def place(self) -> str:
-        one_line = self.first_line == self.last_line
-        return f"line {self.first_line}" if one_line else f"lines {self.first_line}-{self.last_line}"
+        return self.where or _span(LINES, self.first_line, self.last_line)
 
     def __str__(self) -> str:
         return f"[source:{self.number}] {self.file}, {self.place}\n{self.text}"
@@ -54,21 +60,75 @@ def without_codes(text: str) -> str:
 def read_passages(folder: Path, skip: Skip = lambda name, reason: None) -> list[Passage]:
     """Passages numbered from 1, in the order of their files' names."""
     passages: list[Passage] = []
+    room = MAX_BYTES
     for path in _files(folder, skip):
-        text = read_text(path, MAX_BYTES)
-        if "\0" in text:
-            raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.")
         name = _name(path, folder)
-        if not text.strip():
-            skip(name, "empty")
-        for lines in _cut(text):
+        try:
+            parts = _parts(path, room)
+        except (UnreadableError, SetupError) as error:
+            skip(name, str(error))
+            continue
+        room -= sum(map(_size, parts))
+        _name_gaps(name, parts, skip)
+        for passage in passages_in(name, parts, len(passages) + 1):
             if len(passages) == MAX_PASSAGES:
                 raise UserError(f"{folder} holds more than the limit of {MAX_PASSAGES:,} passages.")
-            body = "\n".join(line for _, line in lines)
-            passages.append(Passage(len(passages) + 1, name, lines[0][0], lines[-1][0], body))
+            passages.append(passage)
     if not passages:
-        raise UserError(f"{folder} holds no text in {', '.join(SUFFIXES)} files.")
+        raise UserError(f"{folder} holds no text in {KINDS} files.")
     return passages
+
+
+def passages_in(name: str, parts: Iterable[Part], first_number: int) -> Iterator[Passage]:
+    """None runs from one part into the next, so each lies on one page."""
+    cut = ((place, lines) for place, text in parts for lines in _cut(text))
+    for number, (place, lines) in enumerate(cut, start=first_number):
+        first, last = lines[0][0], lines[-1][0]
+        where = {LINES: "", PARAGRAPHS: _span(PARAGRAPHS, (first + 1) // 2, (last + 1) // 2)}.get(place, place)
+        yield Passage(number, name, first, last, "\n".join(line for _, line in lines), where)
+
+
+def _parts(path: Path, room: int) -> list[Part]:
+    suffix, parts = path.suffix.lower(), []
+    for part in [Part(LINES, _plain_text(path))] if suffix in PLAIN else parts_of(_content(path), suffix):
+        if (room := room - _size(part)) < 0:
+            raise UserError(f"With {path}, the documents hold more than the limit of {MAX_BYTES:,} bytes of text.")
+        parts.append(part)
+    return parts
+
+
+def _plain_text(path: Path) -> str:
+    if "\0" in (text := read_text(path, MAX_BYTES)):
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return text
+
+
+def _content(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        return path.read_bytes()
+    except OSError as error:
+        raise UnreadableError(error.strerror) from None
+
+
+def _size(part: Part) -> int:
+    return len(part.text.encode())
+
+
+def _name_gaps(name: str, parts: list[Part], skip: Skip) -> None:
+    """A scanned page looks like any other to its owner, who would take it as read."""
+    blank = [part.place for part in parts if not part.text.strip()]
+    reason = "no text, as in a scan" if name.lower().endswith(".pdf") else "empty"
+    if len(blank) == len(parts):
+        skip(name, reason)
+    elif reason != "empty":
+        for place in blank:
+            skip(f"{name} {place}", reason)
+
+
+def _span(unit: str, first: int, last: int) -> str:
+    return f"{unit} {first}" if first == last else f"{unit}s {first}-{last}"
 
 
 def _files(folder: Path, skip: Skip) -> list[Path]:
@@ -93,7 +153,7 @@ def _files(folder: Path, skip: Skip) -> list[Path]:
         folders[:] = [name for name in sorted(folders) if wanted(Path(parent, name))]
         for path in filter(wanted, (Path(parent, name) for name in sorted(names))):
             found.append(path)
-            size += path.stat().st_size
+            size += path.stat().st_size * (path.suffix.lower() in PLAIN)
             if len(found) > MAX_FILES or size > MAX_BYTES:
                 raise UserError(
                     f"{folder} holds more than the limit of {MAX_FILES:,} files or {MAX_BYTES:,} bytes of text."
@@ -112,8 +172,10 @@ def _reason_to_skip(path: Path, folder: Path) -> str | None:
         return "a link to a folder" if path.is_symlink() else None
     if is_output(path):
         return "written by a research run"
-    if path.suffix.lower() not in SUFFIXES:
-        return f"not {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}"
+    if path.suffix.lower() == ".doc":
+        return "an old kind of Word file: save it as .docx"
+    if path.suffix.lower() not in (*PLAIN, *READERS):
+        return f"not {KINDS}"
     if not path.is_file():
         return "a broken link" if path.is_symlink() else "not a plain file"
     return None if path.resolve().is_relative_to(folder.resolve()) else "a link that leads outside the folder"

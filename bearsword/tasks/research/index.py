@@ -1,4 +1,7 @@
-"""Ranked search over passages: SQLite's BM25, with English stemming and with pairs of characters for Japanese."""
+"""Ranked search over passages: SQLite's BM25, with English stemming and with pairs of characters for Japanese.
+
+A replay works these results out again, so their order must never change. The note store's BM25 orders them otherwise.
+"""
 
 import re
 import sqlite3

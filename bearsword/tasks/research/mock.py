@@ -12,7 +12,9 @@ from bearsword.agents.mock.prompt import Prompt
 FINDINGS = 4
 QUOTED_CHARACTERS = 60
 
-_PASSAGE = re.compile(r"^\[source:(\d+)\] (.+), lines? [\d-]+\n((?:.+\n?)+)", re.MULTILINE)
+_PASSAGE = re.compile(
+    r"^\[source:(\d+)\] (.+?), (?:lines?|page|paragraphs?|section|\w+note) [\d\"].*\n((?:.+\n?)+)", re.MULTILINE
+)
 _SENTENCE = re.compile(r"(?:[^.!?。<>]|\.(?=\w))+[.!?。]?")
 
 
@@ -58,6 +60,23 @@ def _add_chapter(prompt: Prompt, rng: Random) -> dict[str, Any] | None:
     return {"title": title[:100]} if title else None
 
 
+def _plan(prompt: Prompt, rng: Random) -> dict[str, Any]:
+    most = re.search(r"at most (\d+)", prompt.instruction)
+    subjects = list(dict.fromkeys(seen.subject[:100] for seen in _passages(prompt)))
+    return {"title": _title(prompt), "chapters": subjects[: int(most[1]) if most else 1] or ["Findings"]}
+
+
+def _title(prompt: Prompt) -> str:
+    return _question(prompt)[:100].rstrip("?？") or "Report"
+
+
+def _fetch_page(prompt: Prompt, rng: Random) -> dict[str, Any] | None:
+    text = "\n".join(prompt.texts)
+    tried = re.findall(r"^(?:Kept|Could not keep) \[result:(\d+)\]", text, re.MULTILINE)
+    untried = [number for number in re.findall(r"^\[result:(\d+)\]", text, re.MULTILINE) if number not in tried]
+    return {"number": int(untried[0])} if untried else None
+
+
 def _write_chapter(prompt: Prompt, rng: Random) -> dict[str, Any]:
     noted = [line for line in prompt.instruction.partition("Your findings:")[2].splitlines() if "[source:" in line]
     return {"number": 1, "text": "\n\n".join(dict.fromkeys(map(str.strip, noted))) or _findings(prompt)}
@@ -79,7 +98,10 @@ _FILLERS: dict[str, Filler] = {
     "search_documents": lambda prompt, rng: {"query": f"{_topic(prompt)} {_question(prompt)}"},
     "add_chapter": _add_chapter,
     "write_chapter": _write_chapter,
-    "set_title": lambda prompt, rng: {"title": _question(prompt)[:100].rstrip("?？") or "Report"},
+    "set_title": lambda prompt, rng: {"title": _title(prompt)},
+    "plan_report": _plan,
+    "search_web": lambda prompt, rng: {"query": _question(prompt)[:300]} if len(prompt.ends_with) == 1 else None,
+    "fetch_page": _fetch_page,
     "set_overview": lambda prompt, rng: {
         "text": "The mock model wrote this report by quoting what its searches found."
     },

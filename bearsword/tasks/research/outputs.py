@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
+from bearsword.agents.llm.tape_format import TAPES
 from bearsword.support.errors import UserError
 from bearsword.support.files import FileKind, is_ours, remove, replacing, require_ours, seal_holds, sealed, writing
+from bearsword.teams.team import SHARED
 
 TAPE = "tape.jsonl"
+LEADS_TAPE = f"{TAPES}/lead.jsonl"
+VECTORS = "vectors.db"
 REPORT = "report.md"
 UNFINISHED = "unfinished.md"
 DRAFTS = "drafts.txt"
@@ -27,12 +31,22 @@ _KINDS = {
 }
 
 
+def has_begun(folder: Path) -> bool:
+    return any(is_ours(folder / tape, _A_TAPE) for tape in (TAPE, LEADS_TAPE))
+
+
 def is_output(path: Path) -> bool:
-    return path.name in (TAPE, *_KINDS) and is_ours(path.parent / TAPE, _A_TAPE)
+    return path.name in (TAPE, *_KINDS) and has_begun(path.parent)
 
 
-def require_own(folder: Path) -> None:
-    require_ours(folder / TAPE, _A_TAPE)
+def require_own(folder: Path, *, team: bool, embeds: bool) -> None:
+    own, other = (LEADS_TAPE, TAPE) if team else (TAPE, LEADS_TAPE)
+    require_ours(folder / own, _A_TAPE)
+    if is_ours(folder / other, _A_TAPE):
+        raise UserError(f"{folder} holds a run of {'one agent' if team else 'several agents'}. Choose another folder.")
+    for name in [SHARED] * team + [VECTORS] * embeds:  # These are note stores, as one of the user's might be.
+        if (folder / name).exists() and not has_begun(folder):
+            raise UserError(f"{folder / name} exists and would be changed. Choose another folder.")
     for name, kind in _KINDS.items():
         if (folder / name).exists() and not is_output(folder / name):
             raise UserError(f"{folder / name} exists and would be overwritten. Choose another folder.")

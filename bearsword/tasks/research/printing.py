@@ -24,7 +24,7 @@ def report(thesis: Thesis) -> str:
     def footnote(citation: Citation) -> str:
         if citation.passage is None:
             return UNVERIFIED
-        source = f'{_literal(citation.passage.file)}, {citation.passage.place}: "{_literal(citation.quote)}"'
+        source = f'{_literal(citation.passage.file)}, {_literal(citation.passage.place)}: "{_literal(citation.quote)}"'
         return f"[^{footnotes.setdefault(source, len(footnotes) + 1)}]"
 
     def body(text: str, title: str = "") -> str:

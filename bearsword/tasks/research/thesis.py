@@ -64,7 +64,7 @@ class ThesisTools:
 
     def add_chapter(self, title: Title) -> str:
         """Add an empty chapter at the end of the plan."""
-        thesis, title = self._thesis, _heading(title)
+        thesis, title = self._thesis, heading(title)
         if len(thesis.chapters) >= thesis.max_chapters:
             raise ToolError(f"The report has its {thesis.max_chapters} chapters. Delete one first.")
         if any(chapter.title.casefold() == title.casefold() for chapter in thesis.chapters.values()):
@@ -100,7 +100,7 @@ class ThesisTools:
 
     def set_title(self, title: Title) -> str:
         """Set the title of the whole report."""
-        self._thesis.title = _heading(title)
+        self._thesis.title = heading(title)
         return "Set the title."
 
     def set_overview(self, text: Text) -> str:
@@ -128,5 +128,5 @@ def _prose(text: str) -> str:
     return text.strip()
 
 
-def _heading(title: str) -> str:
+def heading(title: str) -> str:
     return " ".join(_prose(" ".join(title.lstrip("# ").split())).split())

@@ -1,0 +1,3 @@
+"""The text of PDF, Word and HTML files, in parts that a reader can find again."""
+
+__all__ = ["parts", "reading"]
