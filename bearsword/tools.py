@@ -53,12 +53,22 @@ class Tool:
 
         `Annotated[int, "what it means"]` describes an argument to the model.
         """
-        name = name or function.__name__
-        if not WIRE_NAME.fullmatch(name):
-            raise UserError(f"A tool's name is 1 to 64 letters, digits, '_' or '-', but got {name!r}.")
+        name = _checked_name(name or function.__name__)
         validator, parameters = _describe(getattr(function, "__func__", function), inspect.ismethod(function))
         description = description or inspect.getdoc(function) or name
         return cls(name, description, synchronous(function), parameters, validator, hidden, charge)
+
+    @classmethod
+    def from_schema(
+        cls, name: str, description: str, schema: Mapping[str, Any], function: Callable[..., Any]
+    ) -> "Tool":
+        """Make a tool that another program runs and checks. We check only that the required arguments are there."""
+        required = list(schema.get("required", ()))
+        properties: dict[str, Any] = {key: {} for key in required} | dict(schema.get("properties", {}))
+        fields: dict[str, Any] = {_FIELD + key: (Any, Field(alias=key)) for key in required}
+        validator = create_model("Arguments", __config__=ConfigDict(extra="allow"), **fields)
+        parameters = {**schema, "type": "object", "properties": properties}
+        return cls(_checked_name(name), description, function, parameters, validator)
 
     @property
     def required(self) -> list[str]:
@@ -72,7 +82,8 @@ class Tool:
             faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
             takes = ", ".join(self.parameters["properties"]) or "no arguments"
             raise ToolError(f"Bad arguments for {self.name} ({faults}). It takes: {takes}.") from None
-        return {field.removeprefix(_FIELD): value for field, value in vars(checked).items()}
+        declared = {field.removeprefix(_FIELD): value for field, value in vars(checked).items()}
+        return declared | (checked.model_extra or {})
 
     def call(self, arguments: Mapping[str, Any]) -> Any:
         return self.function(**self.validate(arguments))
@@ -97,6 +108,12 @@ class Toolbox(dict[str, Tool]):
         """What the model may call in a step that forces these tools."""
         shown = set(forced)
         return [tool for tool in self.values() if not tool.hidden or tool.name in shown]
+
+
+def _checked_name(name: str) -> str:
+    if not WIRE_NAME.fullmatch(name):
+        raise UserError(f"A tool's name is 1 to 64 letters, digits, '_' or '-', but got {name!r}.")
+    return name
 
 
 # Fields get a prefix so that an argument may be called `schema`, `copy` or `json`, as BaseModel's methods are.

@@ -1,6 +1,9 @@
 """The options and the printing that `workflow` and `research` share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -24,6 +27,9 @@ Tools = Annotated[
     list[str] | None,
     typer.Option("--tool", metavar="MODULE:FUNCTION", help="A typed Python function to add as a tool."),
 ]
+Servers = Annotated[
+    Path | None, typer.Option("--mcp", metavar="FILE", help="A JSON file of MCP servers, whose tools are added.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds every chance in the workflow.")]
 Context = Annotated[int, typer.Option(min=1, help="The exchanges that the model sees.")]
 MaxCalls = Annotated[int | None, typer.Option(min=0, help="Model calls, over every attempt.", show_default="2,000")]
@@ -46,6 +52,25 @@ def make_setup(
     return Setup(
         ModelSettings.of(**chosen | {"model": model}), seed, context, Limits(**given) if given else None, tools or ()
     )
+
+
+@contextmanager
+def with_servers(setup: "Setup", file: Path | None) -> Iterator["Setup"]:
+    if file is None:
+        yield setup
+        return
+    from bearsword.experiments.task_runs import digest
+    from bearsword.integrations.mcp.client import remote_servers
+
+    what_it_is = {"command", "args", "cwd", "url", "include_tools"}  # Hashed, as an argument may be a key.
+    with remote_servers(file) as servers:
+        lenders = {f"{one.name} {digest(one.settings.model_dump(include=what_it_is))}": one.add_to for one in servers}
+        yield replace(setup, lenders=lenders)
+
+
+def refuse_broken_link(notes: Path | None) -> None:
+    if notes and notes.is_symlink() and not notes.exists():
+        raise UserError(f"{notes} is a link to a file that is gone. Mend it, or name another note store.")
 
 
 def pairs(options: Iterable[str]) -> dict[str, str]:

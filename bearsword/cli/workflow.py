@@ -7,7 +7,6 @@ import typer
 
 from bearsword.cli import model_options as options
 from bearsword.cli.streams import put_out, say
-from bearsword.support.errors import UserError
 from bearsword.support.phrases import counted
 
 app = typer.Typer(help="Check, run or print a YAML workflow.", no_args_is_help=True)
@@ -16,14 +15,15 @@ File = Annotated[str, typer.Argument(help="A YAML file, or a shipped workflow su
 
 
 @app.command()
-def check(file: File, tools: options.Tools = None) -> None:
+def check(file: File, tools: options.Tools = None, servers: options.Servers = None) -> None:
     """Report a workflow's mistakes with their lines. No model is called."""
     from bearsword.experiments.running.solo_runs import where_it_runs
     from bearsword.workflows.files import read_workflow
     from bearsword.workflows.language import walk
 
     workflow = read_workflow(file)
-    place = where_it_runs(workflow, options.make_setup("mock", None, tools, seed=0, context=1))
+    with options.with_servers(options.make_setup("mock", None, tools, seed=0, context=1), servers) as setup:
+        place = where_it_runs(workflow, setup)
     steps = sum(len(list(walk(each))) for each in (workflow, *workflow.workflows.values()))
     say(f"{file}: no mistakes in {counted(steps, 'step')}. It runs with {place}.")
 
@@ -52,6 +52,7 @@ def run(
     seed: options.Seed = 0,
     context: options.Context = 16,
     tools: options.Tools = None,
+    servers: options.Servers = None,
     settings: options.Settings = None,
     max_calls: options.MaxCalls = None,
     max_tokens: options.MaxTokens = None,
@@ -59,20 +60,21 @@ def run(
 ) -> None:
     """Run a workflow. The same command resumes it from its tape."""
     from bearsword.agents.llm.settings import BOARDS
-    from bearsword.experiments.running.solo_runs import DEFAULT_TASK, run_alone, with_variables
+    from bearsword.experiments.running.solo_runs import DEFAULT_TASK, run_alone
     from bearsword.support.files import require_ours, sealed, writing
     from bearsword.support.yamlfile import plain_scalar
     from bearsword.workflows.files import LEARNED, read_workflow
+    from bearsword.workflows.language import with_variables
 
-    if notes and notes.is_symlink() and not notes.exists():
-        raise UserError(f"{notes} is a link to a file that is gone. Mend it, or name another note store.")
+    options.refuse_broken_link(notes)
     if learned:
         require_ours(learned, LEARNED, inputs=filter(None, (Path(file), notes, tape)))
     starting = {name: plain_scalar(value) for name, value in options.pairs(values or ()).items()}
     workflow = with_variables(read_workflow(file), starting)
     setup = options.make_setup(model, settings, tools, seed, context, calls=max_calls, tokens=max_tokens, cost=max_cost)
     watch = (lambda event: None) if quiet else options.show_step
-    done = run_alone(workflow, setup, task=task or DEFAULT_TASK, repeat=repeat, notes=notes, tape=tape, watch=watch)
+    with options.with_servers(setup, servers) as setup:
+        done = run_alone(workflow, setup, task=task or DEFAULT_TASK, repeat=repeat, notes=notes, tape=tape, watch=watch)
     for name, value in done.variables.items():
         if name in workflow.env or (name in BOARDS and value):
             say(f"{name} = {value!r}")

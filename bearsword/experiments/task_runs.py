@@ -1,9 +1,9 @@
 """One taped agent outside a sweep: what `workflow run` and `research` share."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -30,11 +30,14 @@ class Setup:
     """None gives a paid model the default limits."""
     tools: Sequence[str] = ()
     """The user's own tools, each as `module:function`."""
+    lenders: Mapping[str, Callable[[Agent], None]] = field(default_factory=dict)
+    """Each adds another program's tools to an agent, and tapes them itself. Its key goes in the tape's header."""
 
     def facts(self, task: str, **more: Any) -> dict[str, Any]:
         """Everything that decides what the run does, for the header of its tape."""
         own = {"agent": self.settings.essentials(), "seed": self.seed, "context": self.context}
         facts = {"task": task, **own, "tools": list(self.tools), **more}
+        facts |= {"lenders": list(self.lenders)} if self.lenders else {}
         try:
             to_json(facts)
         except PydanticSerializationError:
@@ -64,6 +67,8 @@ class Setup:
         for tool in self.own_tools():
             # A resumed run takes their results from the tape, and so repeats none of their effects.
             agent.toolbox.add(replace(tool, function=agent.recorded(tool.function)))
+        for lend in self.lenders.values():
+            lend(agent)
         return agent
 
 

@@ -8,6 +8,8 @@ __all__ = [
     "lessons",
     "outline",
     "runner",
+    "schedule_tools",
+    "step_tools",
     "steps",
     "subtools",
     "votes",

@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Annotated, Any, Literal, Self
@@ -20,6 +20,7 @@ from pydantic import (
     model_validator,
 )
 
+from bearsword.support.errors import UserError, suggest
 from bearsword.support.yamlfile import Location, plain_scalar
 from bearsword.workflows import expressions
 from bearsword.workflows.steps import SKIP
@@ -290,6 +291,14 @@ class Workflow(_Part):
     def blocks(self) -> Iterator[tuple[Location, list[Step]]]:
         yield ("meanwhile",), self.meanwhile
         yield ("steps",), self.steps
+
+
+def with_variables(workflow: Workflow, values: Mapping[str, expressions.Value]) -> Workflow:
+    """The workflow with other starting values in its `env`. Text among them is never expanded."""
+    for name in values.keys() - workflow.env.keys():
+        raise UserError(f"The workflow's `env` has no variable {name!r}. {suggest(name, workflow.env)}")
+    literal = {name: expressions.escape(value) if isinstance(value, str) else value for name, value in values.items()}
+    return workflow.model_copy(update={"env": workflow.env | literal})
 
 
 def walk(part: Workflow | Step, under: Location = ()) -> Iterator[tuple[Location, Step]]:

@@ -15,6 +15,9 @@ from bearsword.workflows.steps import Performer
 from bearsword.workflows.subtools import tools_of
 from bearsword.workflows.variables import DONE, SCRATCHPAD, Variables, is_scratchpad
 
+VariableName = Annotated[str, AfterValidator(variable_name)]
+VariableValue = Annotated[Value, WithJsonSchema({"type": "string"}), "Text, a number, true or false"]
+
 _CHARGES = {"getvar": Charge.READ, "setvar": Charge.WRITE, "memory_save_result": Charge.WRITE}
 
 
@@ -41,11 +44,7 @@ class StepTools:
             raise ToolError(f"There is no variable {name[:40]!r}. {suggest(name, self._variables)}")
         return self._variables[name]
 
-    def setvar(
-        self,
-        name: Annotated[str, AfterValidator(variable_name)],
-        value: Annotated[Value, WithJsonSchema({"type": "string"}), "Text, a number, true or false"],
-    ) -> str:
+    def setvar(self, name: VariableName, value: VariableValue) -> str:
         """Set a variable of the current workflow."""
         # Models send every value as text, and the text "false" would count as true.
         if isinstance(value, str) and isinstance(self._variables.get(name), int | float):

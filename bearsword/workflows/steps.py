@@ -7,7 +7,8 @@ from typing import Any, Protocol
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.memory.tools import MemoryTools
-from bearsword.tools import Toolbox
+from bearsword.support.errors import UserError
+from bearsword.tools import Tool, Toolbox
 from bearsword.workflows.votes import Poll
 
 SKIP = "skip"
@@ -25,6 +26,13 @@ class ForcedStep:
     """Model calls that a long step may take, where the agent's own limit is too few."""
     poll: Poll | None = None
     """Set where several samples answer, and the majority's call is made."""
+
+    def needs_no_model(self, enders: Mapping[str, Tool]) -> bool:
+        """`enders` are its tools, by name."""
+        if not enders:
+            raise UserError("A forced step needs at least one tool.")
+        complete = len(enders) == 1 and all(name in self.arguments for name in enders[self.tools[0]].required)
+        return complete and bool(self.arguments or not self.prompt)
 
 
 @dataclass(frozen=True)

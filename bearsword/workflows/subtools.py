@@ -18,9 +18,8 @@ def _decoded(arguments: Any) -> Any:
 
 
 # Offered as text, because Gemini refuses an object with no listed properties. An object is accepted too.
-Arguments = Annotated[
-    dict[str, Any], BeforeValidator(_decoded), WithJsonSchema({"type": "string"}), "The arguments, as a JSON object"
-]
+JsonObject = Annotated[dict[str, Any], BeforeValidator(_decoded), WithJsonSchema({"type": "string"})]
+Arguments = Annotated[JsonObject, "The arguments, as a JSON object"]
 
 
 def tools_of(owner: object, *, hidden: bool = False) -> list[Tool]:

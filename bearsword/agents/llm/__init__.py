@@ -1,3 +1,15 @@
 """A language model as an agent: forced steps, a bounded context, spending limits and a tape."""
 
-__all__ = ["agent", "budget", "counts", "messages", "prompts", "providers", "settings", "tape_format", "tapes"]
+__all__ = [
+    "agent",
+    "boards",
+    "budget",
+    "calls",
+    "counts",
+    "messages",
+    "prompts",
+    "providers",
+    "settings",
+    "tape_format",
+    "tapes",
+]

@@ -212,7 +212,7 @@ class Agent:
             return StepResult(SKIP)
         if self.settings.force == "inject" and self._is_free_read(step):
             step, enders = self._injected_read(), {"memory_read": enders["memory_read"]}
-        if self._needs_no_model(step, enders):
+        if step.needs_no_model(enders):
             result = self._perform_alone(enders[step.tools[0]], step.arguments)
         elif charge and self.settings.force == "branch" and not step.poll:
             result = self._perform_aside(step, enders)
@@ -278,12 +278,6 @@ class Agent:
         else:
             notes = self.store.recent(CATALOGUE + len(HELP_NOTES))
         return [note for note in notes if note.id not in HELP_NOTES.values()]
-
-    def _needs_no_model(self, step: ForcedStep, enders: Mapping[str, Tool]) -> bool:
-        if not enders:
-            raise UserError("A forced step needs at least one tool.")
-        complete = len(enders) == 1 and all(name in step.arguments for name in enders[step.tools[0]].required)
-        return complete and bool(step.arguments or not step.prompt)
 
     def _perform_alone(self, tool: Tool, arguments: Mapping[str, Any]) -> StepResult:
         try:

@@ -1,6 +1,6 @@
 """A workflow on its own, with notes and no other task: `workflow check` and `workflow run`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +11,12 @@ from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.experiments.running.models.workflows import turn_runner
 from bearsword.experiments.task_runs import Setup, name_for
 from bearsword.memory.store import NoteStore
-from bearsword.support.errors import UserError, suggest
+from bearsword.support.errors import UserError
 from bearsword.support.files import require_ours
 from bearsword.tasks.registry import make_scenario
 from bearsword.tasks.research.library import Library
 from bearsword.tasks.research.task import Research
-from bearsword.workflows.expressions import Value, escape
+from bearsword.workflows.expressions import Value
 from bearsword.workflows.interpreter import Event
 from bearsword.workflows.language import Workflow
 from bearsword.workflows.runner import Runner
@@ -72,14 +72,6 @@ def _check_tape(path: Path, facts: dict[str, Any], notes: Path) -> None:
     require_ours(path, TAPE, inputs=[notes])
     if is_tape(path):
         Tape(path, facts).close()
-
-
-def with_variables(workflow: Workflow, values: Mapping[str, Value]) -> Workflow:
-    """The workflow with other starting values in its `env`. Text among them is never expanded."""
-    for name in values.keys() - workflow.env.keys():
-        raise UserError(f"The workflow's `env` has no variable {name!r}. {suggest(name, workflow.env)}")
-    literal = {name: escape(value) if isinstance(value, str) else value for name, value in values.items()}
-    return workflow.model_copy(update={"env": workflow.env | literal})
 
 
 def run_alone(

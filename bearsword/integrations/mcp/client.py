@@ -1,0 +1,150 @@
+"""Another MCP server's tools, as tools of our agent."""
+
+import re
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from mcp import Client, StdioServerParameters, types
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
+from pydantic_core import to_json
+
+from bearsword.agents.llm.agent import Agent
+from bearsword.agents.llm.calls import shown
+from bearsword.integrations.mcp.servers_file import ServerSettings, expanded, read_servers
+from bearsword.support.errors import UserError, suggest
+from bearsword.tools import Tool, ToolError
+
+MAX_TOOLS = 100
+MAX_LISTED = 2000
+MAX_NAME = 64
+
+Answer = TypeVar("Answer")
+
+
+class RemoteServer:
+    """It is started when it is first needed, which in a replay is never."""
+
+    def __init__(self, name: str, settings: ServerSettings | None = None, **keys: Any) -> None:
+        """`keys` are those of an entry in a file of servers."""
+        self.name = name
+        self.settings = settings or ServerSettings.of(f"The MCP server {name!r}", keys)
+        self._open = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        vars(self).pop("_connection", None)
+        with suppress(ExceptionGroup):  # A lost connection was reported to the call that met it.
+            self._open.close()
+
+    def add_to(self, agent: Agent) -> None:
+        """Each tool is called NAME_tool. The list and every result go on the agent's tape."""
+        for listed in agent.once("mcp_tools", {"server": self.name}, lambda: self._listing):
+            name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self.name}_{listed['name']}")[:MAX_NAME]
+            if name in agent.toolbox:
+                raise UserError(f"The agent already has a tool {name!r}. Give the server {self.name!r} another name.")
+            function = self._taped(agent, name, listed["name"])
+            agent.toolbox.add(Tool.from_schema(name, listed["description"], listed["schema"], function))
+
+    def _taped(self, agent: Agent, name: str, remote_name: str) -> Callable[..., Any]:
+        return lambda **arguments: agent.once(name, arguments, lambda: self._call(remote_name, arguments))
+
+    def _call(self, name: str, arguments: dict[str, Any]) -> str:
+        try:
+            result = self._ask(lambda client: client.call_tool(name, arguments, self.settings.seconds))
+        except RequestTimeoutError:
+            raise ToolError(f"No answer came in {self.settings.seconds:g} seconds. It may still be done.") from None
+        except MCPError as error:
+            raise ToolError(shown(error)) from None
+        if result.is_error:
+            raise ToolError(shown(_text_of(result)))
+        return shown(_text_of(result))
+
+    @cached_property
+    def _listing(self) -> list[dict[str, Any]]:
+        try:
+            tools = {tool.name: tool for tool in self._ask(_all_tools)}
+        except MCPError as error:
+            raise UserError(f"The MCP server {self.name!r} did not list its tools: {error}") from None
+        wanted = list(tools) if self.settings.include_tools is None else self.settings.include_tools
+        for name in (name for name in wanted if name not in tools):
+            raise UserError(f"The MCP server {self.name!r} has no tool {name!r}. {suggest(name, tools)}")
+        if len(wanted) > MAX_TOOLS:
+            raise UserError(
+                f"The MCP server {self.name!r} has over {MAX_TOOLS} tools. Choose some with `includeTools`."
+            )
+        return [
+            {"name": name, "description": tools[name].description or name, "schema": tools[name].input_schema}
+            for name in dict.fromkeys(wanted)
+        ]
+
+    def _ask(self, request: Callable[[Client], Coroutine[Any, Any, Answer]]) -> Answer:
+        portal, client = self._connection
+        try:
+            answer: Answer = portal.call(request, client)
+        except ConnectionClosedError:  # No `ToolError`, which would be taped: a rerun must try this call again.
+            self.close()
+            raise UserError(f"The MCP server {self.name!r} stopped before it answered.") from None
+        return answer
+
+    @cached_property
+    def _connection(self) -> tuple[BlockingPortal, Client]:
+        settings = self.settings
+        place = expanded(settings.url) or StdioServerParameters(
+            command=expanded(settings.command),
+            args=list(map(expanded, settings.args)),
+            env={name: expanded(value) for name, value in settings.env.items()},
+            cwd=settings.cwd and expanded(settings.cwd),
+        )
+        client = Client(place, read_timeout_seconds=settings.seconds, keep_open_on_network_error=bool(settings.url))
+        portal = self._open.enter_context(start_blocking_portal())
+        try:
+            return portal, self._open.enter_context(portal.wrap_async_context_manager(client))
+        except Exception as error:
+            self.close()
+            raise UserError(f"Cannot reach the MCP server {self.name!r}: {_cause(error)}") from None
+
+
+@contextmanager
+def remote_servers(path: Path) -> Iterator[list[RemoteServer]]:
+    """Those that a JSON file lists."""
+    with ExitStack() as stack:
+        yield [stack.enter_context(RemoteServer(name, settings)) for name, settings in read_servers(path).items()]
+
+
+async def _all_tools(client: Client) -> list[types.Tool]:
+    tools: list[types.Tool] = []
+    cursor = None
+    while len(tools) <= MAX_LISTED:
+        page = await client.list_tools(cursor=cursor)
+        tools += page.tools
+        if not (page.tools and (cursor := page.next_cursor)):
+            break
+    return tools
+
+
+def _text_of(result: types.CallToolResult) -> str:
+    if not result.content and result.structured_content is not None:
+        return to_json(result.structured_content).decode()
+    return "\n".join(map(_text_of_block, result.content))
+
+
+def _text_of_block(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri}"
+    return f"(Left out, as it is not text: {block.type}.)"
+
+
+def _cause(error: BaseException) -> str:
+    return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else str(error) or type(error).__name__
