@@ -31,13 +31,13 @@ def from_schema(schema: dict[str, Any], text: str, definitions: dict[str, Any] |
 
     match schema:
         case {"$ref": reference}:
-            return fill(definitions[reference.rpartition("/")[2]])
+            return fill(definitions.get(reference.rpartition("/")[2], {}))
         case {"const": value} | {"enum": [value, *_]}:
             return value
         case {"anyOf": [first, *_]} | {"oneOf": [first, *_]}:
             return fill(first)
         case {"type": "object"}:
-            return {name: fill(schema["properties"][name]) for name in schema.get("required", ())}
+            return {name: fill(schema.get("properties", {}).get(name, {})) for name in schema.get("required", ())}
         case {"type": "array", "prefixItems": items}:
             return [fill(item) for item in items]
         case {"type": "array"}:

@@ -24,7 +24,7 @@ class Schema:
         if not (isinstance(kind, str) and _KIND.fullmatch(kind)):
             raise UserError(f"A kind of record is named by 1 to 40 small letters, digits or '_', but got {kind!r}.")
         self.kind, self._schema = kind, dict(schema) if isinstance(schema, Mapping) else {}
-        if self._schema.get("type") != "object":
+        if self._schema.get("type") != "object" and "$ref" not in self._schema:
             raise UserError(f"The schema of {kind!r} must describe an object. Give it `type: object`.")
         if len(to_json(schema)) > MAX_SCHEMA:
             raise UserError(f"The schema of {kind!r} is longer than the limit of {MAX_SCHEMA:,} bytes.")
@@ -34,7 +34,11 @@ class Schema:
 
     def check(self, value: Any) -> None:
         """Raise a `ToolError` that says where `value` breaks the schema."""
-        if errors := list(islice(self._validator.iter_errors(value), MAX_FAULTS)):
+        try:
+            errors = list(islice(self._validator.iter_errors(value), MAX_FAULTS))
+        except RecursionError:
+            raise ToolError(f"Not saved: it is nested too deeply, or the schema of {self.kind} is a circle.") from None
+        if errors:
             faults = sorted(f"record{error.json_path[1:]}: {_shortened(error.message)}" for error in errors)
             raise ToolError(f"Not saved, as it does not follow the schema of {self.kind}. {'; '.join(faults)}.")
 
@@ -46,9 +50,8 @@ class Schema:
                 return list(map(moved, part))
             if not isinstance(part, dict):
                 return part
-            return {
-                key: target(one) if key == "$ref" and isinstance(one, str) else moved(one) for key, one in part.items()
-            }
+            inner = {key: moved(one) for key, one in part.items()}
+            return _typed(inner) | ({"$ref": target(part["$ref"])} if isinstance(part.get("$ref"), str) else {})
 
         def target(reference: str) -> str:
             folder, _, rest = reference.removeprefix("#/").partition("/")
@@ -58,6 +61,13 @@ class Schema:
         definitions = {key: part for folder in _DEFINITIONS for key, part in own.pop(folder, {}).items()}
         whole = {**parameters, "properties": {**parameters["properties"], name: own}}
         return whole | ({"$defs": definitions} if definitions else {})
+
+
+def _typed(part: dict[str, Any]) -> dict[str, Any]:
+    """A choice of words gets its type. Without one, LiteLLM tells Gemini that it is an object, and drops the words."""
+    choices = part.get("enum", [part.get("const")])
+    is_words = isinstance(choices, list) and all(isinstance(choice, str) for choice in choices)
+    return {"type": "string", "enum": choices} | part if is_words else part
 
 
 def _shortened(message: str) -> str:

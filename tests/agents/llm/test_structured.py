@@ -3,6 +3,7 @@
 import base64
 import json
 import runpy
+import shutil
 from io import BytesIO
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from bearsword.agents.llm.tapes.viewing.export import examples
 from bearsword.agents.llm.tapes.viewing.frames import frames_of
 from bearsword.experiments import model_tapes
 from bearsword.memory import embedders
+from bearsword.memory.forgetting import forget
 from bearsword.memory.store import NoteStore
 from bearsword.memory.structured.pictures import picture_of
 from bearsword.support.errors import UserError
@@ -138,6 +140,32 @@ def test_all_three_reach_the_prompt_and_replay_without_a_model_an_embedder_or_th
     assert exported[-2]["content"][1] == {"type": "image_url", "image_url": {"url": picture_of(RED).url}}
 
 
+def test_the_stored_run_replays_and_its_store_opens_whole(tmp_path):
+    stored = shutil.copytree(Path(__file__).parents[2] / "stored/structured-1", tmp_path / "stored")
+    agent, script = use_all(Tape(stored / "tape.jsonl", replay_only=True), NoteStore())
+    assert (agent.counts.calls, script.requests) == (8, [])
+    later = Agent("mock", "", store=NoteStore(stored / "notes.db"), **ALL)
+    assert list(map(str, later.triples.recall("pizza"))) == ["[triple:1] Tove | likes | pizza (from tape step 1)"]
+    assert [record.value for record in later.records.pinned()] == [{"diet": "vegan"}]
+    assert (np.asarray(Image.open(BytesIO(later.snapshots.pictures(1000)[2].data))) == RED).all()
+
+
+def test_what_a_person_forgets_leaves_a_running_agent_s_prompts_and_the_file():
+    agent, script, _ = scripted(store=NoteStore("notes.db"), **ALL)
+    note = agent.snapshots.new("Door", "", RED)
+    old = agent.triples.add("Tove", "lives in", "York")
+    agent.triples.add("Tove", "lives in", "Ulverston", note=note.id, replaces=old.id)
+    agent.records.save("guest", "Ulverstone", {"diet": "any"}, pinned=True)
+    agent.situation = "Where does Tove live?"
+    agent.perform(ACT)
+    assert script.text().count("Ulverston") == 2
+    forget(NoteStore("notes.db"), [note.name, "record:1"])
+    agent.perform(ACT)
+    assert "Ulverston" not in script.text() and "York" not in script.text()
+    left = Path("notes.db").read_bytes()
+    assert b"ulverston" not in left.lower() and picture_of(RED).data not in left and b"York" in left
+
+
 def test_a_kill_after_any_write_loses_nothing_and_doubles_nothing(monkeypatch):
     use_all("whole.jsonl", whole := NoteStore("whole.db"))
     append, kills = Tape._append, []
@@ -168,6 +196,18 @@ def test_a_picture_is_shown_however_its_note_is_read_until_that_leaves_the_conte
     for shown in (1, 0):
         agent.perform(ACT)
         assert len(pictures_in(script.requests[-1].messages)) == shown
+
+
+def test_each_provider_is_shown_a_record_s_choices(server, wire):
+    server.script.append(Call("memory_record_save_guest", {"name": "Tove", "record": {"diet": "vegan"}}))
+    agent = Agent(task="Plan.", **server.settings(wire, records={"guest": GUEST}))
+    agent.force(1)
+    shown = next(tool for tool in server.seen[0].request.tools if tool["name"] == "memory_record_save_guest")
+    assert shown["parameters"]["properties"]["record"]["properties"]["diet"] == {
+        "type": "string",
+        "enum": ["vegan", "any"],
+    }
+    assert agent.records.get("guest", "tove").value == {"diet": "vegan"}
 
 
 def look(server, wire="openai", picture=RED, **settings):

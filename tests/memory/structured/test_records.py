@@ -3,6 +3,7 @@ import re
 
 import pytest
 from jsonschema import Draft202012Validator
+from pydantic import BaseModel
 
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.memory.store import NoteStore
@@ -94,6 +95,20 @@ def test_the_model_is_shown_a_schema_that_means_the_same():
     shown = Draft202012Validator(RecordTools(people()).tools()[0].parameters)
     for food, fits in (("pizza", True), ("soup", False)):
         assert shown.is_valid({"name": "Tove", "record": {"age": 3, "child": {"age": 1, "likes": [food]}}}) == fits
+
+
+class Tree(BaseModel):
+    age: int
+    twigs: list["Tree"] = []
+
+
+def test_a_schema_may_be_a_reference_as_pydantic_makes_it_but_not_to_itself():
+    records = Records(NoteStore(), {"tree": Tree.model_json_schema(), "loop": {"$ref": "#"}})
+    assert records.save("tree", "Oak", {"age": 9, "twigs": [{"age": 1}]}).id == 1
+    with pytest.raises(ToolError, match=r"record.twigs\[0\]: 'age' is a required"):
+        records.save("tree", "Oak", {"age": 9, "twigs": [{}]})
+    with pytest.raises(ToolError, match="is a circle"):
+        records.save("loop", "Any", {})
 
 
 def test_records_keep_to_their_namespace_and_to_those_who_declare_their_kind(tmp_path):
