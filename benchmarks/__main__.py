@@ -2,7 +2,18 @@
 
 import sys
 
-from benchmarks import commands, conversations, environments, learners, models, research, scaling, sweeps, triples
+from benchmarks import (
+    commands,
+    conversations,
+    environments,
+    learners,
+    models,
+    notes,
+    research,
+    scaling,
+    sweeps,
+    triples,
+)
 
 TIMED = {
     "envs": environments.measure,
@@ -11,7 +22,7 @@ TIMED = {
     "conversations": conversations.measure,
     "commands": commands.measure,
     "scaling": scaling.measure,
-    "search": models.search,
+    "search": notes.measure,
     "triples": triples.measure,
     "mock": models.mock,
     "concurrency": models.concurrency,

@@ -1,16 +1,13 @@
-"""The model path: note searches, the mock, runs side by side, and tape replay."""
+"""The model path: the mock, runs side by side, and tape replay."""
 
 import multiprocessing
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from random import Random
-from statistics import median
-from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -18,45 +15,15 @@ from scipy.stats import spearmanr
 
 from bearsword.bandits.arms import ARM_COUNT
 from bearsword.experiments.model_tapes import replay as replay_tape
-from bearsword.memory.embedders import Vectors
-from bearsword.memory.search import Searcher
-from bearsword.memory.store import NoteStore
 from bearsword.tasks.maze.suite import SUITE
 from benchmarks import timing
 from benchmarks.timing import seconds
 from tests.agents.llm.loopback import KEY, KEY_VARIABLE, Loopback
 
 MOCK = {"model": "mock"}
-QUERIES = ("bear", "熊", "up", "(2,3)", "(bear OR sword) AND (熊 OR up) OR bear's")
 
 
 sweep = partial(timing.sweep, agent=MOCK, bandits="uniform")
-
-
-def search() -> Iterator[str]:
-    """Each search follows a change, so the index's upkeep is in the figure."""
-    rng = Random(0)
-    words = ["".join(rng.choices(ascii_lowercase, k=rng.randint(2, 9))) for _ in range(20_000)]
-    words += ["bear", "bear's", "sword", "熊", "up"] * 100
-
-    def random_vectors(texts: Sequence[str]) -> Vectors:
-        """As long as the local model's. The time to embed is not in the figures."""
-        return np.random.default_rng(len(texts)).standard_normal((len(texts), 384), dtype=np.float32)
-
-    for notes in (1000, 10_000):
-        store = NoteStore()
-        searcher = Searcher(store, random_vectors)
-        for number in range(notes):
-            text = " ".join(rng.choices(words, k=80))
-            store.new(f"Note {number}", f"{text} ({number % 15}, {number % 13})\nkeyword: {rng.choice(words)}")
-        yield f"{notes:,} notes of 80 words: the first search builds the index in {seconds(searcher.words, 'a'):.1f} s"
-        searches = [(searcher.words, query) for query in QUERIES]
-        for find, query in [*searches, (searcher.semantic, "a bear"), (searcher.keywords, "a bear")]:
-            times = []
-            for _ in range(15):
-                store.append(1000, "more")
-                times.append(seconds(find, query))
-            yield f"  {find.__name__} {query}: {median(times) * 1000:.1f} ms"
 
 
 def mock() -> Iterator[str]:

@@ -1,7 +1,8 @@
-# What is lasting memory worth? Each large maze is played five times, with its notes kept or dropped after each episode.
+# What is lasting memory worth? Large mazes that recur, with notes that last for one episode or through all the visits.
 seeds: 32
 scenarios:
-  - {name: large, visits: 5, keep_notes: [false, true]}
+  - {name: dropped, base: large, visits: 5}
+  - {name: kept, base: large, visits: [2, 5, 20], keep_notes: true}
 bandits:
+  - {name: steady, kind: periods, read: 5, write: 2, write_kind: append}
   - default
-  - {name: no memory, kind: fixed, arm: 0}

@@ -38,7 +38,7 @@ def test_version_and_help(bearsword):
         assert "Usage" in bearsword(f"{command.callback.__name__} --help")
     for group in app.registered_groups:
         for command in group.typer_instance.registered_commands:
-            assert "Usage" in bearsword(f"{group.name} {command.callback.__name__} --help")
+            assert "Usage" in bearsword(f"{group.name} {command.name or command.callback.__name__} --help")
 
 
 def test_a_sweep_and_its_tapes(bearsword):

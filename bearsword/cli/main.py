@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bearsword import __version__
-from bearsword.cli import data, evaluate, fit, init, mcp, play, report, research, run, tape, train, workflow
+from bearsword.cli import data, evaluate, fit, init, mcp, notes, play, report, research, run, tape, train, workflow
 from bearsword.cli.streams import say, tolerate_any_encoding
 from bearsword.support.errors import UserError
 
@@ -22,6 +22,7 @@ for command in (run.run, init.init, report.report, fit.fit, play.play, train.tra
     app.command()(command)
 app.command()(evaluate.evaluate)
 app.command()(mcp.mcp)
+app.add_typer(notes.app, name="notes")
 app.add_typer(tape.app, name="tape")
 app.add_typer(workflow.app, name="workflow")
 

@@ -45,6 +45,7 @@ def run(
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Another starting value for env.")
     ] = None,
     notes: Annotated[Path | None, typer.Option(help="A SQLite file of notes that outlives the run.")] = None,
+    namespace: Annotated[str, typer.Option(metavar="NAME", help="Whose notes in that file.")] = "default",
     repeat: Annotated[int, typer.Option(min=1, help="How many times to run it.")] = 1,
     learned: Annotated[Path | None, typer.Option(help="Write the workflow here, as it stands at the end.")] = None,
     tape: Annotated[Path | None, typer.Option(dir_okay=False, show_default="tapes/NAME-HASH.jsonl")] = None,
@@ -74,7 +75,16 @@ def run(
     setup = options.make_setup(model, settings, tools, seed, context, calls=max_calls, tokens=max_tokens, cost=max_cost)
     watch = (lambda event: None) if quiet else options.show_step
     with options.with_servers(setup, servers) as setup:
-        done = run_alone(workflow, setup, task=task or DEFAULT_TASK, repeat=repeat, notes=notes, tape=tape, watch=watch)
+        done = run_alone(
+            workflow,
+            setup,
+            task=task or DEFAULT_TASK,
+            repeat=repeat,
+            notes=notes,
+            namespace=namespace,
+            tape=tape,
+            watch=watch,
+        )
     for name, value in done.variables.items():
         if name in workflow.env or (name in BOARDS and value):
             say(f"{name} = {value!r}")

@@ -1,6 +1,7 @@
 """The note store, its searches, and the tools through which a model uses them."""
 
 __all__ = [
+    "browsing",
     "embedders",
     "episode",
     "forgetting",
@@ -15,6 +16,7 @@ __all__ = [
     "table",
     "tables",
     "tools",
+    "transfer",
     "vectors",
     "watcher",
     "words",

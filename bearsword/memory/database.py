@@ -45,7 +45,7 @@ class Database:
             raise UserError(f"Cannot open {path} as a note store: {error}.") from None
 
     def for_reading(self) -> sqlite3.Connection:
-        if self._copy and self._copied_at != self._others_commits():
+        if self._copy and not self._copy.in_transaction and self._copied_at != self._others_commits():
             self._copy_if_old()
         return self._copy or self._file
 

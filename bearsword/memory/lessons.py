@@ -22,8 +22,10 @@ class LessonTools:
         self._store, self._search = store, search
 
     def tools(self) -> list[Tool]:
-        charges = {self.lesson_search: Charge.READ, self.lesson_save: Charge.WRITE}
-        return [Tool.of(method, hidden=True, charge=charge) for method, charge in charges.items()]
+        return [
+            Tool.of(self.lesson_search, hidden=True, charge=Charge.READ),
+            Tool.of(self.lesson_save, hidden=True, charge=Charge.WRITE),
+        ]
 
     def lesson_search(self, text: str) -> str:
         """Read the saved lessons that are nearest in meaning to a text."""

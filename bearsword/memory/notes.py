@@ -19,6 +19,7 @@ KEYWORD_RECIPE_NOTE = 9994
 
 LINK = re.compile(r"\[memory:(\d{1,9})\]")
 _ID = re.compile(r"""[\s"'\[]*(?:memory\s*:\s*)?(\d{1,9})(?![\w.])""")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _KEYWORD = re.compile(r"^[ \t]*keyword[:：](.+)$|\[keyword[:：]([^\[\]\n]+)\]", re.IGNORECASE | re.MULTILINE)
 
 
@@ -94,4 +95,6 @@ def checked(note: Note) -> Note:
         raise ToolError(f"A title holds {MAX_TITLE} characters at most, but got {len(note.title):,}. Shorten it.")
     if len(note.text) > MAX_TEXT:
         raise ToolError(f"A note holds {MAX_TEXT:,} characters at most, but got {len(note.text):,}. Split it in two.")
+    if _HALF_A_CHARACTER.search(note.title + note.text):
+        raise ToolError("The note holds a broken character, which is not UTF-8 text. Write it again.")
     return note._replace(title=" ".join(note.title.split()))

@@ -1,13 +1,14 @@
 """One namespace's notes in SQLite, in memory or in a file."""
 
 import base64
+import copy
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 from bearsword.memory.database import Database
 from bearsword.memory.namespaces import DEFAULT_NAMESPACE, checked_name, key_of
@@ -126,6 +127,13 @@ class NoteStore:
         query = " UNION ".join(f"SELECT DISTINCT namespace FROM {table}" for table in _content_tables())
         return sorted(name for (name,) in self.db.execute(query))
 
+    def sibling(self, namespace: str) -> Self:
+        """Another namespace on the same connection, so that one transaction can cover both. Close only one of them."""
+        other = copy.copy(self)
+        other.namespace, other._key = checked_name(namespace), key_of(namespace)
+        other.journal, other.listeners, other._clock_read_at = None, [], -1
+        return other
+
     def counts(self) -> Counter[str]:
         """How many rows the namespace has in each table that holds any."""
         query = "SELECT count(*) FROM {} WHERE namespace = ?"
@@ -169,8 +177,7 @@ class NoteStore:
 
     def new(self, title: str, text: str) -> Note:
         def add() -> list[Change]:
-            if len(self) >= MAX_NOTES:
-                raise ToolError(f"The store is full at {MAX_NOTES:,} notes. Delete one first.")
+            self._need_room_for(1)
             number = self.next_id
             if number in READ_ONLY_IDS:
                 number = READ_ONLY_IDS.stop
@@ -208,6 +215,14 @@ class NoteStore:
 
         self._write("install", [number, title, text], put)
         return self.get(number)
+
+    def take_in(self, notes: Sequence[Note], next_id: int) -> None:
+        """Add notes that come with their ids, which are unused here and below `next_id`. This is for the host."""
+        with self.transaction():
+            self._need_room_for(len(notes))
+            for note in notes:
+                self._replace(None, checked(note))
+            self._set_counters({"next_id": next_id})
 
     def undo(self, changes: Sequence[Change]) -> None:
         """Reverse changes to different notes. A note that has changed again since stays as it is."""
@@ -316,12 +331,26 @@ class NoteStore:
         with db:
             yield
 
+    @contextmanager
+    def at_one_moment(self) -> Iterator[None]:
+        """For several reads with no change in between. Unlike `transaction`, it needs no right to write."""
+        db = self.db
+        db.execute("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            db.execute("RELEASE reading")
+
     def close(self) -> None:
         self._database.close()
 
     def _execute(self, statement: str, *values: object) -> sqlite3.Cursor:
         """The statement's first parameter is the namespace."""
         return self.db.execute(statement, (self.namespace, *values))
+
+    def _need_room_for(self, notes: int) -> None:
+        if len(self) + notes > MAX_NOTES:
+            raise ToolError(f"The store is full at {MAX_NOTES:,} notes. Delete one first.")
 
     def _insert_vectors(self, vectors: Iterable[tuple[str, bytes]]) -> None:
         rows = ((self.namespace, *vector) for vector in vectors)

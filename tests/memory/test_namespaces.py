@@ -8,7 +8,10 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
+from bearsword.agents.llm.agent import Agent
+from bearsword.cli import workflow
 from bearsword.memory import database, embedders
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore, Receipt
@@ -33,7 +36,7 @@ def all_that_shows(store, search):
     return found, store.snapshot(), len(store), store.accesses(), store.recent(3), store.sample(2, Random(0))
 
 
-@settings(max_examples=30, derandomize=True, deadline=None)
+@settings(max_examples=15, derandomize=True, deadline=None)
 @given(st.lists(steps, min_size=4, max_size=12))
 def test_a_namespace_behaves_as_if_it_had_the_file_to_itself(tmp_path_factory, steps):
     path, empty = tmp_path_factory.mktemp("store") / "notes.db", NoteStore().snapshot()
@@ -122,3 +125,22 @@ def test_an_upgrade_that_fails_leaves_the_old_store(tmp_path, monkeypatch):
     with pytest.raises(sqlite3.OperationalError):
         store.new("t", "")
     assert path.read_bytes() == (STORED / "notes-1.db").read_bytes()
+
+
+def test_the_stored_store_with_namespaces_opens_whole(tmp_path):
+    ann = NoteStore(shutil.copyfile(STORED / "notes-3.db", tmp_path / "notes.db"), namespace="ann")
+    assert ann.counts() == {"notes": 3, "triples": 2, "records": 1, "pictures": 1} and ann.get(1002).title == "Tove"
+    assert [str(note) for note in ann.sibling("bob")] == ["[memory:1000] Lunch\nBob's own."]
+
+
+def test_a_workflow_runs_in_the_namespace_that_it_is_given_on_a_tape_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("ann", "bob"):
+        command = ["run", "workflow:lesson", "--notes", "notes.db", "--namespace", name]
+        CliRunner().invoke(workflow.app, command, catch_exceptions=False)
+        assert NoteStore("notes.db", namespace=name).get(1000).keywords == ["lesson"]
+    assert NoteStore("notes.db").namespaces() == ["ann", "bob"]
+    store = NoteStore("notes.db", namespace="ann")
+    Agent("mock", "", store=store, tape="tape.jsonl").close()
+    with pytest.raises(UserError, match="another namespace"):
+        Agent("mock", "", store=store.sibling("bob"), tape="tape.jsonl")

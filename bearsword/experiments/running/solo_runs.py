@@ -10,6 +10,7 @@ from bearsword.agents.llm.tape_format import TAPE, is_tape
 from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.experiments.running.models.workflows import turn_runner
 from bearsword.experiments.task_runs import Setup, name_for
+from bearsword.memory.namespaces import DEFAULT_NAMESPACE, checked_name
 from bearsword.memory.store import NoteStore
 from bearsword.support.errors import UserError
 from bearsword.support.files import require_ours
@@ -81,6 +82,7 @@ def run_alone(
     task: str = DEFAULT_TASK,
     repeat: int = 1,
     notes: Path | None = None,
+    namespace: str = DEFAULT_NAMESPACE,
     tape: Path | None = None,
     watch: Callable[[Event], None] = lambda event: None,
 ) -> Finished:
@@ -92,10 +94,14 @@ def run_alone(
         raise UserError(f"{error}\nAs it stands, this workflow runs with {places}.") from None
     written = workflow.model_dump(by_alias=True, exclude_defaults=True)
     facts = setup.facts("workflow", prompt=task, workflow=written, notes=notes and str(notes))
+    if checked_name(namespace) != DEFAULT_NAMESPACE:
+        if not notes:
+            raise UserError("A namespace is a part of a note store. Give --notes too.")
+        facts["namespace"] = namespace
     path = tape or DEFAULT_FOLDER / f"{name_for(workflow.name or 'workflow', facts)}.jsonl"
     if notes:
         _check_tape(path, facts, notes)
-    with closing(NoteStore(notes)) as store, setup.agent(task, path, facts, store) as agent:
+    with closing(NoteStore(notes, namespace=namespace)) as store, setup.agent(task, path, facts, store) as agent:
 
         def log_and_watch(event: Event) -> None:
             agent.log("workflow_step", step=event.step, tool=event.tool)

@@ -44,7 +44,7 @@ def begin_world(world: Record, source: Record) -> None:
     restart(world.stream, game.seed, Purpose.INTERRUPTS.value, game.episodes)
     world.notes_kept = world.keep_notes and game.episodes % (source.returns + 1) != 0
     begin_episode(game, source)
-    begin_memory(world.memory, world.memory.notes if world.notes_kept else np.int64(world.map_note))
+    begin_memory(world.memory, world.memory.notes if world.notes_kept else whole(world.map_note))
     world.reads = world.writes = 0
     world.visited[:] = 0
     _visit(world)
