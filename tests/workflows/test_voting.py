@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.budget import LimitError, Limits
+from bearsword.agents.llm.tapes.viewing.frames import frames_of
 from bearsword.support.errors import SetupError, UserError
 from bearsword.tools import ToolError
 from bearsword.workflows.files import parse_workflow
@@ -107,6 +108,13 @@ def chooses(letters):
 def server():
     with Loopback() as loopback:
         yield loopback
+
+
+def test_a_tape_shows_no_result_for_a_ballot(tmp_path):
+    text = "steps: [{tool: mark}, {tool: mark, vote: 3}]"
+    Stage(text, *marks("a", "b", "c", "b"), settings={"tape": tmp_path / "t.jsonl"}).run().agent.close()
+    ballots = list(frames_of(tmp_path / "t.jsonl"))[1].calls
+    assert [(call.results, call.is_sound) for call in ballots] == [([], True)] * 3
 
 
 def test_the_mock_stands_in_for_every_model():

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
+from pydantic import ValidationError
 from pydantic_core import to_json
 
 from bearsword.agents.llm.agent import Agent
@@ -62,7 +63,7 @@ class RemoteServer:
             result = self._ask(lambda client: client.call_tool(name, arguments, self.settings.seconds))
         except RequestTimeoutError:
             raise ToolError(f"No answer came in {self.settings.seconds:g} seconds. It may still be done.") from None
-        except MCPError as error:
+        except (MCPError, ValidationError) as error:
             raise ToolError(shown(error)) from None
         if result.is_error:
             raise ToolError(shown(_text_of(result)))
@@ -104,7 +105,12 @@ class RemoteServer:
             env={name: expanded(value) for name, value in settings.env.items()},
             cwd=settings.cwd and expanded(settings.cwd),
         )
-        client = Client(place, read_timeout_seconds=settings.seconds, keep_open_on_network_error=bool(settings.url))
+        client = Client(
+            place,
+            read_timeout_seconds=settings.seconds,
+            keep_open_on_network_error=bool(settings.url),
+            validate_tool_results=False,
+        )
         portal = self._open.enter_context(start_blocking_portal())
         try:
             return portal, self._open.enter_context(portal.wrap_async_context_manager(client))

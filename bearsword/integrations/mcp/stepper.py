@@ -22,6 +22,8 @@ from bearsword.workflows.steps import SKIP, ForcedStep, StepResult
 from bearsword.workflows.subtools import manual
 
 GIVE_UP = "give_up"
+MAX_REPORT = 60_000
+"""Characters about what the workflow did between two of the client's steps."""
 
 _SKIP, _YES_OR_NO = Tool.of(skip), Tool.of(answer_yes_no)
 
@@ -146,8 +148,11 @@ class Stepper:
         return "\n".join([*boards, tagged("step", "\n".join(filter(None, parts)))])
 
     def _reply(self, *endings: str) -> str:
-        parts, self._unsent = [*self._unsent, *endings], []
-        return "\n\n".join(filter(None, parts))
+        report, self._unsent = "\n\n".join(self._unsent), []
+        if len(report) > MAX_REPORT:
+            cut = f"\n(Left out: {len(report) - MAX_REPORT:,} characters.)\n"
+            report = report[: MAX_REPORT // 2] + cut + report[-MAX_REPORT // 2 :]
+        return "\n\n".join(filter(None, [report, *endings]))
 
 
 def _fits(step: ForcedStep, tool: Tool, arguments: Mapping[str, Any]) -> bool:

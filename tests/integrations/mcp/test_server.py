@@ -203,6 +203,14 @@ def test_a_workflow_that_fails_or_is_replaced_leaves_no_thread(call):
     assert "memory_list_random" in call("memory_read", memory_id=9994)
 
 
+def test_a_long_report_is_cut_and_the_step_is_not(call, store):
+    store.new("Long", "x" * 20_000)
+    reply = call(
+        "workflow_load", yaml="steps: [{tool: memory_read, with: {memory_id: 1000}, times: 20}, {tool: setvar}]"
+    )
+    assert len(reply) < 61_000 and "(Left out: " in reply and reply.endswith(call("workflow_next"))
+
+
 @needs_keywords
 def test_the_keyword_file_runs_unchanged(store):
     with serving(store, [KEYWORDS]) as call:

@@ -81,6 +81,10 @@ def frames_of(path: Path, telling: Telling | None = None) -> Iterator[Frame]:
                 if unanswered and event["tool"] and _could_end_with(unanswered, event["tool"]):
                     unanswered.ended_step, unanswered = True, None
                 frame.events.append(event)
+            case "ballot":
+                if unanswered:
+                    unanswered.ended_step, unanswered = bool(event["tool"]), None
+                frame.events.append(event)
             case "turn":
                 frame.turn = turn = turn | event
                 if telling:
