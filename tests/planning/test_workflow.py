@@ -70,6 +70,7 @@ def test_a_failed_action_leads_to_a_new_plan(solves):
     assert "(pick-up b)" in stage.script.seen(1)
 
 
+@pytest.mark.slow
 def test_it_gives_up_after_three_plans(solves):
     stage = Stage(CALLER, *[SOLVE, ("subwork_not_done", {})] * 4)
     assert stage.run().variables["succeeded"] is False and len(solves) == 3

@@ -45,7 +45,9 @@ class Service:
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
         if name not in self.toolbox:
             raise ToolError(f"There is no tool {name[:64]!r}. {suggest(name[:64], self.toolbox)}")
-        if name in self._memory_tools and (stepper := self._desk.waiting):
+        if name not in self._memory_tools:
+            return str(self.toolbox[name].call(arguments))  # Whole, since it ends with the next step.
+        if stepper := self._desk.waiting:
             return stepper.call(name, arguments)  # It may be what the step asks for.
         return shown(self.toolbox[name].call(arguments))
 
