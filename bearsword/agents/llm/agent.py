@@ -318,7 +318,7 @@ class Agent:
             label = f' after_memory_steps="{self._memory_steps}"' if self._memory_steps else ""
             enforcer = self._enforcer(step, enders, lambda: [self.situation], self.situation, label)
         if step.poll:
-            election = Election(enforcer, self._session, self._see_through, self.log)
+            election = Election(enforcer, self._session, self._see_through, self._tell, self.log)
             return election.hold(step.poll, self.settings.temperature)
         return self._see_through(enforcer, offer, self._pause)
 

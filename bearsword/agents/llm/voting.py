@@ -6,13 +6,11 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from bearsword.agents.llm.calls import shown
 from bearsword.agents.llm.context import Exchange
 from bearsword.agents.llm.conversation import Conversation
 from bearsword.agents.llm.enforcer import Enforcer
-from bearsword.agents.llm.messages import tagged, user
+from bearsword.agents.llm.messages import user
 from bearsword.agents.llm.session import Session
-from bearsword.memory.notes import Note
 from bearsword.tools import Tool, ToolError
 from bearsword.workflows.steps import StepResult
 from bearsword.workflows.votes import Ballot, Majority, Poll, Voter
@@ -39,6 +37,8 @@ class Election:
     """The step, as it would be taken without a vote."""
     session: Session
     see_through: SeeThrough
+    tell: Callable[[str, Any], None]
+    """Puts a heading and a result in the context."""
     log: Callable[..., None]
 
     def hold(self, poll: Poll, own_temperature: float | None) -> StepResult:
@@ -72,10 +72,7 @@ class Election:
             result = StepResult(None, f"Error: {error}")
         call = f"{name}({_written(arguments)})"
         heading = enforcer.prompts("voted", votes=majority.votes, voters=majority.asked, call=call)
-        before = [*enforcer.conversation.take_announcements(), enforcer.keep_on_ending, enforcer.step.prompt]
-        text = "\n".join([*filter(None, before), heading, tagged("result", shown(result.value))])
-        notes = [result.value] if isinstance(result.value, Note) else []
-        enforcer.conversation.keep(Exchange([user(text)], notes=notes))
+        self.tell("\n".join(filter(None, [enforcer.keep_on_ending, enforcer.step.prompt, heading])), result.value)
         return result
 
 
