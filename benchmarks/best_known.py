@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from bearsword.bandits.default.rules import RULES
+from bearsword.bandits.discovery.rules import RULES
 from bearsword.bandits.scheduled import PeriodsSettings, RatesSettings, RuleSettings
 from bearsword.bandits.schedules import Schedule, Trigger
 from bearsword.bandits.wrapping import LEVELS

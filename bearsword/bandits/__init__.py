@@ -4,10 +4,12 @@
 >>> learner.update(learner.select(), reward=0.3)
 """
 
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from bearsword.bandits.informed import Host, checked_costs
 from bearsword.bandits.learner import Bandit, Made
 from bearsword.bandits.progress import progress_of
 from bearsword.bandits.registry import KINDS
@@ -19,7 +21,10 @@ __all__ = [
     "KINDS",
     "Bandit",
     "arms",
+    "default",
+    "discovery",
     "features",
+    "informed",
     "kind",
     "learner",
     "load",
@@ -32,6 +37,7 @@ __all__ = [
     "scheduled",
     "schedules",
     "spec",
+    "threads",
     "wrapping",
 ]
 
@@ -42,15 +48,18 @@ def make(
     seed: int = 0,
     *,
     features: Iterable[str] | None = None,
+    costs: Iterable[float] | None = None,
     **settings: Any,
 ) -> Made:
     """A learner with `select(context=None)`, `update(arm, reward, context=None)` and `end_episode()`.
 
     `kind` is one of `KINDS`, or `module:Class`. `arms` is a count, or a shape such as (4, 3). Every kind also takes
     `hold`, `arm_set`, `warm_start` and `frozen`. `features` names the numbers of a context; with twelve arms, they are
-    Memory-v0's 14 by default.
+    Memory-v0's 14 by default. `costs` is the price of each arm, which rewards already include, for `default` to go by.
     """
-    return _spec(kind, settings).build(shape_of(arms), seed, None if features is None else tuple(features))
+    shape = shape_of(arms)
+    host = Host(None if costs is None else checked_costs(costs, math.prod(shape)))
+    return _spec(kind, settings).build(shape, seed, None if features is None else tuple(features), host)
 
 
 def save(learner: Bandit, path: str | Path) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import model_validator
 
 from bearsword.bandits.features import PLACES
+from bearsword.bandits.informed import Informed
 from bearsword.support.chance import STREAM, weighted
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.kernels import Array, Record, inline, record
@@ -93,6 +94,7 @@ class Kind:
     select: Callable[[Record, Array], int]
     update: Callable[[Record, int, float], None] = ignore_reward
     end_episode: Callable[[Record], None] = ignore_episodes
+    """Unlike `update`, it is called for a frozen learner too."""
     settings: type[Settings] = Settings
     learned: tuple[str, ...] = ()
     """The fields that a saved learner keeps. They hold only floats, and no kernel uses them as an index."""
@@ -110,6 +112,9 @@ class Kind:
     memo: Callable[[Record], float] = _last_probability
     limits: Mapping[str, int] = field(default_factory=dict)
     """For each integer field that the kernels change, the number that it stays below. A file is held to these."""
+    informed: Informed | None = None
+    data: str = ""
+    """A hash of any table that it reads from a file."""
 
 
 @inline

@@ -12,6 +12,7 @@ import numpy as np
 
 from bearsword.bandits.arms import checked_choice
 from bearsword.bandits.features import Features, named_context, places_in, require
+from bearsword.bandits.informed import CLUES, Host, Informed
 from bearsword.bandits.kind import MAX_CONTEXT, Settings
 from bearsword.bandits.pending import Pending, Select, numbers_of
 from bearsword.bandits.registry import kind_named
@@ -64,6 +65,7 @@ select: Callable[..., int]
 update: Callable[..., None]
 late_update: Callable[..., None]
 end_episode: Callable[..., None]
+hear: Callable[..., None]
 
 
 @inline
@@ -92,8 +94,11 @@ def _late_update(state: Array, arm: int, reward: float, context: Array, followin
 
 
 def _end_episode(state: Array) -> None:
-    if not state[0].frozen:
-        end_episode(state[0])
+    end_episode(state[0])
+
+
+def _hear(state: Array, clues: Array) -> None:
+    hear(state[0], clues[0])
 
 
 @cache
@@ -114,12 +119,26 @@ def _late_entry(name: str) -> Callable[..., None]:
     return direct(bind(_late_update, name, late_update=kind.late_update), types)
 
 
+@cache
+def _hear_entry(name: str, informed: Informed) -> Callable[..., None]:
+    types = type_of(np.zeros(1, kind_named(name).state), np.zeros(1, CLUES))
+    return direct(bind(_hear, name, hear=informed.hear), types)
+
+
 class Learner(HoldsEntries):
     """A built-in learner. The fields of its state read as attributes, such as `values`, `mean` or `count`."""
 
     def __init__(
-        self, name: str, arms: int, seed: int, settings: Settings, part: int = 0, features: Features = ()
+        self,
+        name: str,
+        arms: int,
+        seed: int,
+        settings: Settings,
+        part: int = 0,
+        features: Features = (),
+        host: Host | None = None,
     ) -> None:
+        """A learner with no `host` chooses among something other than one turn's arms."""
         require(settings.needs(), features, name)
         self.features = features
         self.name, self.arms, self.kind, self.settings = name, arms, kind_named(name), settings
@@ -128,6 +147,7 @@ class Learner(HoldsEntries):
         self.state["stream"] = new_stream(seed, Purpose.LEARNER, part)
         self.state["places"] = places_in(features)
         settings.apply(self.state)
+        self.is_informed = bool(self.kind.informed and host and self.kind.informed.meet(self.state, features, host))
         self._contextual, self.context_length = self.kind.contextual, -1
         self._pending = Pending()
         # The last select joins the pending ones only if its reward is not the next thing to come.
@@ -156,6 +176,13 @@ class Learner(HoldsEntries):
             self._update(self.state, arm, reward)
         else:
             self._credit(arm, reward, Select(arm, named, math.nan))
+
+    def hear(self, clues: Array) -> None:
+        """Take one record of `CLUES`, after each turn and before its reward, and at the start of each episode."""
+        if clues.dtype != CLUES or clues.shape != (1,):
+            raise ValueError("Clues are one record of CLUES.")
+        if self.kind.informed:
+            _hear_entry(self.name, self.kind.informed)(self.state, clues)
 
     def end_episode(self) -> None:
         if not self.pending().defer_end():
@@ -230,6 +257,8 @@ class UserLearner:
 
     An `update` with a parameter named `context` is told the context that a caller names.
     """
+
+    is_informed = False
 
     def __init__(self, own: Any, arms: int) -> None:
         self.own, self.arms = own, arms

@@ -83,7 +83,7 @@ def late_update(learner: Record, arm: int, reward: float, context: Array, follow
 @inline
 def end_episode(learner: Record) -> None:
     credit = to_unit(learner, learner.total / max(learner.choices, 1))
-    for back in range(min(learner.choices, _HISTORY)):
+    for back in range(0 if learner.frozen else min(learner.choices, _HISTORY)):
         choice = (learner.choices - 1 - back) % _HISTORY
         values, arm = learner.q[learner.situations[choice]], learner.chosen[choice]
         values[arm] += learner.rate * (credit - values[arm])

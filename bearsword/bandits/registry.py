@@ -24,6 +24,7 @@ KINDS = {
     "memcon": "memcon:KIND",
     "history-original": "history_original:KIND",
     "history-credit": "history_credit:KIND",
+    "discovery": "discovery.learner:KIND",
     "default": "default.learner:KIND",
     "ppo": "ppo:KIND",
 }

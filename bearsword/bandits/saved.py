@@ -1,13 +1,13 @@
 """A built-in learner as a JSON file of plain numbers, from which it can go on or another run can start warm.
 
-Version 2 added `features` and `progress`.
+Version 2 added `features` and `progress`. In version 1, `default` named the learner that is now `discovery`.
 """
 
 import math
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.bandits.features import USUAL_FEATURES, Assumed, Features
@@ -73,6 +73,12 @@ class SavedLearner(Trained):
         if kind not in KINDS:
             raise ValueError(f"{kind!r} is no built-in learner")
         return kind
+
+    @model_validator(mode="before")
+    @classmethod
+    def _renamed(cls, keys: Any) -> Any:
+        is_old = isinstance(keys, dict) and (keys.get("version"), keys.get("kind")) == (1, "default")
+        return keys | {"kind": "discovery"} if is_old else keys
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from bearsword.bandits.arms import ARM_COUNT
 from bearsword.bandits.features import USUAL_FEATURES, Assumed, Features
+from bearsword.bandits.informed import UNKNOWN_HOST, Host
 from bearsword.bandits.kind import MAX_ARMS, MAX_HOLD, ScaledSettings, Settings
 from bearsword.bandits.learner import Learner, Made, UserLearner
 from bearsword.bandits.progress import Progress, resume
@@ -55,7 +56,8 @@ class LearnerSpec:
         hold, arm_set, saved = options.hold, options.arm_set, None
         if options.warm_start is not None:
             saved = SavedLearner.read(options.warm_start)
-            if kind is not None and kind.casefold() != saved.kind:
+            # Trained further, a released `default` is saved under today's name for it.
+            if kind is not None and kind.casefold() not in (saved.kind, *["default"] * (saved.kind == "discovery")):
                 raise UserError(f"{options.warm_start} holds a {saved.kind!r} learner, not {kind!r}.")
             if arm_set not in (None, saved.arm_set):
                 raise UserError(f"{options.warm_start} was trained with arm_set {saved.arm_set!r}, not {arm_set!r}.")
@@ -84,18 +86,20 @@ class LearnerSpec:
     @property
     def code(self) -> list[str | None]:
         """Changes with the code that decides what it does."""
-        own = [] if self.user_class else [module_of(self.kind)]
-        return [code_version(Wrapped.__module__, __name__, *own), self.user_code]
+        if self.user_class:
+            return [code_version(Wrapped.__module__, __name__), self.user_code]
+        return [code_version(Wrapped.__module__, __name__, module_of(self.kind)), kind_named(self.kind).data]
 
     def arm_set_for(self, shape: tuple[int, ...]) -> ArmSet:
         return self.arm_set or ("factored" if self.kind == "history-original" and len(shape) > 1 else "joint")
 
-    def wrapped(self, shape: tuple[int, ...], seed: int, features: Features) -> Wrapped:
+    def wrapped(self, shape: tuple[int, ...], seed: int, features: Features, host: Host = UNKNOWN_HOST) -> Wrapped:
         arm_set = self.arm_set_for(shape)
         sizes = part_arms(arm_set, shape, features)
         if self.saved is not None:
             self.saved.require_fit(sizes, features)
-        parts = [self._part(arms, seed, part, features) for part, arms in enumerate(sizes)]
+        is_plain = self.hold == 1 and arm_set == "joint"
+        parts = [self._part(arms, seed, part, features, host if is_plain else None) for part, arms in enumerate(sizes)]
         return Wrapped(parts, math.prod(shape), seed, self.hold, arm_set, features)
 
     def check(self, shape: tuple[int, ...], features: Features) -> None:
@@ -104,15 +108,15 @@ class LearnerSpec:
         if self.user_class is None:
             self.wrapped(shape, 0, features)
 
-    def build(self, shape: tuple[int, ...], seed: int, features: Features | None = None) -> Made:
+    def build(self, shape: tuple[int, ...], seed: int, features: Features | None = None, host: Host = UNKNOWN_HOST) -> Made:
         if features is None and self.saved is not None:
             features = self.saved.features
         if features is None:
             features = Assumed(USUAL_FEATURES if math.prod(shape) == ARM_COUNT else ())
-        return self.wrapped(shape, seed, features).plainest()
+        return self.wrapped(shape, seed, features, host).plainest()
 
-    def resume(self, shape: tuple[int, ...], progress: Progress) -> Made:
-        bandit = replace(self, resumes=True, frozen=progress.frozen).build(shape, 0)
+    def resume(self, shape: tuple[int, ...], progress: Progress, host: Host = UNKNOWN_HOST) -> Made:
+        bandit = replace(self, resumes=True, frozen=progress.frozen).build(shape, 0, host=host)
         resume(bandit, progress)
         return bandit
 
@@ -120,12 +124,12 @@ class LearnerSpec:
     def _checked_settings(self) -> Settings:
         return kind_named(self.kind).settings(**self.settings)
 
-    def _part(self, arms: int, seed: int, part: int, features: Features) -> Part:
+    def _part(self, arms: int, seed: int, part: int, features: Features, host: Host | None) -> Part:
         if self.user_class is not None:
             own_seed = int(new_stream(seed, Purpose.LEARNER, part)[0]) % 2**32 if part else seed
             settings = _names_for(self.user_class, features) | self.settings
             return UserLearner(self.user_class(arms, own_seed, **settings), arms)
-        learner = Learner(self.kind, arms, seed, self._checked_settings, part, features)
+        learner = Learner(self.kind, arms, seed, self._checked_settings, part, features, host)
         if self.saved is not None:
             restore(learner, self.saved.parts[part])
             if learner.kind.carry_over is not None and not self.resumes:

@@ -10,7 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from bearsword.bandits.arms import ARM_COUNT, ARM_SHAPE, checked_choice
-from bearsword.bandits.default.rules import SCHEDULES as RULES
+from bearsword.bandits.default.plans import LASTING_READS
+from bearsword.bandits.discovery.rules import SCHEDULES as RULES
 from bearsword.bandits.features import Features, named_context, places_in, require
 from bearsword.bandits.learner import NO_CONTEXT, Learner, UserLearner, checked_context, checked_reward
 from bearsword.bandits.pending import Pending, Select, numbers_of
@@ -19,7 +20,7 @@ from bearsword.support.chance import Purpose, new_stream
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, entry
 
-ArmSet = Literal["joint", "factored", "rates", "periods", "rules"]
+ArmSet = Literal["joint", "factored", "rates", "periods", "rules", "plans"]
 Part = Learner | UserLearner
 
 # The levels of reading and of writing. An arm of the set is a pair of them.
@@ -31,6 +32,7 @@ _SCHEDULES = {
     "rates": [by_rates(*pair) for pair in product(*LEVELS["rates"])],
     "periods": [by_periods(*pair) for pair in product(*LEVELS["periods"])],
     "rules": RULES,
+    "plans": [plan.schedule for plan in LASTING_READS],
 }
 
 
@@ -96,8 +98,8 @@ class Wrapped:
     def select(self, context: Any = None) -> int:
         # Taken first, and copied, since a user's learner may change the one that it is given.
         watched = NO_CONTEXT
-        if self.arm_set == "rules":
-            watched = named_context(checked_context(context).copy(), self.features, "arm_set 'rules'", needed=True)
+        if self.arm_set in ("rules", "plans"):
+            watched = named_context(checked_context(context).copy(), self.features, f"arm_set {self.arm_set!r}", needed=True)
         kept = _kept(context)
         if self.turn % self.hold == 0:
             choice = 0

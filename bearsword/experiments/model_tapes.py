@@ -17,7 +17,7 @@ from bearsword.experiments.results.csv_text import Row, cell, read_rows
 from bearsword.experiments.results.rows import GroupRows
 from bearsword.experiments.running.jobs import OK, Job, RunResult
 from bearsword.experiments.running.models.run import Earlier, ModelRun
-from bearsword.experiments.running.models.shelf import Shelf, digest_of, makes_the_same_calls, tape_facts, turns_on
+from bearsword.experiments.running.models.shelf import Shelf, digest_of, makes_the_same_calls, tape_facts, turns_on, with_todays_learners
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, replacing, require_ours
 from bearsword.support.yamlfile import read_yaml
@@ -156,7 +156,7 @@ def _run_facts(path: Path) -> Event:
         raise UserError(f"{path} is not from a sweep. Run the command or program that wrote it again: that replays it.")
     if missing := {"labels", "seed", "turns", "agent", "scenario", "bandit"} - facts.keys():
         raise UserError(f"{path} is damaged: its header lacks {min(missing)!r}.")
-    return facts | {"turns": _length(path, facts)}
+    return with_todays_learners(facts) | {"turns": _length(path, facts)}
 
 
 def _length(path: Path, facts: Event) -> int:

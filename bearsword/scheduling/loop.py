@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bearsword.bandits import Bandit
+from bearsword.bandits.informed import CLUES, Hearing
 from bearsword.bandits.registry import KINDS, kind_named, module_of
 from bearsword.bandits.schedules import SCHEDULE, scheduled_arm
 from bearsword.bandits.wrapping import Wrapped
 from bearsword.scheduling.decisions import Decisions
 from bearsword.scheduling.play import RESET, CompiledPlay, Play, Result
-from bearsword.support.kernels import Array, bind, direct, record, type_of
+from bearsword.support.kernels import Array, Record, bind, direct, inline, record, type_of
 
 STRETCH = 32_768
 
@@ -49,6 +50,9 @@ def python_run(
     decisions, observation = Decisions(bandit), np.empty(play.width, np.float32)
     play.start(seed)
     play.advance(RESET, observation)
+    hear = bandit.hear if isinstance(bandit, Hearing) and bandit.is_informed else None
+    if hear:
+        hear(play.clues)
     for start in range(0, turns, stretch):
         log, seen = [], []
         for _ in range(min(stretch, turns - start)):
@@ -59,10 +63,14 @@ def python_run(
             observation = np.empty(play.width, np.float32)  # The learner may keep or change the one that it was given.
             reward, won, cut_off, reads, writes, facts = play.advance(arm, observation)
             ended = won or cut_off
+            if hear:
+                hear(play.clues)
             decisions.credit(reward, ends_episode=ended)
             log.append((reward, probability, arm, reads, writes, won, ended, facts))
             if ended:
                 play.advance(RESET, observation)
+                if hear:
+                    hear(play.clues)
         yield Stretch(np.array(log, turn_record(play.fact_count)), np.array(seen, np.float32))
 
 
@@ -83,7 +91,7 @@ def compiled_run(
             np.empty(length, turn_record(play.fact_count)),
             np.empty((length * detailed, play.width), np.float32),
         )
-        take_turns(play.state, observation, parts, block, bandit.schedules, bandit.stream, log, seen)
+        take_turns(play.state, play.clues, observation, parts, block, bandit.schedules, bandit.stream, log, seen)
         yield Stretch(log, seen)
 
 
@@ -94,7 +102,7 @@ def compiled_loop(name: str, play: CompiledPlay) -> Callable[..., None]:
     """The learner is compiled into the loop. The task, which is far larger, is compiled once and called."""
     if (name, type(play)) not in _loops:
         state, turn = kind_named(name).state, turn_record(play.fact_count)
-        arrays = [np.zeros(0, dtype) for dtype in (np.float32, state, BLOCK, SCHEDULE, np.uint64, turn)]
+        arrays = [np.zeros(0, dtype) for dtype in (CLUES, np.float32, state, BLOCK, SCHEDULE, np.uint64, turn)]
         types = type_of(play.pointer, play.state, *arrays, np.zeros((1, 1), np.float32))
         _loops[name, type(play)] = partial(direct(loop_kernel(name, type(play)), types), play.pointer)
     return _loops[name, type(play)]
@@ -104,6 +112,7 @@ def compiled_loop(name: str, play: CompiledPlay) -> Callable[..., None]:
 def loop_kernel(name: str, play: type) -> Callable[..., None]:
     kind = kind_named(name)
     kernels: dict[str, Any] = {"select": kind.select, "update": kind.update, "end_episode": kind.end_episode}
+    kernels["hear"] = kind.informed.hear if kind.informed else _ignore_clues
     # Kinds that share their kernels, as the schedules do, share a compiled loop too.
     first = next(other for other in KINDS if module_of(other) == module_of(name))
     return bind(_take_turns, f"{first}_{play.__name__}", nogil=True, **kernels)
@@ -113,11 +122,18 @@ def loop_kernel(name: str, play: type) -> Callable[..., None]:
 select: Callable[..., int]
 update: Callable[..., None]
 end_episode: Callable[..., None]
+hear: Callable[..., None]
+
+
+@inline
+def _ignore_clues(learner: Record, clues: Record) -> None:
+    pass
 
 
 def _take_turns(
     advance: Callable[[Any, int, Array], Result],
     state: Any,
+    clues: Array,
     observation: Array,
     parts: Array,
     blocks: Array,
@@ -130,6 +146,7 @@ def _take_turns(
     block = blocks[0]
     if block.turn == 0:
         advance(state, RESET, observation)
+        hear(parts[0], clues[0])
     for index in range(len(log)):
         turn = log[index]
         for feature in range(len(observation) if len(seen) else 0):
@@ -143,6 +160,7 @@ def _take_turns(
             arm = scheduled_arm(schedules[block.choice], block.turn, stream, observation, parts[0].places)
             turn.probability = math.nan
         turn.reward, turn.won, cut_off, turn.reads, turn.writes, facts = advance(state, arm, observation)
+        hear(parts[0], clues[0])
         turn.arm, turn.ended = arm, turn.won | cut_off
         for fact in range(len(facts)):
             turn.facts[fact] = facts[fact]
@@ -157,7 +175,8 @@ def _take_turns(
                     update(parts[part], choice, mean)
             block.held, block.total = 0, 0.0
         if turn.ended:
-            for part in range(0 if parts[0].frozen else len(parts)):
+            for part in range(len(parts)):
                 end_episode(parts[part])
             if len(observation):  # A task that shows nothing has nothing to reset.
                 advance(state, RESET, observation)
+                hear(parts[0], clues[0])

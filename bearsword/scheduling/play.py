@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from bearsword.bandits.informed import CLUES
 from bearsword.support.kernels import Array, HoldsEntries, direct, pointer_to, type_of
 
 RESET = -1
@@ -18,6 +19,7 @@ Result = tuple[float, bool, bool, int, int, tuple[float, ...]]
 Facts are whatever else the task records of a turn, for its own columns.
 """
 NO_FACTS = (0.0,)  # A kernel cannot index an empty tuple.
+_NO_CLUES = np.zeros(1, CLUES)
 
 
 class Play(ABC):
@@ -34,6 +36,11 @@ class Play(ABC):
     @abstractmethod
     def advance(self, arm: int, observation: Array) -> Result:
         """Take a turn with the arm's forced steps, or `RESET`. Write what comes next into `observation`."""
+
+    @property
+    def clues(self) -> Array:
+        """One record of `CLUES`, as of the last `advance`. A compiled play keeps the same array up to date."""
+        return _NO_CLUES
 
     def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
         """For Gymnasium."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from bearsword.bandits.arms import FORCED, Write
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.kernels import Array, Record, inline, record
 
@@ -31,6 +32,12 @@ class Prices(CheckedKeys):
     def prices(self) -> Array:
         own = (self.read_cost, self.append_cost, self.summary_cost)
         return np.array([(self.op_cost, *(0 if price is None else price - self.op_cost for price in own))], PRICES)
+
+    def costs(self, *, one_search: bool = False) -> tuple[float, ...]:
+        """Of each arm. With `one_search`, an arm's reads are one search that goes deeper."""
+        prices = self.prices().view(np.recarray)[0]
+        steps = [(min(reads, 1) if one_search else reads, write) for reads, write in FORCED.tolist()]
+        return tuple(charge(prices, reads, write > 0, write == Write.SUMMARY) for reads, write in steps)
 
 
 @inline

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.bandits.features import Features
+from bearsword.bandits.informed import UNKNOWN_HOST, Host
 from bearsword.scheduling.play import NO_FACTS, Play
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.kernels import Array
@@ -180,6 +181,11 @@ class Scenario(CheckedKeys):
     @abstractmethod
     def features(self) -> Features:
         """The names of the numbers in an observation."""
+
+    @property
+    def host(self) -> Host:
+        """What a learner may know of its memory beforehand."""
+        return UNKNOWN_HOST
 
     @abstractmethod
     def play(self, agent: Any = None, turns: int | None = None) -> Play:

@@ -12,7 +12,7 @@ from bearsword import bandits
 from bearsword.bandits import pending
 from bearsword.tasks.maze.features import Feature
 
-FIRST_TRY_EACH_ARM = ["epsilon-greedy", "ucb1", "kl-ucb", "thompson", "linucb", "lin-thompson", "memcon", "default"]
+FIRST_TRY_EACH_ARM = ["epsilon-greedy", "ucb1", "kl-ucb", "thompson", "linucb", "lin-thompson", "memcon", "default", "discovery"]
 
 
 def learned(learner):
@@ -74,8 +74,8 @@ def test_contexts_are_learned_from_batches_even_in_a_reused_array(kind, keys):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_default_pairs_a_late_reward_with_its_rule_and_with_what_came_of_its_turn(contexts, order):
-    learner, turns, rules = bandits.make("default"), [], []
+def test_discovery_pairs_a_late_reward_with_its_rule_and_with_what_came_of_its_turn(contexts, order):
+    learner, turns, rules = bandits.make("discovery"), [], []
     for context in contexts[:200]:
         turns.append((learner.select(context), 2.0 - context[Feature.BEEN_HERE], context))
         rules.append(learner.trial["rule"])

@@ -63,7 +63,7 @@ def test_a_frozen_learner_stays_frozen(tmp_path):
     assert not bandits.load(tmp_path / "a.json", frozen=False).frozen
 
 
-@pytest.mark.parametrize("kind", ["thompson", "default", "memcon"])
+@pytest.mark.parametrize("kind", ["thompson", "default", "discovery", "memcon"])
 def test_a_warm_start_takes_only_what_was_learned(tmp_path, contexts, kind):
     learner, new, old = bandits.make(kind, hold=2), tmp_path / "new.json", tmp_path / "old.json"
     play(learner, contexts[:301], [], 3)
@@ -92,8 +92,10 @@ def test_save_leaves_a_strangers_file_alone(tmp_path):
 @pytest.mark.parametrize(
     ("kind", "field", "value"),
     [
-        ("default", "trial.rule", 99),
-        ("default", "leader", -1),
+        ("discovery", "trial.rule", 99),
+        ("discovery", "leader", -1),
+        ("default", "thread.plan", 99),
+        ("default", "tickets.cues", [[9000]]),
         ("linucb", "size", 97),
         ("memcon", "situation", 16),
         ("memcon", "situations", [0, 16]),

@@ -16,8 +16,9 @@ from bearsword import run_sweep
 ROOT = Path(__file__).parents[2]
 HASHES = Path(__file__).with_name("golden.json")
 
+DISCOVERY = {"kind": "discovery", "name": "default"}
 KINDS = ["uniform", "fixed", "rates", "periods", "rule", "epsilon-greedy", "ucb1", "kl-ucb", "thompson"]
-KINDS += ["thompson-beta", "exp3", "linucb", "lin-thompson", "memcon", "history-original", "history-credit", "default"]
+KINDS += ["thompson-beta", "exp3", "linucb", "lin-thompson", "memcon", "history-original", "history-credit", DISCOVERY]
 MAZES = ["classic", "large", "large-map", "small-notes", "unreliable", "distracting", "no-need", "shrinking"]
 MAZES += ["goal-only", "irregular", "nearly-free", "tiny-context", "poor-summaries", "branched"]
 OWN_LEARNER = "examples.explore_first:ExploreFirst"
@@ -30,13 +31,13 @@ PLAIN = {"name": "plain", "means": [0.2, 0.7, 0.5]}
 CHANGING = {"base": "large", "change_turn": 150, "later_context": 3, "reward": ["Original", "goal"]}
 SWEEPS = {
     "learners": {"scenarios": ["classic", PLAIN, "irregular"], "bandits": [*KINDS, *WRAPPED]},
-    "scenarios": {"scenarios": [*MAZES, CHANGING], "bandits": ["default", "ucb1"]},
+    "scenarios": {"scenarios": [*MAZES, CHANGING], "bandits": [DISCOVERY, "ucb1"]},
     "scores": {"scenarios": [{"base": "shrinking", "change_turn": 150}], "bandits": ["ucb1", "rule"], "scores": True},
     "plain": {"scenarios": [PLAIN], "bandits": ["ucb1", OWN_LEARNER]},
-    "agents": {"agent": ["scripted", "examples.trail_agent:TrailAgent"], "bandits": ["default", OWN_LEARNER]},
+    "agents": {"agent": ["scripted", "examples.trail_agent:TrailAgent"], "bandits": [DISCOVERY, OWN_LEARNER]},
     "mock": {
         "agent": {"model": "mock", "force": ["prompt", "inject", "branch"], "quiz": True, "overflow": "summarise"},
-        "bandits": ["default", "uniform", "workflow:main", "self", "configs/workflows/learned.yaml"],
+        "bandits": [DISCOVERY, "uniform", "workflow:main", "self", "configs/workflows/learned.yaml"],
         "scenarios": [{"base": "classic", "episode_turns": 15}],
         "turns": 20,
     },

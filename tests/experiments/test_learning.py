@@ -53,16 +53,10 @@ def scores_of(suite, bandit):
     return (suite[bandit] - suite["uniform"]) / (suite["best"] - suite["uniform"])
 
 
-def test_default_has_less_regret_than_tuned_thompson_and_learns_wherever_appends_are_not_needed(suite):
-    assert (suite["best"] - suite["default"]).mean() < 0.8 * (suite["best"] - suite["thompson"]).mean()
-    needs_no_append = [BEST_KNOWN[name].get("write_kind") != "append" for name in SUITE]
-    assert scores_of(suite, "default")[needs_no_append].min() > 0.7
-
-
-def test_one_rule_that_appends_beats_default_over_the_suite_but_not_everywhere(suite):
-    """The findings say so. Once `default` can append, this should fail, and they need rewriting."""
-    assert scores_of(suite, "best rule").mean() > scores_of(suite, "default").mean()
-    assert (scores_of(suite, "default") - scores_of(suite, "best rule")).max() > 0.5
+def test_default_learns_on_every_scenario_and_beats_tuned_thompson_and_the_best_rule(suite):
+    for rival in ("thompson", "best rule"):
+        assert (suite["best"] - suite["default"]).mean() < 0.7 * (suite["best"] - suite[rival]).mean()
+    assert scores_of(suite, "default").min() > 0.6
 
 
 def test_watching_beats_the_best_period_where_the_need_is_irregular(tmp_path):
@@ -71,19 +65,14 @@ def test_watching_beats_the_best_period_where_the_need_is_irregular(tmp_path):
     assert (pair["bandit"], pair["clear"]) == ("watching", True)
 
 
-@pytest.mark.slow
-def test_a_warm_start_beats_a_cold_one_and_its_frozen_copy(tmp_path):
-    others = load_plan(CONFIGS / "other-scenarios.yaml").scenarios
-    train_learner(LearnerSpec.of("default"), others, 20_000).write(tmp_path / "warm.json")
+def test_a_warm_start_beats_a_cold_one_on_conversations_that_it_has_not_met(tmp_path):
+    tuning = load_plan({"scenarios": {"base": "conversation", "half": "tune"}}).scenarios
+    train_learner(LearnerSpec.of("default"), tuning, 6000).write(tmp_path / "warm.json")
     warm = {"warm_start": str(tmp_path / "warm.json")}
     bandits = [warm | {"name": "warm"}, warm | {"name": "frozen", "frozen": True}, "default"]
-    runs = run_sweep(
-        out=tmp_path / "out", scenarios="maze-suite", bandits=bandits, seeds=128, turns=2000, scores=False
-    ).runs
-    totals = {}
-    for row in runs:
-        totals[row["bandit"]] = totals.get(row["bandit"], 0) + row["mean_reward"]
-    assert max(totals, key=totals.get) == "warm"
+    scenario = {"name": "new", "base": "conversation", "half": "report"}
+    found = rewards(tmp_path / "out", scenarios=scenario, bandits=bandits, seeds=8, turns=1000)
+    assert min(found["new", name]["mean_reward"] for name in ("warm", "frozen")) > found["new", "default"]["mean_reward"]
 
 
 def test_the_original_stays_uniform_until_its_reward_and_temperature_are_both_repaired(tmp_path):

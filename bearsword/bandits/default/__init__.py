@@ -1,3 +1,3 @@
 """Our own learner. `learner.py` says how it works."""
 
-__all__ = ["rules"]
+__all__ = ["plans"]

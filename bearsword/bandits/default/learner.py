@@ -1,14 +1,13 @@
-"""`default`: optimism over rules that watch the observation, judged by a quieter signal than the reward.
+"""`default`: one learner for every task. It sees only what a live host sees.
 
-- Its arms are rules such as "read twice when the last read has left the context; summarise just before that".
-- It keeps to one rule for a whole episode, since a write pays only at a later read.
-- Luck swamps the reward, but how often a turn finds a new cell is steadier. A rule's value is
-  worth x discovery - cost x operations, with both prices learned from the rewards, plus whatever of its rewards that
-  leaves unexplained. Where discovery has nothing to do with the reward, that last part takes over.
-- It tries the rule with the highest upper bound, and gives up a trial that has long found nothing.
-- It starts afresh when the context's size changes.
+- It keeps to one plan for a whole conversation, since a write pays only at a later read (`plans`), and tries the plan
+  with the highest upper bound (`trials`).
+- Where reads stay in the context, its first guess at each plan comes from generated tasks (`experience`).
+- Where they last one turn, it learns which turns need one (`need`) and which messages are worth saving (`credit`). Those
+  two take the turn's decisions, and give the guess (`gate`). It starts by reading and saving everything.
+- It tries plans afresh when the prices or the context's size change, or when rewards drift.
 
-Without the twelve arms, or on a task that lacks `been_here` or `episode_time`, it is plain Thompson sampling.
+Without the twelve arms and the memory's features, or under `hold` or an `arm_set`, it is plain Thompson sampling.
 """
 
 import math
@@ -16,263 +15,257 @@ import math
 import numpy as np
 
 from bearsword.bandits import thompson
-from bearsword.bandits.arms import ARM_COUNT, FORCED
-from bearsword.bandits.default.prices import FIRST_COST, FIRST_WORTH, PRICES, add_turn, estimate
-from bearsword.bandits.default.rules import FIRST_COVARIANCE, FIRST_MEAN, RULE_COUNT, RULES
-from bearsword.bandits.features import feature
-from bearsword.bandits.kind import MAX_COUNT, MEANS, Kind, add_to_means, highest, learner_record
+from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
+from bearsword.bandits.default import credit, cues, experience, gate, need, trials
+from bearsword.bandits.default.plans import MOST_PLANS, PASSING_READS, PLAN_COUNTS, PLANS, Store
+from bearsword.bandits.features import MEMORY_FEATURES, Features, feature
+from bearsword.bandits.informed import CLUES, MAX_RECALLED, MAX_WORDS, Host, Informed
+from bearsword.bandits.kind import MAX_COUNT, MEANS, Kind, add_to_means, learner_record
 from bearsword.bandits.schedules import scheduled_arm
-from bearsword.support.kernels import Array, Record, inline, kernel, record
+from bearsword.support.chance import uniform
+from bearsword.support.kernels import Array, Record, inline, kernel, record, whole
 
-_SHORTEST_TRIAL, _LONGEST_TRIAL = 30, 400
-_STUCK_TURNS = 80  # A trial is given up after this many turns with no new cell,
-_STUCK_PENALTY = 70  # and is counted as if it had found none for this many more.
-_DISCOVERY_NOISE, _OPERATIONS_NOISE, _REWARD_NOISE = 1.3, 0.1, 4.0  # Variances of a mean, times its turns.
-_LEAST_UNEXPLAINED = 0.03**2
-_WORTH_AT_MARGIN = 1.2  # A further new cell is worth more than the average one: some lie in episodes never won.
-_OPTIMISM, _OPTIMISM_FADES = 3.2, 2_000
-_WARM_PATIENCE = 6_000  # A warm start explores only as its run proves long enough to repay that.
-_FIRST_BELIEF_WEIGHT = 2.0  # In scenarios, against those that it was trained on.
+SAFE_TURNS = 500
+"""Until this many rewards have come, it appends every message,"""
+_SAFE_SUCCESSES = 20
+"""and reads on every turn, unless this many turns have gone well."""
+_SAFE_PLAN = next(number for number, plan in enumerate(PASSING_READS) if plan.gated and plan.store == Store.MESSAGES)
+_LONGEST_TRIALS = (1000, 400)  # By whether reads stay. Notes from under the last plan blur a trial of the next.
+_USUAL_PRICE = 0.02
+_TICKETS = 2048
+_WRITES = len(Write)
 
-_VECTOR = (np.float64, (2 * RULE_COUNT,))
-_MATRIX = (np.float64, (2 * RULE_COUNT, 2 * RULE_COUNT))
-_PAIR = (np.float64, (2,))
-_PER_RULE = (np.float64, (RULE_COUNT,))
-_TRIAL = record(rule=np.int64, turns=np.int64, found=np.float64, operations=np.float64, stuck=np.int64, fair=np.bool_)
-_TOTALS = record(turns=_PER_RULE, found=_PER_RULE, operations=_PER_RULE, reward=_PER_RULE)
+THREAD = record(plan=np.int64, turn=np.int64, turns_left=np.int64, situation=np.float64)
+TICKET = record(
+    plan=np.uint8, arm=np.uint8, grade=np.uint8, read_chances=(np.float32, (gate.DEPTHS,)), **cues.TICKET_FIELDS
+)
 
 _LEARNED = {
-    "belief": _VECTOR,
-    "doubt": _MATRIX,
-    "price_estimates": _PAIR,
-    "trials": np.float64,
-    # Sums over the scenarios that it was trained on before this one.
-    "scenarios": np.float64,
-    "belief_sum": _VECTOR,
-    "moment_sum": _MATRIX,
-    "price_sum": _PAIR,
+    "situation": np.float64,
+    "exchange_share": np.float64,  # Of the context.
+    "rewarded": np.float64,
+    "successes": np.float64,
+    **trials.FIELDS,
+    **gate.FIELDS,
     **MEANS,
+    **need.FIELDS,
+    **credit.FIELDS,
 }
 _STATE = learner_record(
     spread=np.float64,
+    has_memory=np.bool_,
+    steps_stay=np.bool_,
+    knows_prices=np.bool_,
+    has_guess=np.bool_,
+    costs=(np.float64, (ARM_COUNT,)),
+    host_mark=np.float64,
+    # `select` and `update` follow one conversation at a time, and keep its thread and its last tickets here.
     watching=np.bool_,
     turn=np.int64,
-    context_size=np.float32,
-    leader=np.int64,
-    unseen=np.bool_,  # Whether the last turn's reward still waits for its observation.
-    last_operations=np.float64,
-    last_reward=np.float64,
-    trial=_TRIAL,
-    totals=_TOTALS,
-    prices=PRICES,
-    price_guesses=_PAIR,
-    first_belief=_VECTOR,
-    first_doubt=_MATRIX,
-    gain=_VECTOR,
-    rule_values=_PER_RULE,
+    thread=THREAD,
+    clues=CLUES,
+    recalled=(np.int64, (MAX_RECALLED,)),
+    **cues.FIELDS,
+    **trials.WORKING_FIELDS,
     **_LEARNED,
+    tickets=(TICKET, (_TICKETS + 1,)),
 )
 
 
-class DefaultSettings(thompson.ThompsonSettings):
-    def apply(self, state: Array) -> None:
-        super().apply(state)
-        _start_from(state, FIRST_MEAN, FIRST_COVARIANCE, np.array([FIRST_COST, FIRST_WORTH]))
-
-
-def _start_from(state: Array, belief: Array, doubt: Array, prices: Array) -> None:
-    state["belief"] = state["first_belief"] = belief
-    state["doubt"] = state["first_doubt"] = doubt
-    state["price_estimates"] = state["price_guesses"] = prices
-
-
-def carry_over(state: Array) -> None:
-    """Expect a new scenario to be like those before it, and to differ from them as they did from each other."""
-    saved = state[0]
-    if saved["trials"]:
-        saved["scenarios"] += 1
-        saved["belief_sum"] += saved["belief"]
-        saved["moment_sum"] += np.outer(saved["belief"], saved["belief"]) + saved["doubt"]
-        saved["price_sum"] += saved["price_estimates"]
-        saved["trials"] = 0
-    if count := saved["scenarios"]:
-        mean = saved["belief_sum"] / count
-        scatter = saved["moment_sum"] - count * np.outer(mean, mean) + _FIRST_BELIEF_WEIGHT * FIRST_COVARIANCE
-        _start_from(state, mean, scatter / (count + _FIRST_BELIEF_WEIGHT), saved["price_sum"] / count)
+def meet(state: Array, features: Features, host: Host) -> bool:
+    if state["arms"][0] != ARM_COUNT or not set(MEMORY_FEATURES) <= set(features):
+        return False
+    steps_stay = "text_length" not in features if host.steps_stay is None else host.steps_stay
+    costs = np.array(host.costs) if host.costs else _USUAL_PRICE * (FORCED[:, 0] + (FORCED[:, 1] > 0))
+    state["has_memory"], state["steps_stay"], state["knows_prices"] = True, steps_stay, host.costs is not None
+    state["costs"], state["host_mark"] = costs, math.fsum(costs * np.sqrt(np.arange(ARM_COUNT))) + math.pi * steps_stay
+    cues.meet_features(state, features)
+    return True
 
 
 @inline
-def _can_watch(learner: Record, context: Array) -> bool:
-    at = learner.places
-    least = min(at.been_here, at.episode_time, at.context_size, at.read_held, at.unsaved, at.notes, at.since_read)
-    return bool(least >= 0 and len(context) > 0 and learner.arms == ARM_COUNT)
+def decide(learner: Record, thread: Record, context: Array, words: Array, has_words: bool, ticket: Record) -> int:
+    situation = learner.host_mark + math.e * feature(context, learner.places.context_size)
+    if thread.turns_left <= 0 or thread.situation != situation:
+        _begin_trial(learner, thread, context, situation)
+    plan = PLANS[whole(learner.steps_stay), thread.plan]
+    arm = scheduled_arm(plan.schedule, thread.turn, learner.stream, context, learner.places)
+    for reads in range(gate.DEPTHS):
+        ticket.read_chances[reads] = reads == FORCED[arm, 0]
+    ticket.plan, ticket.cue_count = thread.plan, 0
+    if not learner.steps_stay:
+        cues.find_cues(learner, context, words, has_words, thread.turn == 0, ticket)
+        arm = _decide_turn(learner, thread, context, ticket, arm)
+    ticket.arm = arm
+    thread.turn += 1
+    thread.turns_left -= 1
+    return arm
+
+
+@kernel
+def _begin_trial(learner: Record, thread: Record, context: Array, situation: float) -> None:
+    at, stay = learner.places, whole(learner.steps_stay)
+    if learner.situation != situation:
+        learner.situation, learner.has_guess, learner.exchange_share = situation, False, 1.0
+        trials.forget_trials(learner)
+    if stay and not learner.has_guess:
+        price = learner.costs[_WRITES] if learner.knows_prices else math.nan
+        has_notes = thread.turn == 0 and feature(context, at.notes) > 0.0
+        experience.guess_from_experience(learner, feature(context, at.context_size), has_notes, price)
+        learner.has_guess = True
+    thread.situation, thread.turns_left = situation, _LONGEST_TRIALS[stay]
+    if not stay and learner.rewarded < SAFE_TURNS:
+        thread.plan, thread.turns_left = _SAFE_PLAN, max(SAFE_TURNS - int(learner.rewarded), 10)
+        return
+    if not stay:
+        _note_context(learner, context)
+        gate.guess_from_prospects(learner)
+    thread.plan = trials.next_plan(learner, PLAN_COUNTS[stay])
+
+
+@inline
+def _note_context(learner: Record, context: Array) -> None:
+    """The feature for the context's size has a cap. The smallest share of it that is ever unsaved has none."""
+    unsaved = feature(context, learner.places.unsaved)
+    if unsaved > 0.0:
+        learner.exchange_share = min(learner.exchange_share, unsaved)
+
+
+@kernel
+def _decide_turn(learner: Record, thread: Record, context: Array, ticket: Record, scheduled: int) -> int:
+    plan, reads, write = PLANS[0, thread.plan], FORCED[scheduled, 0], FORCED[scheduled, 1]
+    outlook, ticket.grade = need.outlook_of(learner, ticket), credit.grade_of(learner, ticket)
+    if not learner.frozen:
+        _note_context(learner, context)
+        gate.count_prospects(learner, outlook)
+        learner.grade_credit[ticket.grade, credit.TURNS] += 1.0
+    if plan.gated and (learner.rewarded >= SAFE_TURNS or learner.successes >= _SAFE_SUCCESSES):
+        reads = gate.draw_reads(learner, outlook, plan.store, ticket.read_chances)
+    if plan.store == Store.PICKED and uniform(learner.stream) >= gate.append_chance(learner, ticket.grade):
+        write = Write.NONE.value
+    return int(_WRITES * reads + write)
+
+
+@inline
+def learn(learner: Record, ticket: Record, reward: float, charge: float, tickets: Array, recalled: Array) -> None:
+    if ticket.cue_count:
+        _learn_turn(learner, ticket, reward, charge, tickets, recalled)
+    _add_reward(learner, ticket.plan, reward - charge, 1.0)
+
+
+@kernel
+def _learn_turn(learner: Record, ticket: Record, reward: float, charge: float, tickets: Array, recalled: Array) -> None:
+    reads = FORCED[ticket.arm, 0]
+    gain = need.learn_need(learner, ticket, PLANS[0, ticket.plan].store, reads, reward)
+    learner.rewarded += 1.0
+    learner.successes += reward > learner.gross[0] or need.to_share(learner, reward) > 0.5
+    gate.add_to_recent(learner.gross, reward, 1.0)
+    if reads:
+        gate.add_to_recent(learner.surcharges[reads], charge - learner.costs[ticket.arm], 1.0)
+    if FORCED[ticket.arm, 1] == Write.APPEND:
+        credit.count_append(learner, ticket)
+    if reads and gain > 0.0:
+        credit.share_credit(learner, gain, tickets, recalled)
+
+
+@inline
+def _add_reward(learner: Record, plan: int, reward: float, turns: float) -> None:
+    if trials.add_reward(learner, plan, reward, turns):
+        trials.forget_trials(learner)
+        need.reopen_need(learner)
+
+
+@inline
+def finish(learner: Record, thread: Record, reward: float) -> None:
+    if reward and thread.turn and not learner.frozen:
+        gate.add_to_recent(learner.gross, reward, 0.0)
+        _add_reward(learner, thread.plan, reward, 0.0)
+    thread.turn = thread.turns_left = 0
+
+
+@inline
+def hear(learner: Record, clues: Record) -> None:
+    own = learner.clues
+    own.has_words, own.word_count, own.surcharge = clues.has_words, clues.word_count, clues.surcharge
+    own.recalled_count = clues.recalled_count
+    for place in range(clues.word_count):
+        own.words[place] = clues.words[place]
+    for place in range(clues.recalled_count):
+        own.recalled[place] = clues.recalled[place]
 
 
 @inline
 def select(learner: Record, context: Array) -> int:
-    learner.watching = _can_watch(learner, context)
+    learner.watching = learner.has_memory and len(context) > 0
     if not learner.watching:
         return thompson.select(learner, context)
-    trial = learner.trial
-    if learner.turn and not learner.frozen:
-        _advance_trial(learner, context)
-    if learner.unseen:
-        _add_result(learner, trial.rule, learner.last_operations, learner.last_reward, context)
-        learner.unseen = False
-    new_episode = feature(context, learner.places.episode_time) == 0.0
-    if learner.turn == 0 or feature(context, learner.places.context_size) != learner.context_size:
-        _start_afresh(learner, feature(context, learner.places.context_size))
-    elif trial.turns >= _LONGEST_TRIAL or (new_episode and (trial.turns >= _SHORTEST_TRIAL or not trial.fair)):
-        _end_trial(learner, 0)
-    elif trial.stuck >= _STUCK_TURNS and trial.rule != learner.leader:
-        _end_trial(learner, _STUCK_PENALTY)
+    clues, ticket = learner.clues, learner.tickets[learner.turn % _TICKETS]
     learner.turn += 1
-    arm = scheduled_arm(RULES[trial.rule], learner.turn - 1, learner.stream, context, learner.places)
-    learner.last_operations = _operations(arm)
-    return arm
+    return decide(learner, learner.thread, context, clues.words[: clues.word_count], clues.has_words, ticket)
 
 
 @inline
 def update(learner: Record, arm: int, reward: float) -> None:
-    if learner.watching and learner.arms == ARM_COUNT:
-        learner.unseen, learner.last_reward, learner.last_operations = True, reward, _operations(arm)
-    else:
+    if not learner.watching:
         add_to_means(learner, arm, reward)
+        return
+    clues, turn = learner.clues, learner.turn - 1
+    for place in range(clues.recalled_count):
+        age = clues.recalled[place]
+        learner.recalled[place] = (turn - age) % _TICKETS if 0 < age <= min(turn, _TICKETS - 1) else -1
+    ticket, charge = learner.tickets[turn % _TICKETS], learner.costs[arm] + clues.surcharge
+    ticket.arm = arm  # Its caller may have played another.
+    learn(learner, ticket, reward + charge, charge, learner.tickets, learner.recalled[: clues.recalled_count])
 
 
 @inline
-def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, rule: float) -> None:
-    """What came of a turn shows in the following context. It says nothing of a rule since the last fresh start."""
-    if not _can_watch(learner, context):
+def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, memo: float) -> None:
+    """A reward whose ticket is gone still counts for its plan."""
+    if not (learner.has_memory and len(context)):
         add_to_means(learner, arm, reward)
-    elif 0 <= rule < RULE_COUNT and feature(context, learner.places.context_size) == learner.context_size:
-        if len(following):
-            _add_result(learner, int(rule), _operations(arm), reward, following)
-        else:
-            update(learner, arm, reward)
+    elif 0 <= memo < learner.turn * MOST_PLANS:
+        turn, plan = divmod(int(memo), MOST_PLANS)
+        ticket, charge = learner.tickets[turn % _TICKETS if learner.turn - turn <= _TICKETS else _TICKETS], learner.costs[arm]
+        ticket.plan = plan
+        learn(learner, ticket, reward + charge, charge, learner.tickets, learner.recalled[:0])
 
 
 @inline
-def _operations(arm: int) -> float:
-    return float(FORCED[arm, 0] + (FORCED[arm, 1] > 0))
+def end_episode(learner: Record) -> None:
+    finish(learner, learner.thread, 0.0)
 
 
-@inline
-def _advance_trial(learner: Record, context: Array) -> None:
-    trial, operations = learner.trial, learner.last_operations
-    found = 1.0 - feature(context, learner.places.been_here)
-    trial.turns += 1
-    trial.found += found
-    trial.operations += operations
-    trial.stuck = 0 if found else trial.stuck + 1
-
-
-@inline
-def _add_result(learner: Record, rule: int, operations: float, reward: float, following: Array) -> None:
-    found, totals = 1.0 - feature(following, learner.places.been_here), learner.totals
-    blocked, moved = feature(following, learner.places.blocked) > 0.0, feature(following, learner.places.moved) > 0.0
-    add_turn(learner.prices, operations, reward, found, blocked, moved)
-    totals.turns[rule] += 1.0
-    totals.found[rule] += found
-    totals.operations[rule] += operations
-    totals.reward[rule] += reward
-
-
-@kernel
-def _start_afresh(learner: Record, context_size: float) -> None:
-    learner.context_size, totals = context_size, learner.totals
-    for row in range(2 * RULE_COUNT):
-        learner.belief[row] = learner.first_belief[row]
-        for column in range(2 * RULE_COUNT):
-            learner.doubt[row, column] = learner.first_doubt[row, column]
-    for rule in range(RULE_COUNT):
-        totals.turns[rule] = totals.found[rule] = totals.operations[rule] = totals.reward[rule] = 0.0
-    _begin_trial(learner, False)
-
-
-@kernel
-def _end_trial(learner: Record, penalty: int) -> None:
-    trial = learner.trial
-    if trial.fair:
-        turns = trial.turns + penalty
-        _observe(learner, trial.rule, trial.found / turns, _DISCOVERY_NOISE / min(turns, _LONGEST_TRIAL))
-        _observe(learner, RULE_COUNT + trial.rule, trial.operations / trial.turns, _OPERATIONS_NOISE / turns)
-        learner.trials += 1.0
-    _begin_trial(learner, penalty > 0)
-
-
-@kernel
-def _observe(learner: Record, index: int, value: float, noise: float) -> None:
-    """Kalman's update of the belief, from one noisy measurement of one of its numbers."""
-    variance, surprise = learner.doubt[index, index] + noise, value - learner.belief[index]
-    for row in range(2 * RULE_COUNT):
-        learner.gain[row] = learner.doubt[index, row]
-    for row in range(2 * RULE_COUNT):
-        share = learner.gain[row] / variance
-        learner.belief[row] += share * surprise
-        for column in range(2 * RULE_COUNT):
-            learner.doubt[row, column] -= share * learner.gain[column]
-
-
-@kernel
-def _begin_trial(learner: Record, rescue: bool) -> None:
-    """In a rescue, the leader finishes an episode that another rule got stuck in, and is not judged on it."""
-    cost, worth = estimate(learner.prices, learner.price_guesses)
-    learner.price_estimates[0], learner.price_estimates[1] = cost, worth
-    worth *= _WORTH_AT_MARGIN
-    unexplained = _value_rules(learner, cost, worth)
-    leader = learner.leader = highest(learner.rule_values, RULE_COUNT)
-    optimism = 0.0 if rescue or learner.frozen else _OPTIMISM / math.sqrt(1.0 + learner.turn / _OPTIMISM_FADES)
-    if learner.scenarios:
-        optimism *= learner.turn / (learner.turn + _WARM_PATIENCE)
-    for rule in range(RULE_COUNT):
-        # Doubt that a rule shares with the leader is no reason to try it.
-        own, leaders, doubt = RULE_COUNT + rule, RULE_COUNT + leader, learner.doubt
-        variance = worth**2 * (doubt[rule, rule] - doubt[rule, leader])
-        variance += cost**2 * (doubt[own, own] - doubt[own, leaders])
-        if unexplained > _LEAST_UNEXPLAINED:
-            variance += 1.0 / (1.0 / (unexplained - _LEAST_UNEXPLAINED) + learner.totals.turns[rule] / _REWARD_NOISE)
-        learner.rule_values[rule] += optimism * math.sqrt(max(variance, 0.0))
-    trial = learner.trial
-    trial.rule, trial.fair = highest(learner.rule_values, RULE_COUNT), not rescue
-    trial.turns = trial.stuck = 0
-    trial.found = trial.operations = 0.0
-
-
-@kernel
-def _value_rules(learner: Record, cost: float, worth: float) -> float:
-    """Fill `rule_values`. Return the variance, from rule to rule, of the reward that the prices do not explain."""
-    totals, residuals = learner.totals, learner.gain
-    turns = usual = 0.0
-    for rule in range(RULE_COUNT):
-        residuals[rule] = totals.reward[rule] + cost * totals.operations[rule] - worth * totals.found[rule]
-        turns, usual = turns + totals.turns[rule], usual + residuals[rule]
-    excess = 0.0
-    for rule in range(RULE_COUNT):
-        if totals.turns[rule]:
-            residuals[rule] -= usual * totals.turns[rule] / turns
-            excess += residuals[rule] ** 2 / totals.turns[rule] - 2.0 * _REWARD_NOISE
-    unexplained = max(excess / max(turns, 1.0), _LEAST_UNEXPLAINED)
-    for rule in range(RULE_COUNT):
-        modelled = worth * learner.belief[rule] - cost * learner.belief[RULE_COUNT + rule]
-        learner.rule_values[rule] = modelled + residuals[rule] / (totals.turns[rule] + _REWARD_NOISE / unexplained)
-    return unexplained
-
-
-def _rule_on_trial(learner: Record) -> float:
-    return float(learner["trial"]["rule"])
+def _last_ticket(learner: Record) -> float:
+    return float((learner["turn"] - 1) * MOST_PLANS + learner["thread"]["plan"])
 
 
 KIND = Kind(
     _STATE,
     select,
     update,
-    settings=DefaultSettings,
+    end_episode,
+    settings=thompson.ThompsonSettings,
     learned=(*_LEARNED,),
     contextual=True,
     watches=True,
-    carry_over=carry_over,
     late_update=late_update,
-    memo=_rule_on_trial,
-    limits={"leader": RULE_COUNT, "trial.rule": RULE_COUNT, "trial.turns": MAX_COUNT, "trial.stuck": MAX_COUNT},
+    memo=_last_ticket,
+    limits={
+        "salts": cues.SALTS,
+        "buckets": 2,
+        "thread.plan": MOST_PLANS,
+        "thread.turn": MAX_COUNT,
+        "thread.turns_left": MAX_COUNT,
+        "clues.word_count": MAX_WORDS + 1,
+        "clues.words": 2**16,
+        "clues.recalled_count": MAX_RECALLED + 1,
+        "clues.recalled": 2**31,
+        "tickets.plan": MOST_PLANS,
+        "tickets.arm": ARM_COUNT,
+        "tickets.grade": credit.GRADES,
+        "tickets.cue_count": cues.MAX_CUES + 1,
+        "tickets.cues": cues.CUES,
+    },
+    informed=Informed(THREAD, TICKET, meet, hear, decide, learn, finish),
+    data=experience.DIGEST,
 )

@@ -120,7 +120,8 @@ class Group:
         return self.bandit.spec.scaled_to(self.scenario.scenario.reward_range(self.bandit.spec.hold))
 
     def new_learner(self, seed: int) -> Wrapped:
-        return self.learner.wrapped(self.scenario.scenario.shape, seed, self.scenario.scenario.features)
+        scenario = self.scenario.scenario
+        return self.learner.wrapped(scenario.shape, seed, scenario.features, scenario.host)
 
     @cached_property
     def identity(self) -> dict[str, Any]:

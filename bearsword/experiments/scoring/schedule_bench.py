@@ -45,7 +45,7 @@ class Bench:
             )
             room = np.zeros(play.width, np.float32), np.zeros(1, BLOCK), np.zeros(1, np.uint64)
             logs = np.empty(self.turns, turn_record(play.fact_count)), np.empty((0, 0), np.float32)
-            task = play.pointer, play.state, play.seeding
+            task = play.pointer, play.state, play.clues, play.seeding
             _compiled_runs(type(play))(*task, self._uniform, schedules, first_seed, room, logs, sums, self._squares)
             return sums
         for seed, run_sums in enumerate(sums, start=first_seed):
@@ -89,6 +89,7 @@ take_turns: Callable[..., None]  # `bind` gives this name the compiled loop.
 def _take_runs(
     advance: Callable[[Any, int, Array], Result],
     state: Any,
+    clues: Array,
     seeding: Array,
     parts: Array,
     schedules: Array,
@@ -104,5 +105,5 @@ def _take_runs(
         seeding[0].seed, seeding[0].episodes, blocks[0].turn, blocks[0].hold = first_seed + run, 0, 0, 1
         restart(stream, first_seed + run, Purpose.SCHEDULE.value, 0)
         parts[0].stream[0] = stream[0]
-        take_turns(advance, state, observation, parts, blocks, schedules, stream, logs[0], logs[1])
+        take_turns(advance, state, clues, observation, parts, blocks, schedules, stream, logs[0], logs[1])
         _add_run(logs[0], sums[run], squares)

@@ -21,7 +21,7 @@ def train_learner(spec: LearnerSpec, scenarios: Sequence[NamedScenario], turns: 
     for run_seed, named in enumerate(scenarios, start=training_seed(seed)):
         scenario, length = named.scenario, named.scenario.run_length(turns)
         scaled = replace(spec, saved=saved).scaled_to(named.scenario.reward_range(spec.hold))
-        learner = scaled.wrapped(scenario.shape, run_seed, scenario.features)
+        learner = scaled.wrapped(scenario.shape, run_seed, scenario.features, scenario.host)
         for _ in run(scenario.play(turns=length), learner, run_seed, length):
             pass
         turns_before, names_before = (saved.training_turns, saved.trained_on) if saved else (0, [])

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bearsword.bandits.informed import MAX_WORDS
 from bearsword.memory.notes import MAX_TEXT, MAX_TITLE
 from bearsword.memory.ranking import terms
 from bearsword.memory.vectors import passages
-from bearsword.scheduling.text_features import TEXT_FEATURES, text_features
+from bearsword.scheduling.text_features import TEXT_FEATURES, reading_of
 from bearsword.support.kernels import Array, record
 from bearsword.tasks.conversation.data import Conversation, Fact, Message
 
@@ -30,6 +31,7 @@ ITEM = record(
 )
 TEXT = record(terms=SPAN, length=np.int32, tokens=np.int32, vectors=SPAN)
 TERM = record(term=np.int32, mentions=np.int32)
+WORDS = record(count=np.int16, codes=(np.uint16, (MAX_WORDS,)))
 
 Embed = Callable[[Sequence[str]], Array]
 
@@ -42,6 +44,8 @@ class Corpus(NamedTuple):
     terms: Array
     """Each text's distinct terms, in the order in which they first occur."""
     features: Array
+    words: Array
+    """With `features`, a row for each text that a turn shows."""
     vectors: Array
 
 
@@ -112,12 +116,17 @@ class _Builder:
                 pieces += [text] if title is None else passages(f"{title}\n{text}")
             spans = (first_term, len(counted)), (first_piece, len(pieces))
             texts.append((spans[0], len(found), tokens_of(title or "", text), spans[1]))
+        features, words = np.zeros((len(self._shown), len(TEXT_FEATURES)), np.float32), np.zeros(len(self._shown), WORDS)
+        counts, all_codes = words["count"], words["codes"]
+        for row, (values, codes) in enumerate(map(reading_of, self._shown)):
+            features[row], counts[row], all_codes[row, : len(codes)] = values, len(codes), codes
         return Corpus(
             talks,
             np.array(self._items, ITEM),
             np.array(self._evidence, np.int32),
             np.array(texts, TEXT),
             np.array(counted, TERM),
-            np.array(list(map(text_features, self._shown)), np.float32).reshape(-1, len(TEXT_FEATURES)),
+            features,
+            words,
             np.ascontiguousarray(embed(pieces), np.float32) if embed else np.zeros((0, 0), np.float32),
         )

@@ -47,6 +47,10 @@ class ModelConversations(ModelPlay):
     def start(self, seed: int) -> None:
         self._simulated.start(seed)
 
+    @property
+    def clues(self) -> Array:
+        return self._simulated.clues
+
     def info(self, facts: tuple[float, ...]) -> dict[str, float]:
         return self._simulated.info(facts)
 
@@ -63,6 +67,8 @@ class ModelConversations(ModelPlay):
         turn = self._talk.questions[item - self._first_question] if asked else self._talk.messages[arrived - 1]
         hits = self._searcher.ranked(turn.text, DEPTHS[reads], self._scenario.search) if reads else []
         found = [self._saved[hit.note.id] for hit in hits]
+        self.clues["recalled_count"] = len(hits)
+        self.clues["recalled"][0, : len(hits)] = [self._turn - self._written[hit.note.id] for hit in hits]
         answer = self._answer(turn, found, arrived) if isinstance(turn, Question) else _NOT_ASKED
         self._write(write, arrived)
         tokens = sum(tokens_of(*note_of(saved.source)) for saved in found)
@@ -84,6 +90,7 @@ class ModelConversations(ModelPlay):
         self._items = [*said, *map(Saved._make, summary_of(self._talk))]
         # A store of its own, in which no help note can be found.
         self._store, self._saved = NoteStore(), dict[int, Saved]()
+        self._written: dict[int, int] = {}
         self._searcher = Searcher(self._store, self.agent.embed, self.agent.settings.embedder_name)
 
     def _answer(self, question: Question, found: list[Saved], arrived: int) -> Answer:
@@ -135,7 +142,8 @@ class ModelConversations(ModelPlay):
                 self._save(Saved(Fact(line, evidence, source.time), evidence if own & words[nearest] else ()))
 
     def _save(self, saved: Saved) -> None:
-        self._saved[self._store.new(*note_of(saved.source)).id] = saved
+        note = self._store.new(*note_of(saved.source))
+        self._saved[note.id], self._written[note.id] = saved, self._turn
 
     def _in_context(self, arrived: int) -> list[Saved]:
         return self._items[max(arrived - self._scenario.context, 0) : arrived]

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from bearsword.bandits.features import Features
+from bearsword.bandits.informed import CLUES, Host
 from bearsword.memory.search import By
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.observer import COMMON_FEATURES
@@ -111,6 +112,10 @@ class ConversationScenario(Scenario, Prices):
     def features(self) -> Features:
         return COMMON_FEATURES
 
+    @property
+    def host(self) -> Host:
+        return Host(self.costs(one_search=True), steps_stay=False)
+
     def play(self, agent: Any = None, turns: int | None = None) -> SimulatedConversations:
         library = self.library(turns, None if self.search == "words" else self.embedder)
         return SimulatedConversations(self.simulation(library, self.search))
@@ -134,7 +139,8 @@ class ConversationScenario(Scenario, Prices):
         for key in ("token_cost", *TRAITS):
             assistant[key] = getattr(self, key)
         timeline = new_timeline(corpus, library.batch, self.summary_loss)
-        return Simulation(assistant, corpus, timeline, new_index(corpus, search))
+        notes = new_index(corpus, search)
+        return Simulation(assistant, corpus, timeline, notes, np.zeros_like(notes.items), np.zeros(1, CLUES))
 
     def run_length(self, turns: int) -> int:
         return min(turns, sum(self._lengths) if self._dataset else MOST_GENERATED_TURNS)

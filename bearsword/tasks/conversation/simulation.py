@@ -6,6 +6,7 @@ import numpy as np
 
 from bearsword.bandits.arms import FORCED, Write
 from bearsword.bandits.features import MEMORY_FEATURES
+from bearsword.bandits.informed import MAX_WORDS
 from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, observe_memory
 from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.play import RESET, CompiledPlay, Result
@@ -37,6 +38,9 @@ class Simulation(NamedTuple):
     corpus: Corpus
     timeline: Timeline
     notes: Index
+    written: Array
+    """The turn on which each note was."""
+    clues: Array
 
 
 class Answer(NamedTuple):
@@ -58,16 +62,17 @@ def advance_simulation(simulation: Simulation, arm: int, observation: Array) -> 
     if arm == RESET:
         _begin(simulation, observation)
         return 0.0, False, False, 0, 0, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    assistant, corpus, timeline, notes = simulation
+    assistant, corpus, timeline, notes, written, clues = simulation
     item, asked = corpus.items[timeline.turns[timeline.clock[0].turn]], is_question(timeline, corpus)
     reads, write = FORCED[arm, 0], FORCED[arm, 1]
     if assistant[0].told:
         reads, write = reads * asked, 0 if asked and write == Write.APPEND else write
     found = notes.rankings[0, : DEPTHS[reads]]
     found = found[: search(notes, corpus, corpus.texts[item.said], found) if reads else 0]
-    tokens = 0
+    tokens, clues[0].recalled_count = 0, len(found)
     for place in range(len(found)):
         tokens += corpus.texts[corpus.items[notes.items[found[place].note]].note].tokens
+        clues[0].recalled[place] = timeline.clock[0].turn - written[found[place].note]
     answer = _answer(simulation, item, found) if asked else Answer(0.0, 0.0, 0)
     take_write(simulation, write)
     return finish_turn(simulation, reads > 0, write, notes.shelf[0].notes, tokens, answer, observation)
@@ -76,7 +81,7 @@ def advance_simulation(simulation: Simulation, arm: int, observation: Array) -> 
 @kernel
 def take_write(simulation: Simulation, write: int) -> None:
     assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
-    clock = timeline.clock[0]
+    clock, before = timeline.clock[0], simulation.notes.shelf[0].notes
     if write == Write.APPEND and not is_question(timeline, corpus):
         add_note(simulation.notes, corpus, timeline.turns[clock.turn])
     elif write == Write.SUMMARY:
@@ -89,6 +94,8 @@ def take_write(simulation: Simulation, write: int) -> None:
                 add_note(simulation.notes, corpus, facts.start + assistant.next_fact)
             assistant.next_fact += 1
         assistant.covered = clock.arrived
+    for note in range(before, simulation.notes.shelf[0].notes):
+        simulation.written[note] = clock.turn
 
 
 @kernel
@@ -98,7 +105,8 @@ def finish_turn(
     """Charge for the turn, and bring the next."""
     assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
     reads, writes, asked = 1 * searched, 1 * (write != Write.NONE), is_question(timeline, corpus)
-    cost = charge(assistant.prices, reads, writes, write == Write.SUMMARY) + assistant.token_cost * tokens / 1000
+    surcharge = simulation.clues[0].surcharge = assistant.token_cost * tokens / 1000
+    cost = charge(assistant.prices, reads, writes, write == Write.SUMMARY) + surcharge
     count_turn(assistant.memory, reads, writes, notes, 1 - asked)  # A question does not stay in the context.
     goes_on = next_turn(timeline, corpus)
     _observe(simulation, observation)
@@ -120,7 +128,11 @@ def _begin(simulation: Simulation, observation: Array) -> None:
 def _observe(simulation: Simulation, observation: Array) -> None:
     corpus, timeline = simulation.corpus, simulation.timeline
     observe_memory(simulation.assistant[0].memory, observation)
-    features = corpus.features[corpus.items[timeline.turns[timeline.clock[0].turn]].shown]
+    shown, clues = corpus.items[timeline.turns[timeline.clock[0].turn]].shown, simulation.clues[0]
+    features, words = corpus.features[shown], corpus.words[shown]
+    clues.has_words, clues.word_count = True, words.count
+    for place in range(MAX_WORDS):
+        clues.words[place] = words.codes[place]
     for feature in range(len(features)):
         observation[np.uint64(_FIRST_TEXT_FEATURE + feature)] = features[feature]
 
@@ -159,6 +171,10 @@ class SimulatedConversations(CompiledPlay):
     @property
     def seeding(self) -> Array:
         return self.state.timeline.clock  # type: ignore[no-any-return]
+
+    @property
+    def clues(self) -> Array:
+        return self.state.clues  # type: ignore[no-any-return]
 
     def info(self, facts: tuple[float, ...]) -> dict[str, float]:
         return dict(zip(FACTS, facts, strict=True))

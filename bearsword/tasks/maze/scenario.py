@@ -9,9 +9,10 @@ from pydantic import Field, model_validator
 
 from bearsword.bandits.arms import MAX_READS
 from bearsword.bandits.features import USUAL_FEATURES, Features
+from bearsword.bandits.informed import Host
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.play import Play
-from bearsword.scheduling.prices import Price
+from bearsword.scheduling.prices import Price, Prices
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 from bearsword.support.yamlfile import read_text
@@ -162,6 +163,10 @@ class MazeScenario(MazeSettings, Scenario):
     @property
     def features(self) -> Features:
         return USUAL_FEATURES
+
+    @property
+    def host(self) -> Host:
+        return Host(Prices(op_cost=self.op_cost * (self.reward != "original")).costs(), steps_stay=True)
 
     # What only some runs need is imported late, and so stays out of the others' identity.
 

@@ -1,15 +1,20 @@
 """Plays a user's class, and checks all that it returns."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Set
 from typing import Any
 
+import numpy as np
+
 from bearsword.bandits.arms import FORCED, Write
+from bearsword.bandits.informed import CLUES, MAX_RECALLED
 from bearsword.scheduling.observer import Observer, checked_number
 from bearsword.scheduling.play import NO_FACTS, RESET, Play, Result
+from bearsword.scheduling.text_features import word_codes
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 
 _STEPS = [(reads, write, int(write > 0), write == Write.SUMMARY) for reads, write in FORCED.tolist()]
+_TRACED_NOTES = 100_000
 
 
 class OwnPlay(Play):
@@ -19,6 +24,7 @@ class OwnPlay(Play):
 
     def start(self, seed: int) -> None:
         self.task, self._observer = self._class(seed, **self._settings), self._new_observer()
+        self._turn, self._written, self._recalled = 0, dict[Hashable, int](), list[int]()
 
     def advance(self, arm: int, observation: Array) -> Result:
         if arm == RESET:
@@ -33,12 +39,24 @@ class OwnPlay(Play):
         if not (isinstance(returned, tuple | list) and len(returned) == 2 and isinstance(returned[0], str | None)):
             raise self._wrong("step() must return the next text, or None at the end, and the reward", returned)
         self._text, reward = returned[0], checked_number(returned[1], self._reward_name)
-        if reads:
-            self._ids("read")
-        wrote = self._ids("wrote") if writes else None
+        read, wrote = self._ids("read") if reads else None, self._ids("wrote") if writes else None
+        self._turn += 1
+        self._recalled = [self._turn - self._written.get(note, self._turn) for note in read] if read else []
+        if wrote:
+            self._written.update(dict.fromkeys(wrote, self._turn))
+            while len(self._written) > _TRACED_NOTES:
+                self._written = dict(list(self._written.items())[_TRACED_NOTES // 2 :])
         price = self._observer.count(reads, writes, summarised, writes if wrote is None else len(wrote), observation)
         self._show(self._text or "", observation)
         return reward - price, self._text is None, False, reads, writes, NO_FACTS
+
+    @property
+    def clues(self) -> Array:
+        codes, recalled = word_codes(self._text or ""), self._recalled[:MAX_RECALLED]
+        clues = np.zeros(1, CLUES)
+        clues["has_words"], clues["word_count"], clues["recalled_count"] = True, len(codes), len(recalled)
+        clues["words"][0, : len(codes)], clues["recalled"][0, : len(recalled)] = codes, recalled
+        return clues
 
     def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
         return {"text": self._text or ""}
@@ -52,13 +70,14 @@ class OwnPlay(Play):
         except UserError as error:
             raise UserError(f"{self._class.__name__}.features: {error}") from None
 
-    def _ids(self, name: str) -> Collection[Any] | None:
+    def _ids(self, name: str) -> list[Hashable] | None:
         ids = getattr(self.task, name, None)
-        if callable(ids):  # A method that happens to have the name.
+        if ids is None or callable(ids):  # The latter is a method that happens to have the name.
             return None
-        if ids is not None and (isinstance(ids, str) or not isinstance(ids, Collection)):
+        if isinstance(ids, str) or not isinstance(ids, Collection) or not all(isinstance(one, Hashable) for one in ids):
             raise self._wrong(f"{name} must be a list of note ids", ids)
-        return ids
+        # A set's order differs from one process to the next.
+        return sorted(ids, key=repr) if isinstance(ids, Set) else list(ids)
 
     def _wrong(self, rule: str, value: Any) -> UserError:
         return UserError(f"{self._class.__name__}.{rule}, not {value!r:.200}.")

@@ -9,6 +9,7 @@ from pydantic import Field
 from pydantic_core import to_jsonable_python
 
 from bearsword.bandits.features import Features
+from bearsword.bandits.informed import Host
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.observer import Observer, feature_names
 from bearsword.scheduling.prices import Prices
@@ -89,6 +90,10 @@ class OwnScenario(Scenario, Prices):
     @property
     def features(self) -> Features:
         return feature_names(self.declared_features)
+
+    @property
+    def host(self) -> Host:
+        return Host(self.costs(), steps_stay=False)
 
     @property
     def context_sizes(self) -> list[int]:

@@ -14,6 +14,7 @@ from bearsword.agents.llm.messages import ModelError
 from bearsword.agents.llm.tape_format import TAPE
 from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
 from bearsword.bandits.arms import ARM_COUNT
+from bearsword.bandits.informed import Hearing
 from bearsword.experiments.config.plan import Group
 from bearsword.experiments.results.columns import MODEL_COLUMNS
 from bearsword.experiments.running.jobs import FAILED, STOPPED, Job, RunResult, tally_run
@@ -22,6 +23,7 @@ from bearsword.experiments.running.models.workflows import ScheduleLearner
 from bearsword.scheduling.loop import Stretch, python_run
 from bearsword.support.errors import SetupError
 from bearsword.support.files import FileKind, remove, replacing
+from bearsword.support.kernels import Array
 from bearsword.tasks.protocol import ModelPlay
 
 WORKFLOW = FileKind.opening("a saved workflow", "version: ")
@@ -137,6 +139,12 @@ class _Relay:
         self._waiting = [(last_turn, _learner(group, seed, play)) for last_turn, group in groups]
         self._turn, self._play = 0, play
         self._now = self.last = self._waiting[-1][1]
+        self._hearing = [one for _, one in self._waiting if isinstance(one, Hearing) and one.is_informed]
+        self.is_informed = bool(self._hearing)
+
+    def hear(self, clues: Array) -> None:
+        for learner in self._hearing:
+            learner.hear(clues)
 
     def select(self, context: Any = None) -> int:
         self._turn += 1

@@ -85,6 +85,17 @@ def makes_the_same_calls(taped: Event, wanted: Event) -> bool:
     return all(before[part].items() <= now[part].items() for part in now)
 
 
+def with_todays_learners(facts: Event) -> Event:
+    """On a tape of version 0.1.0, which names no simulation, `default` is the learner that is now `discovery`."""
+
+    def renamed(one: Event) -> Event:
+        return one | {"bandit": one["bandit"] | {"kind": "discovery"}} if one["bandit"].get("kind") == "default" else one
+
+    if "simulation" in facts:
+        return facts
+    return renamed(facts) | ({"earlier": list(map(renamed, facts["earlier"]))} if facts.get("earlier") else {})
+
+
 def open_tape(path: Path, group: Group, seed: int) -> Tape:
     return Tape(path, None if is_tape(path) else tape_facts(group, seed))
 
@@ -95,7 +106,7 @@ def turns_on(path: Path) -> int:
 
 def _deciding(facts: Event) -> dict[str, Event]:
     """The settings that decide a run's calls. A replay checks every prompt, so it finds a change in code."""
-    is_mock = facts["agent"]["model"] == MOCK
+    facts, is_mock = with_todays_learners(facts), facts["agent"]["model"] == MOCK
     deciding = {
         "run": {key: facts.get(key) for key in _RUN},
         "agent": {key: value for key, value in facts["agent"].items() if key != "price"},

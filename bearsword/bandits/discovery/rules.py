@@ -1,4 +1,4 @@
-"""The rules among which `default` chooses, and what it believes of them before a run.
+"""The rules among which `discovery` chooses, and what it believes of them before a run.
 
 A belief is a Gaussian over two numbers for each rule: how often a turn finds a new cell under it, and how many
 operations it makes in a turn. Rules that are alike are believed to have alike numbers, so each trial informs several.

@@ -1,0 +1,50 @@
+"""The first guess at each plan's reward where reads stay in the context: what it earned on generated tasks like this one.
+
+`benchmarks/experience.py` makes the table. A task is alike if its context has a like size, and if it too starts with
+notes, or without.
+"""
+
+import hashlib
+import math
+from importlib.resources import files
+
+import numpy as np
+
+from bearsword.bandits.default.plans import LASTING_READS
+from bearsword.bandits.features import COUNT_CAP
+from bearsword.support.kernels import Record, kernel
+
+_TEXT = (files(__package__) / "experience.csv").read_text("ascii")
+DIGEST = hashlib.sha256(_TEXT.encode()).hexdigest()[:16]
+TABLE = np.loadtxt(_TEXT.splitlines(), delimiter=",", skiprows=1)
+
+_PLANS = len(LASTING_READS)
+_CONTEXT, _NOTES, _PRICE, _REWARDS, _OPERATIONS = 0, 1, 2, 3, 3 + _PLANS
+_WIDTH = 0.4  # In doublings of the context.
+_UNLIKE = 0.002  # Every task counts a little.
+
+
+@kernel
+def guess_from_experience(learner: Record, context_size: float, has_notes: bool, price: float) -> None:
+    """Where the `price` of an operation is NaN, each task has one of its own."""
+    mean, moments, rewards, total = learner.guess, learner.guess_doubt, learner.room, 0.0
+    for row in range(_PLANS):
+        mean[row] = 0.0
+        for column in range(_PLANS):
+            moments[row, column] = 0.0
+    for number in range(len(TABLE)):
+        task = TABLE[number]
+        distance = math.log2(task[_CONTEXT] / max(context_size * COUNT_CAP, 1.0)) / _WIDTH
+        weight = _UNLIKE + math.exp(-0.5 * distance**2) * ((task[_NOTES] > 0.0) == has_notes)
+        total += weight
+        for plan in range(_PLANS):
+            rewards[plan] = task[_REWARDS + plan] - (task[_PRICE] if math.isnan(price) else price) * task[_OPERATIONS + plan]
+        for row in range(_PLANS):
+            mean[row] += weight * rewards[row]
+            for column in range(_PLANS):
+                moments[row, column] += weight * rewards[row] * rewards[column]
+    for row in range(_PLANS):
+        mean[row] /= total
+    for row in range(_PLANS):
+        for column in range(_PLANS):
+            moments[row, column] = moments[row, column] / total - mean[row] * mean[column]

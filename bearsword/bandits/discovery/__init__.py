@@ -1,0 +1,3 @@
+"""A learner built for one task. `learner.py` says how it works."""
+
+__all__ = ["rules"]

@@ -1,0 +1,68 @@
+"""An informed learner for a host that has many conversations at once, and keeps their threads and tickets itself."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from bearsword.bandits.informed import MAX_RECALLED, Informed
+from bearsword.bandits.learner import NO_CONTEXT, Learner
+from bearsword.bandits.registry import kind_named
+from bearsword.support.kernels import Array, bind, direct, type_of
+
+# `bind` gives these names a kind's kernels.
+decide: Callable[..., int]
+learn: Callable[..., None]
+finish: Callable[..., None]
+
+
+class Threads:
+    """Threads and tickets are arrays of one record, and a new thread is all zeros. Nothing here checks its arguments.
+
+    - `decide(thread, context, words, ticket)` fills the ticket and returns the arm. The context is finite float32, and
+      the words are from `word_codes`. A host that plays another arm puts that in the ticket's `arm`.
+    - `learn(ticket, reward, charge, recalled)` takes the reward before prices, all that the turn cost, and an array of
+      the tickets that wrote the notes which it read, best first. A ticket of zeros stands for a note from elsewhere.
+    - `finish(thread, reward)` ends a conversation.
+    """
+
+    def __init__(self, learner: Learner) -> None:
+        assert learner.is_informed and learner.kind.informed
+        self.thread, self.ticket = learner.kind.informed.thread, learner.kind.informed.ticket
+        self._learner, (self._decide, self._learn, self._finish) = learner, _entries(learner.name, learner.kind.informed)
+
+    def decide(self, thread: Array, context: Array, words: Array, ticket: Array) -> int:
+        return self._decide(self._learner.state, thread, context, words, ticket)
+
+    def learn(self, ticket: Array, reward: float, charge: float, recalled: Array) -> None:
+        self._learn(self._learner.state, ticket, reward, charge, recalled)
+
+    def finish(self, thread: Array, reward: float = 0.0) -> None:
+        self._finish(self._learner.state, thread, reward)
+
+
+def _decide(state: Array, thread: Array, context: Array, words: Array, ticket: Array) -> int:
+    return decide(state[0], thread[0], context, words, True, ticket[0])
+
+
+def _learn(state: Array, ticket: Array, reward: float, charge: float, recalled: Array) -> None:
+    if not state[0].frozen:
+        state[0].updates += 1
+        learn(state[0], ticket[0], reward, charge, recalled, _IN_ORDER[: len(recalled)])
+
+
+def _finish(state: Array, thread: Array, reward: float) -> None:
+    finish(state[0], thread[0], reward)
+
+
+_IN_ORDER = np.arange(MAX_RECALLED)
+
+
+@cache
+def _entries(name: str, informed: Informed) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None]]:
+    state, thread, ticket = (np.zeros(1, dtype) for dtype in (kind_named(name).state, informed.thread, informed.ticket))
+    return (
+        direct(bind(_decide, name, decide=informed.decide), type_of(state, thread, NO_CONTEXT, np.zeros(0, np.uint16), ticket)),
+        direct(bind(_learn, name, learn=informed.learn), type_of(state, ticket, 0.0, 0.0, ticket)),
+        direct(bind(_finish, name, finish=informed.finish), type_of(state, thread, 0.0)),
+    )
