@@ -63,5 +63,7 @@ if __name__ == "__main__":
     numbers = range(len(plans.LASTING_READS))
     with open(plans.__file__.replace("plans.py", "experience.csv"), "w", newline="") as file:  # noqa: PTH123
         table = csv.writer(file, lineterminator="\n")
-        table.writerow(["context", "notes", "price", *(f"{what}_{n}" for what in ("reward", "operations") for n in numbers)])
+        table.writerow(
+            ["context", "notes", "price", *(f"{what}_{n}" for what in ("reward", "operations") for n in numbers)]
+        )
         table.writerows(map(row, range(FIRST_SEED, FIRST_SEED + SCENARIOS)))

@@ -108,7 +108,9 @@ class LearnerSpec:
         if self.user_class is None:
             self.wrapped(shape, 0, features)
 
-    def build(self, shape: tuple[int, ...], seed: int, features: Features | None = None, host: Host = UNKNOWN_HOST) -> Made:
+    def build(
+        self, shape: tuple[int, ...], seed: int, features: Features | None = None, host: Host = UNKNOWN_HOST
+    ) -> Made:
         if features is None and self.saved is not None:
             features = self.saved.features
         if features is None:

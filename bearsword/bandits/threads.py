@@ -29,7 +29,10 @@ class Threads:
     def __init__(self, learner: Learner) -> None:
         assert learner.is_informed and learner.kind.informed
         self.thread, self.ticket = learner.kind.informed.thread, learner.kind.informed.ticket
-        self._learner, (self._decide, self._learn, self._finish) = learner, _entries(learner.name, learner.kind.informed)
+        self._learner, (self._decide, self._learn, self._finish) = (
+            learner,
+            _entries(learner.name, learner.kind.informed),
+        )
 
     def decide(self, thread: Array, context: Array, words: Array, ticket: Array) -> int:
         return self._decide(self._learner.state, thread, context, words, ticket)
@@ -62,7 +65,10 @@ _IN_ORDER = np.arange(MAX_RECALLED)
 def _entries(name: str, informed: Informed) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None]]:
     state, thread, ticket = (np.zeros(1, dtype) for dtype in (kind_named(name).state, informed.thread, informed.ticket))
     return (
-        direct(bind(_decide, name, decide=informed.decide), type_of(state, thread, NO_CONTEXT, np.zeros(0, np.uint16), ticket)),
+        direct(
+            bind(_decide, name, decide=informed.decide),
+            type_of(state, thread, NO_CONTEXT, np.zeros(0, np.uint16), ticket),
+        ),
         direct(bind(_learn, name, learn=informed.learn), type_of(state, ticket, 0.0, 0.0, ticket)),
         direct(bind(_finish, name, finish=informed.finish), type_of(state, thread, 0.0)),
     )

@@ -99,7 +99,9 @@ class Wrapped:
         # Taken first, and copied, since a user's learner may change the one that it is given.
         watched = NO_CONTEXT
         if self.arm_set in ("rules", "plans"):
-            watched = named_context(checked_context(context).copy(), self.features, f"arm_set {self.arm_set!r}", needed=True)
+            watched = named_context(
+                checked_context(context).copy(), self.features, f"arm_set {self.arm_set!r}", needed=True
+            )
         kept = _kept(context)
         if self.turn % self.hold == 0:
             choice = 0

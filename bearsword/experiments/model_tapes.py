@@ -17,7 +17,14 @@ from bearsword.experiments.results.csv_text import Row, cell, read_rows
 from bearsword.experiments.results.rows import GroupRows
 from bearsword.experiments.running.jobs import OK, Job, RunResult
 from bearsword.experiments.running.models.run import Earlier, ModelRun
-from bearsword.experiments.running.models.shelf import Shelf, digest_of, makes_the_same_calls, tape_facts, turns_on, with_todays_learners
+from bearsword.experiments.running.models.shelf import (
+    Shelf,
+    digest_of,
+    makes_the_same_calls,
+    tape_facts,
+    turns_on,
+    with_todays_learners,
+)
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, replacing, require_ours
 from bearsword.support.yamlfile import read_yaml

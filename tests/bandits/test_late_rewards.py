@@ -12,14 +12,25 @@ from bearsword import bandits
 from bearsword.bandits import pending
 from bearsword.tasks.maze.features import Feature
 
-FIRST_TRY_EACH_ARM = ["epsilon-greedy", "ucb1", "kl-ucb", "thompson", "linucb", "lin-thompson", "memcon", "default", "discovery"]
+FIRST_TRY_EACH_ARM = [
+    "epsilon-greedy",
+    "ucb1",
+    "kl-ucb",
+    "thompson",
+    "linucb",
+    "lin-thompson",
+    "memcon",
+    "default",
+    "discovery",
+]
 
 
 def learned(learner):
     return np.concatenate([np.zeros(1), *(learner.state[name].ravel() for name in learner.kind.learned)])
 
 
-@pytest.mark.parametrize("kind", bandits.KINDS)
+# What `default` learns depends on the order of its own selects. test_default.py covers it.
+@pytest.mark.parametrize("kind", [kind for kind in bandits.KINDS if kind != "default"])
 @pytest.mark.parametrize("named", [False, True], ids=["oldest first", "named, in any order"])
 def test_a_late_reward_teaches_what_a_prompt_one_would(make_any, contexts, kind, named):
     late, prompt, random = make_any(kind), make_any(kind), np.random.default_rng(0)

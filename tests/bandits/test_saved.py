@@ -70,7 +70,7 @@ def test_a_warm_start_takes_only_what_was_learned(tmp_path, contexts, kind):
     bandits.save(learner, new)
     saved = json.loads(new.read_text())
     del saved["progress"]
-    old.write_text(json.dumps(saved | {"version": 1}))
+    old.write_text(json.dumps(saved | ({} if kind == "default" else {"version": 1})))
     warm = [bandits.make(None, seed=3, warm_start=new), bandits.load(new, seed=3), bandits.load(old, seed=3)]
     assert state_of(warm[0]) == state_of(warm[1]) == state_of(warm[2]) != state_of(bandits.load(new, seed=4))
 

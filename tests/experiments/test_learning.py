@@ -72,7 +72,9 @@ def test_a_warm_start_beats_a_cold_one_on_conversations_that_it_has_not_met(tmp_
     bandits = [warm | {"name": "warm"}, warm | {"name": "frozen", "frozen": True}, "default"]
     scenario = {"name": "new", "base": "conversation", "half": "report"}
     found = rewards(tmp_path / "out", scenarios=scenario, bandits=bandits, seeds=8, turns=1000)
-    assert min(found["new", name]["mean_reward"] for name in ("warm", "frozen")) > found["new", "default"]["mean_reward"]
+    assert (
+        min(found["new", name]["mean_reward"] for name in ("warm", "frozen")) > found["new", "default"]["mean_reward"]
+    )
 
 
 def test_the_original_stays_uniform_until_its_reward_and_temperature_are_both_repaired(tmp_path):

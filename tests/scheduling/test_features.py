@@ -20,7 +20,8 @@ def test_the_mazes_features_are_the_usual_ones_and_any_tasks_fit_a_learner():
 
 
 @pytest.mark.parametrize(
-    ("kind", "settings"), [("default", {}), ("discovery", {}), ("memcon", {}), ("rule", {"revisit": 2}), ("ucb1", {"arm_set": "rules"})]
+    ("kind", "settings"),
+    [("default", {}), ("discovery", {}), ("memcon", {}), ("rule", {"revisit": 2}), ("ucb1", {"arm_set": "rules"})],
 )
 def test_features_are_found_by_name_in_any_order(kind, settings):
     usual, turned = (bandits.make(kind, features=names, **settings) for names in (USUAL_FEATURES, USUAL_FEATURES[::-1]))

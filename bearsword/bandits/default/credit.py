@@ -1,7 +1,7 @@
 """Which messages are worth saving. When a read helps a turn, the turns that wrote its notes share the credit.
 
-Each cue keeps its appends and their credit. A message's cues give it a grade, and each grade keeps the same two sums, so
-that a grade's worth is measured rather than assumed. Sums do not care when, or in what order, the credit comes.
+Each cue keeps its appends and their credit. A message's cues give it a grade, and each grade keeps the same sums, so
+that its worth is measured rather than assumed. Sums do not care when, or in what order, the credit comes.
 """
 
 import math
@@ -56,7 +56,11 @@ def grade_of(learner: Record, ticket: Record) -> int:
 def worth_of(learner: Record, grade: int) -> float:
     """Of an append of this grade, against the mean."""
     mean = mean_credit(learner)
-    return against_mean(learner.grade_credit[grade], mean, math.exp((grade - _MEAN_GRADE) * _GRADE_WIDTH)) if mean > 0.0 else 1.0
+    return (
+        against_mean(learner.grade_credit[grade], mean, math.exp((grade - _MEAN_GRADE) * _GRADE_WIDTH))
+        if mean > 0.0
+        else 1.0
+    )
 
 
 @kernel

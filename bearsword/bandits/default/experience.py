@@ -1,4 +1,4 @@
-"""The first guess at each plan's reward where reads stay in the context: what it earned on generated tasks like this one.
+"""Where reads stay in the context, the first guess at a plan's reward is what it earned on like, generated tasks.
 
 `benchmarks/experience.py` makes the table. A task is alike if its context has a like size, and if it too starts with
 notes, or without.
@@ -38,7 +38,9 @@ def guess_from_experience(learner: Record, context_size: float, has_notes: bool,
         weight = _UNLIKE + math.exp(-0.5 * distance**2) * ((task[_NOTES] > 0.0) == has_notes)
         total += weight
         for plan in range(_PLANS):
-            rewards[plan] = task[_REWARDS + plan] - (task[_PRICE] if math.isnan(price) else price) * task[_OPERATIONS + plan]
+            rewards[plan] = (
+                task[_REWARDS + plan] - (task[_PRICE] if math.isnan(price) else price) * task[_OPERATIONS + plan]
+            )
         for row in range(_PLANS):
             mean[row] += weight * rewards[row]
             for column in range(_PLANS):

@@ -75,11 +75,19 @@ def draw_reads(learner: Record, outlook: Outlook, store: int, chances: Array) ->
     """Each other depth is tried in inverse proportion to the least that it might lose (after Abe and Long, 1999)."""
     best = best_reads(learner, outlook, store)
     stake = math.sqrt(max(abs(learner.gross[0]), read_price(learner, MAX_READS), 1e-12) * span(learner))
-    caution, top, rest = _CAUTION * math.sqrt(learner.gated_turns + 1.0) / stake, _value_of(learner, outlook, store, best), 1.0
+    caution, top, rest = (
+        _CAUTION * math.sqrt(learner.gated_turns + 1.0) / stake,
+        _value_of(learner, outlook, store, best),
+        1.0,
+    )
     for reads in range(DEPTHS):
         doubt = outlook.unserved_at_best - outlook.unserved
         if reads:
-            doubt = _DARING * math.sqrt(shortfall_doubt(learner, STORES + reads - 1)) * abs(outlook.served - outlook.unserved)
+            doubt = (
+                _DARING
+                * math.sqrt(shortfall_doubt(learner, STORES + reads - 1))
+                * abs(outlook.served - outlook.unserved)
+            )
         gap = max(top - _value_of(learner, outlook, store, reads) - hope(learner) * span(learner) * doubt, 0.0)
         chances[reads] = 0.0 if reads == best or learner.frozen else 1.0 / (2 * DEPTHS + caution * gap)
         rest -= chances[reads]
@@ -91,7 +99,10 @@ def draw_reads(learner: Record, outlook: Outlook, store: int, chances: Array) ->
 def count_prospects(learner: Record, outlook: Outlook) -> None:
     learner.gated_turns += 1.0
     # The first turns' guesses were wild, so they fade faster than in a plain mean.
-    rate, reads = max(3.0 / (learner.gated_turns + 2.0), 1.0 / _RECENT), best_reads(learner, outlook, Store.MESSAGES.value)
+    rate, reads = (
+        max(3.0 / (learner.gated_turns + 2.0), 1.0 / _RECENT),
+        best_reads(learner, outlook, Store.MESSAGES.value),
+    )
     for store in range(STORES):
         pays, prospect = reads > 0 and _value_of(learner, outlook, store, reads) > 0.0, learner.prospects[store]
         prospect[GAIN] += rate * (pays * gain_of(learner, outlook, store, reads) - prospect[GAIN])
@@ -140,5 +151,7 @@ def guess_from_prospects(learner: Record) -> None:
     for row in range(_PLAN_COUNT):
         for column in range(_PLAN_COUNT):
             same_store = PLANS[0, row].store == PLANS[0, column].store
-            unknown = same_store * learner.room[row] * learner.room[column] + unshown**2 * (same_store + (row == column)) / 2
+            unknown = (
+                same_store * learner.room[row] * learner.room[column] + unshown**2 * (same_store + (row == column)) / 2
+            )
             learner.guess_doubt[row, column] = span(learner) ** 2 + unknown

@@ -3,8 +3,8 @@
 - It keeps to one plan for a whole conversation, since a write pays only at a later read (`plans`), and tries the plan
   with the highest upper bound (`trials`).
 - Where reads stay in the context, its first guess at each plan comes from generated tasks (`experience`).
-- Where they last one turn, it learns which turns need one (`need`) and which messages are worth saving (`credit`). Those
-  two take the turn's decisions, and give the guess (`gate`). It starts by reading and saving everything.
+- Where they last one turn, it learns which turns need one (`need`) and which messages are worth saving (`credit`).
+  Those take the turn's decisions, and give the guess (`gate`). It starts by reading and saving everything.
 - It tries plans afresh when the prices or the context's size change, or when rewards drift.
 
 Without the twelve arms and the memory's features, or under `hold` or an `arm_set`, it is plain Thompson sampling.
@@ -225,7 +225,10 @@ def late_update(learner: Record, arm: int, reward: float, context: Array, follow
         add_to_means(learner, arm, reward)
     elif 0 <= memo < learner.turn * MOST_PLANS:
         turn, plan = divmod(int(memo), MOST_PLANS)
-        ticket, charge = learner.tickets[turn % _TICKETS if learner.turn - turn <= _TICKETS else _TICKETS], learner.costs[arm]
+        ticket, charge = (
+            learner.tickets[turn % _TICKETS if learner.turn - turn <= _TICKETS else _TICKETS],
+            learner.costs[arm],
+        )
         ticket.plan = plan
         learn(learner, ticket, reward + charge, charge, learner.tickets, learner.recalled[:0])
 

@@ -21,7 +21,7 @@ STORES = len(Store)
 PROMISE, LOSS = range(2)
 MEAN, KNOWN = range(2)
 
-# A belief is its mean's distance from the first one, and the share of its first variance that is gone. So it starts as zeros.
+# A belief starts as zeros: it is how far its mean has moved, and the share of its first variance that is gone.
 FIELDS = {
     "weights": (np.float32, (CUES, 2, 2)),
     "shortfalls": (np.float64, (STORES + MAX_READS, 2)),
@@ -36,7 +36,9 @@ _TELLING = 3.0  # Few words matter, and those matter much. So a word's doubt gro
 _SHARPNESS = 0.05  # The variance of a factor on all logits, which makes up for weights that are still too timid.
 _FIRST_LOSS = 2.5  # It starts by believing that memory matters.
 # The mean and the deviation, for each store and then for 1 to 3 reads.
-_SHORTFALLS = np.array([(0.8, 0.4), (0, 0.03), (0, 0.2), (0.05, 0.2), (0.05, 0.2), (0.3, 0.25), (0.12, 0.15), (0, 0.03)])
+_SHORTFALLS = np.array(
+    [(0.8, 0.4), (0, 0.03), (0, 0.2), (0.05, 0.2), (0.05, 0.2), (0.3, 0.25), (0.12, 0.15), (0, 0.03)]
+)
 _MOST_KNOWN = 0.98  # Some doubt always stays, so that it follows a task that drifts.
 _LONGEST_STEP = 3.0
 _LARGEST_WORD = 3.0
@@ -118,13 +120,20 @@ def learn_need(learner: Record, ticket: Record, store: int, reads: int, reward: 
     share, shortfall, depth = to_share(learner, reward), shortfall_of(learner, store, reads), STORES + reads - 1
     expected = served - shortfall * (served - unserved)
     # A turn that memory did not serve says nothing of its promise. Otherwise, not reading would soon seem right.
-    by_promise, by_loss = (1.0 - shortfall) * served * (1.0 - served), -max(shortfall, 0.0) * unserved * (1.0 - unserved)
+    by_promise, by_loss = (
+        (1.0 - shortfall) * served * (1.0 - served),
+        -max(shortfall, 0.0) * unserved * (1.0 - unserved),
+    )
     by_shortfall = unserved - served if reads else 0.0
     errors, coin = learner.errors, max(expected * (1.0 - expected), served * (1.0 - served) * (shortfall < 0.0), 1e-6)
     errors[0], errors[1] = _ERRORS_KEPT * errors[0] + (share - expected) ** 2, _ERRORS_KEPT * errors[1] + coin
     # Rewards that are not all or nothing scatter less than a coin does, and so say more.
     scatter = min(max((errors[0] + 1.0) / (errors[1] + 1.0), 1e-3), 1.0)
-    variance = coin * scatter + by_promise**2 * (promise_doubt + _SHARPNESS * (1.0 - learner.sharpness[KNOWN]) * promise**2) + by_loss**2 * loss_doubt
+    variance = (
+        coin * scatter
+        + by_promise**2 * (promise_doubt + _SHARPNESS * (1.0 - learner.sharpness[KNOWN]) * promise**2)
+        + by_loss**2 * loss_doubt
+    )
     variance += by_shortfall**2 * (shortfall_doubt(learner, store) + shortfall_doubt(learner, depth))
     longest = _LONGEST_STEP / max(abs(by_promise) * promise_doubt + abs(by_loss) * loss_doubt, 1e-9)
     step = min(max((share - expected) / variance, -longest), longest)
@@ -137,7 +146,13 @@ def learn_need(learner: Record, ticket: Record, store: int, reads: int, reward: 
     # Shortfalls are learned by plain least squares, and so from the turns on which most is at stake.
     variance = max(variance, 0.25 * scatter)
     for row in (store, depth):
-        _move(learner.shortfalls[row], shortfall_doubt(learner, row), by_shortfall, (share - expected) / variance, variance)
+        _move(
+            learner.shortfalls[row],
+            shortfall_doubt(learner, row),
+            by_shortfall,
+            (share - expected) / variance,
+            variance,
+        )
     return (share - unserved) * span(learner)
 
 

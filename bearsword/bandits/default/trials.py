@@ -131,5 +131,7 @@ def next_plan(learner: Record, count: int) -> int:
     learner.trials += 1.0
     for plan in range(count):
         # Doubt that a plan shares with the leader is no reason to try it.
-        learner.room[plan] = learner.values[plan] + optimism * math.sqrt(max(doubt[plan, plan] - doubt[plan, leader], 0.0))
+        learner.room[plan] = learner.values[plan] + optimism * math.sqrt(
+            max(doubt[plan, plan] - doubt[plan, leader], 0.0)
+        )
     return highest(learner.room, count)

@@ -116,7 +116,10 @@ class _Builder:
                 pieces += [text] if title is None else passages(f"{title}\n{text}")
             spans = (first_term, len(counted)), (first_piece, len(pieces))
             texts.append((spans[0], len(found), tokens_of(title or "", text), spans[1]))
-        features, words = np.zeros((len(self._shown), len(TEXT_FEATURES)), np.float32), np.zeros(len(self._shown), WORDS)
+        features, words = (
+            np.zeros((len(self._shown), len(TEXT_FEATURES)), np.float32),
+            np.zeros(len(self._shown), WORDS),
+        )
         counts, all_codes = words["count"], words["codes"]
         for row, (values, codes) in enumerate(map(reading_of, self._shown)):
             features[row], counts[row], all_codes[row, : len(codes)] = values, len(codes), codes

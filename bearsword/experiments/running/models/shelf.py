@@ -89,7 +89,9 @@ def with_todays_learners(facts: Event) -> Event:
     """On a tape of version 0.1.0, which names no simulation, `default` is the learner that is now `discovery`."""
 
     def renamed(one: Event) -> Event:
-        return one | {"bandit": one["bandit"] | {"kind": "discovery"}} if one["bandit"].get("kind") == "default" else one
+        return (
+            one | {"bandit": one["bandit"] | {"kind": "discovery"}} if one["bandit"].get("kind") == "default" else one
+        )
 
     if "simulation" in facts:
         return facts
