@@ -125,7 +125,7 @@ class Scheduler:
         if not isinstance(text, str) and text is not None:
             raise UserError(f"text must be the message as a string, not a {type(text).__name__}.")
         notes = None if notes is None else checked_count(notes, "notes")
-        shown, words, store = text_features.__wrapped__(text or ""), b"", self._store
+        shown, words, store = text_features(text or ""), b"", self._store
         key = store.key_of(name)
         with self._transaction:
             now = self._now()
