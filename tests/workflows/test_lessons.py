@@ -91,3 +91,10 @@ def test_in_the_maze_a_lesson_is_paid_for_outlasts_its_maze_and_is_offered_to_re
     assert len(lessons(agent.store)) == 3
     env.step(3)
     assert env.play.worlds[0]["writes"] == 2 and script.text(-2).count("] Arms") == 3
+
+
+def test_where_no_memory_step_is_forced_no_lesson_is_paid_for():
+    agent, script, _ = scripted(force="none")
+    env = MemoryEnv("large", ModelPlayer(agent), lessons=True)
+    env.reset(seed=0), env.step(0), env.reset()
+    assert len(script.requests) == 1

@@ -101,7 +101,7 @@ def assert_same_knowledge(keys, settings, arms):
     model = MemoryEnv(scenario, ModelPlayer(Agent("mock", "", backend=twin, force=scenario.force, **settings)))
     twin.scripted.reset(seed=3), model.reset(seed=3)
     maze = {(x, y) for x in range(scenario.size) for y in range(scenario.size)}
-    for arm in arms:
+    for arm in arms(twin) if callable(arms) else arms:
         expected, played = twin.step(arm), model.step(arm)
         assert (played[0].tolist(), *played[1:]) == (expected[0].tolist(), *expected[1:])
         shown = shown_cells(twin.move_request) & maze
@@ -138,8 +138,20 @@ def test_both_know_what_the_prompt_shows(keys, force):
 
 @pytest.mark.parametrize("force", ["prompt", "inject"])
 def test_kept_notes_show_a_bear_or_a_sword_only_if_it_was_there_when_they_were_made(force):
-    keys = {"visits": 4, "keep_notes": True, "size": 9, "context": 3, "episode_turns": 40, "summary_loss": 0}
-    assert_same_knowledge(keys | {"force": force}, {}, some_arms(250))
+    missed = []
+
+    def writing_only_when_armed(twin):
+        for arm in some_arms(150):
+            armed = twin.scripted.play.worlds["game"]["maze"]["armed"][0]
+            yield 1 + arm % 2 if armed else 6
+            chart, truth = scripted_chart(twin), twin.scripted.play.state.agents.agent[0]["truth"]
+            near = twin.scripted.play.state.agents.agent[0]["in_view"][: len(chart["known"])]
+            if twin.scripted.play.worlds["game"]["turn"][0]:
+                missed.append((truth["swords"] & chart["known"] & ~chart["swords"] & ~near).any())
+
+    keys = {"visits": 4, "keep_notes": True, "size": 11, "context": 8, "episode_turns": 60, "summary_loss": 0}
+    assert_same_knowledge(keys | {"force": force}, {}, writing_only_when_armed)
+    assert any(missed)
 
 
 @pytest.mark.parametrize("settings", [{"tool_calls": "json"}, {"language": "ja"}], ids=str)

@@ -67,7 +67,7 @@ class ModelPlayer:
         agent, self._briefing = self.agent, briefing
         if briefing.force not in (None, force := agent.settings.force):
             raise UserError(f"The scenario has force: {briefing.force}, but this agent has force: {force}.")
-        if briefing.lesson_due and self.turn > self._began_at:
+        if briefing.lesson_due and self.turn > self._began_at and agent.settings.force != "none":
             self._draw_lesson(briefing.last_won)
         self._began_at = self.turn
         legend = WORDING[self._language].legend
