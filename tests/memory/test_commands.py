@@ -54,6 +54,7 @@ def test_an_edit_keeps_what_it_does_not_name_and_wipes_the_old_text(ann):
     assert b"Likes pizza" not in Path("notes.db").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("meanwhile", ["", "NoteStore('notes.db', namespace='bob').append(1000, 'Theirs.')"])
 def test_an_editors_text_is_saved_or_else_handed_back(ann, monkeypatch, capsys, meanwhile):
     script = "import sys\nfrom bearsword.memory.store import NoteStore\nopen(sys.argv[1], 'w').write('Typed.\\n')\n"

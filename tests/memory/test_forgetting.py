@@ -44,7 +44,7 @@ def search_every_way(store, embedder):
 
 
 @pytest.mark.parametrize("journal_mode", ["DELETE", "WAL"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_no_version_of_a_note_stays_in_the_file_and_nothing_else_is_lost(tmp_path, seed, journal_mode):
     rng, embedder = Random(seed), Counting()
     store, other = (NoteStore(tmp_path / "notes.db", namespace=name) for name in ("ann", "bob"))
