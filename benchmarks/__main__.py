@@ -11,6 +11,7 @@ from benchmarks import (
     notes,
     research,
     scaling,
+    scheduler,
     sweeps,
     triples,
 )
@@ -20,6 +21,8 @@ TIMED = {
     "learners": learners.measure,
     "sweeps": sweeps.measure,
     "conversations": conversations.measure,
+    "scheduler": scheduler.speed,
+    "scheduler-age": scheduler.with_age,
     "commands": commands.measure,
     "scaling": scaling.measure,
     "search": notes.measure,
@@ -29,8 +32,8 @@ TIMED = {
     "replay": models.replay,
     "agents": research.agents,
 }
-# This takes minutes, and measures agreement, not time.
-ON_REQUEST = {"ranking": models.ranking}
+# These take minutes, and do not measure time.
+ON_REQUEST = {"safe-start": scheduler.safe_start, "ranking": models.ranking}
 
 if unknown := set(sys.argv[1:]) - {*TIMED, *ON_REQUEST}:
     sys.exit(f"Unknown benchmark {unknown.pop()!r}. Valid names: {', '.join([*TIMED, *ON_REQUEST])}.")

@@ -9,6 +9,7 @@ import pytest
 from bearsword.bandits import KINDS
 from bearsword.bandits.spec import setting_names
 from bearsword.experiments.config.reader import Config, load_plan
+from bearsword.scheduling.live.settings import Settings
 from bearsword.tasks.conversation.scenario import ConversationScenario
 from bearsword.tasks.maze.scenario import MazeScenario
 from bearsword.tasks.maze.suite import SUITE
@@ -57,6 +58,7 @@ def test_links_and_named_files_exist(page):
         ("sweeps.md", set(Config.model_fields)),
         ("scenarios.md", {*MazeScenario.model_fields, *SUITE}),
         ("conversations.md", {*ConversationScenario.model_fields, *ConversationScenario.named}),
+        ("scheduler.md", set(Settings.model_fields)),
         ("tasks.md", set(OwnScenario.key_names())),
         ("learners.md", {*KINDS, *(name for kind in KINDS for name in setting_names(kind))}),
     ],

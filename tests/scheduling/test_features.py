@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 
 from bearsword import Feature, bandits
 from bearsword.bandits.features import MEMORY_FEATURES, USUAL_FEATURES
+from bearsword.bandits.informed import MAX_WORDS
 from bearsword.bandits.kind import MAX_CONTEXT
 from bearsword.scheduling.observer import OWN_FEATURES, Observer, feature_names
 from bearsword.scheduling.prices import Prices
-from bearsword.scheduling.text_features import text_features
+from bearsword.scheduling.text_features import WORD_BUCKETS, code_of, text_features, word_codes, words_of
 from bearsword.support.errors import UserError
 
 NAMES = feature_names(["known"])
@@ -92,3 +93,12 @@ def test_case_and_width_do_not_matter_and_japanese_has_words():
     assert text_features("WHERE is it?").tolist() == text_features("where is ｉｔ？ ").tolist()
     assert text_features("熊はどこ？")[:2].tolist() == [4 / 32, 1]
     assert text_features("x " * 10**6 + "why?")[1] == 1
+
+
+@given(st.text() | st.lists(st.text("aBc_1?é,熊", min_size=1, max_size=5), min_size=40, max_size=200).map(" ".join))
+def test_the_kernel_finds_each_words_code_and_bucket(text):
+    codes = list(map(code_of, words_of(text)))
+    kept = set(codes if len(set(codes)) <= MAX_WORDS else codes[: MAX_WORDS // 2] + codes[-MAX_WORDS // 2 :])
+    assert word_codes(text).tolist() == codes[:1] + sorted(kept - set(codes[:1]))
+    assert set(np.flatnonzero(text_features(text)[2:])) == {code % WORD_BUCKETS for code in codes}
+    assert text_features(text)[0] == min(len(codes), 32) / 32

@@ -43,12 +43,12 @@ class FileStore:
                 self.token, self._salt = self._run("SELECT token, salt FROM scheduler").fetchone()
             _open_stores.add(self)
 
-    def begin(self) -> None:
+    def begin(self, writing: bool) -> None:
         self._lock.acquire()
         try:
             if self._db is None:
                 self._reconnect()
-            self._run("BEGIN IMMEDIATE")
+            self._run("BEGIN IMMEDIATE" if writing else "BEGIN")
         except BaseException as error:
             self.end(error)
             raise

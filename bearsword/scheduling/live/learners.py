@@ -14,7 +14,7 @@ from bearsword.bandits.saved import SavedLearner
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.scheduling.live.policy import Policy, new_policy, resumed_policy
 from bearsword.scheduling.live.records import DECIDE, FINISH, LEARN, SET_UP, SIDES, Call
-from bearsword.scheduling.live.settings import Setup, spec_of
+from bearsword.scheduling.live.settings import Setup, spec_of, stored
 from bearsword.scheduling.live.store import SharedStore
 
 SNAPSHOT_CALLS = 4000
@@ -45,6 +45,9 @@ class SharedLearners(Learners):
         self._calls, self._snapshot_due = 0, math.inf
         # Whether the copies may differ from the store's, as they do after a transaction that failed midway.
         self._unsure = True
+        # Loading kernels and repeating calls takes a while, so it is first done without holding others up.
+        self._begin(writing=False)
+        store.end(None)
         with self:
             if (setup := self.setup.reopened(given, specs)) != self.setup:
                 self.change(setup)
@@ -62,9 +65,16 @@ class SharedLearners(Learners):
         self._store.add_call(self._calls, call)
 
     def __enter__(self) -> None:
-        self._store.begin()
+        self._begin(writing=True)
+
+    def _begin(self, writing: bool) -> None:
+        self._store.begin(writing)
         try:
             if self._unsure:
+                if self._store.setup() is None:
+                    if not writing:
+                        return
+                    self._start()
                 self._load()
             self._unsure = True
             self._catch_up()
@@ -97,16 +107,17 @@ class SharedLearners(Learners):
             self._plan_snapshot(*self._store.snapshots())
         return None
 
+    def _start(self) -> None:
+        self.setup, self._copies = _new(self._given, self._specs)
+        self._store.put_setup(self.setup.model_dump_json())
+        self._snapshot()
+
     def _load(self) -> None:
-        if self._store.setup() is None:
-            self.setup, self._copies = _new(self._given, self._specs)
-            self._store.put_setup(self.setup.model_dump_json())
-            self._snapshot()
         self._read_setup()
         self._calls, snapshots = self._store.snapshots()
         if snapshots:
             self._plan_snapshot(self._calls, snapshots)
-            self._copies = [resumed_policy(SavedLearner.model_validate_json(one), self.setup) for one in snapshots]
+            self._copies = [resumed_policy(stored(SavedLearner, one), self.setup) for one in snapshots]
         else:
             self.setup.reopened({}, self._specs)
             known = zip(SIDES, self._specs, self.setup.learners, strict=False)
@@ -115,7 +126,7 @@ class SharedLearners(Learners):
         self.policies = [_Logged(copy, side, self) for side, copy in enumerate(self._copies)]
 
     def _read_setup(self) -> None:
-        self.setup = Setup.model_validate_json(self._store.setup() or "")
+        self.setup = stored(Setup, self._store.setup() or "")
 
     def _repeat(self, call: Call) -> None:
         policy = self._copies[call.side]
@@ -142,11 +153,14 @@ class SharedLearners(Learners):
 class _Logged:
     def __init__(self, policy: Policy, side: int, learners: SharedLearners) -> None:
         self._policy, self._side, self._log = policy, side, learners.log
-        self.learns = policy.learns
+        self.learns, self.is_informed, self.no_ticket = policy.learns, policy.is_informed, policy.no_ticket
 
     def decide(self, thread: bytes, observation: bytes, words: bytes) -> tuple[int, bytes, bytes, bytes]:
         self._log(Call(DECIDE, self._side, thread, observation, words))
         return self._policy.decide(thread, observation, words)
+
+    def overruled(self, ticket: bytes, arm: int) -> bytes:
+        return self._policy.overruled(ticket, arm)
 
     def learn(self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float) -> None:
         self._log(Call(LEARN, self._side, ticket, observation, recalled, reward, cost))

@@ -12,8 +12,8 @@ import numpy as np
 
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.scheduling.live.database import connect_to_read, explained, unusable
-from bearsword.scheduling.live.records import DEFAULTED, SIDES, STATUSES, WAITING, decision_id
-from bearsword.scheduling.live.settings import Setup
+from bearsword.scheduling.live.records import DEFAULTED, SIDES, STATUSES, WAITING, id_prefix
+from bearsword.scheduling.live.settings import Setup, stored
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 
@@ -55,7 +55,7 @@ class LoggedDecision(NamedTuple):
 
 class Log:
     def __init__(self, db: sqlite3.Connection, token: str, setup: Setup, now: float) -> None:
-        self._db, self._token, self.now = db, token, now
+        self._db, self._prefix, self.now = db, id_prefix(token), now
         self.settings, self.features = setup.settings, setup.features
         self.learner = str(setup.learners[0])
         self.baseline = str(setup.learners[1]) if len(setup.learners) > 1 else None
@@ -83,7 +83,7 @@ class Log:
                 status, reward = DEFAULTED, self.settings.default_reward
             reads, write = divmod(arm, ARM_SHAPE[1])
             yield LoggedDecision(
-                decision_id(self._token, number),
+                f"{self._prefix}{number}",
                 conversation,
                 SIDES[side],
                 share,
@@ -92,7 +92,7 @@ class Log:
                 arm,
                 reads,
                 write,
-                tuple(memoryview(chances).cast("d")) if chances else None,
+                tuple(memoryview(chances).cast("f")) if chances else None,
                 bool(capped),
                 STATUSES[status],
                 reward,
@@ -111,7 +111,7 @@ def open_log(path: str | os.PathLike[str], now: float | None = None) -> Iterator
         token, setup = db.execute("SELECT token, setup FROM scheduler").fetchone()
         if setup is None:
             raise UserError(f"No Scheduler has used {path} yet.")
-        yield Log(db, token, Setup.model_validate_json(setup), time.time() if now is None else now)
+        yield Log(db, token, stored(Setup, setup), time.time() if now is None else now)
     except sqlite3.Error as error:
         raise unusable(file, error) from None
     finally:

@@ -9,6 +9,7 @@ from bearsword.scheduling.live.records import Conversation
 from bearsword.scheduling.live.settings import Setup
 from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, empty_context, observe_memory
 from bearsword.scheduling.observer import COMMON_FEATURES
+from bearsword.scheduling.text_features import CODES_ROOM, read_letters
 from bearsword.support.kernels import Array, direct, entry, type_of
 
 _TEXT = len(MEMORY_FEATURES)
@@ -23,21 +24,24 @@ class Observing:
         self._state["context"] = setup.settings.context
         self._blank, self._bytes = self._state.tobytes(), self._state.view(np.uint8).data
         self._operations = setup.settings.operations()
-        types = type_of(self._state, True, 0, 0, 0, 0, True, self._observation, self._observation)
+        self._codes = np.zeros(CODES_ROOM, np.uint16)
+        self._code_numbers = self._codes.data
+        types = type_of(self._state, True, 0, 0, 0, 0, True, b"", True, self._observation, self._codes)
         self._observe = direct(_observe, types)
 
-    def next_turn(self, conversation: Conversation, text: Array, own: Mapping[str, float] | None) -> bytes:
-        """Count the conversation's latest turn into its memory, and return the observation of the next."""
-        one, (reads, writes) = conversation, self._operations[conversation.arm]
+    def next_turn(
+        self, one: Conversation, letters: bytes, asks: bool, own: Mapping[str, float] | None
+    ) -> tuple[bytes, bytes]:
+        """Count the conversation's latest turn into its memory, and return the next one's observation and words."""
+        (reads, writes), observation = self._operations[one.arm], self._observation
         self._bytes[:] = one.memory or self._blank
-        self._observe(
-            self._state, not one.turns, reads, writes, one.notes, one.exchanges, one.cleared, text, self._observation
-        )
+        turn = not one.turns, reads, writes, one.notes, one.exchanges, one.cleared
+        words = self._observe(self._state, *turn, letters, asks, observation, self._codes)
         one.memory = self._bytes.tobytes()
         if own:
             for name, value in own.items():
-                self._observation[self.places[name]] = value
-        return self._observation.tobytes()
+                observation[self.places[name]] = value
+        return observation.tobytes(), self._code_numbers[:words].tobytes()
 
 
 @entry
@@ -49,9 +53,11 @@ def _observe(
     notes: int,
     exchanges: int,
     cleared: bool,
-    text: Array,
+    letters: bytes,
+    asks: bool,
     observation: Array,
-) -> None:
+    codes: Array,
+) -> int:
     memory = state[0]
     if is_new:
         begin_memory(memory, notes)
@@ -60,5 +66,6 @@ def _observe(
     if cleared:
         empty_context(memory)
     observe_memory(memory, observation)
-    for place in range(len(observation) - _TEXT):
-        observation[_TEXT + place] = text[place] if place < len(text) else 0.0
+    for place in range(_TEXT, len(observation)):
+        observation[place] = 0.0
+    return read_letters(letters, asks, observation[_TEXT:], codes)

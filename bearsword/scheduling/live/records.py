@@ -56,7 +56,7 @@ class Entry:
     capped: bool
     observation: bytes
     chances: bytes
-    """Of each count of reads, as 64-bit floats. Empty where they are not known."""
+    """Of each count of reads, as 32-bit floats. Empty where they are not known."""
     ticket: bytes
     """What its learner needs back with the reward."""
     cost: float
@@ -66,7 +66,7 @@ class Entry:
     reward: float | None = None
     # The rest are None until the host reports them.
     recalled: bytes | None = None
-    """The numbers of the decisions that wrote the notes which it read, as 64-bit integers."""
+    """The numbers of the decisions that wrote the notes which it read, or 0 for none, as 64-bit integers."""
     notes: int | None = None
     tokens: float | None = None
     exchanges: int | None = None
@@ -89,6 +89,6 @@ class Call(NamedTuple):
     cost: float = 0.0
 
 
-def decision_id(token: str, number: int) -> str:
-    """The token is the store's own, so that an id from another store is never taken for one of these."""
-    return f"{token}-{number}"
+def id_prefix(token: str) -> str:
+    """A decision's id is this and its number. The token is the store's own, so that no other store's ids pass."""
+    return f"{token}-"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from array import array
 from collections.abc import Callable, Iterable, Mapping
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from bearsword.bandits.arms import ARM_COUNT, FORCED
+from bearsword.bandits.informed import MAX_RECALLED
 from bearsword.scheduling.live import cap
 from bearsword.scheduling.live.checks import (
     Name,
@@ -34,15 +36,14 @@ from bearsword.scheduling.live.records import (
     WAITING,
     Conversation,
     Entry,
-    decision_id,
+    id_prefix,
 )
 from bearsword.scheduling.live.settings import Named, Settings, spec_of
 from bearsword.scheduling.live.store import Store
 from bearsword.scheduling.observer import checked_number
-from bearsword.scheduling.text_features import text_features
+from bearsword.scheduling.text_features import letters_of
 from bearsword.support.errors import UserError
 
-MAX_RECALLED = 10
 _SETTLED_AT_ONCE = 16  # So that no call is slow, however many decisions are overdue.
 _PRUNED_AT_ONCE = 2000
 _STEPS = FORCED.tolist()
@@ -87,7 +88,8 @@ class Scheduler:
             for side, named in zip(SIDES, (learner, baseline), strict=True)
         ]
         self._clock, self._store, self._learners = clock, *self._open(path, given, specs)
-        self._transaction, self._prefix = self._learners.transaction, decision_id(self._store.token, 0)[:-1]
+        self._transaction, self._prefix = self._learners.transaction, id_prefix(self._store.token)
+        self._match_id = re.compile(re.escape(self._prefix) + "([1-9][0-9]{0,17})").fullmatch
         self._follow_setup()
 
     def _open(self, path: str | os.PathLike[str] | None, given: dict[str, Any], specs: Any) -> tuple[Store, Learners]:
@@ -125,7 +127,7 @@ class Scheduler:
         if not isinstance(text, str) and text is not None:
             raise UserError(f"text must be the message as a string, not a {type(text).__name__}.")
         notes = None if notes is None else checked_count(notes, "notes")
-        shown, words, store = text_features(text or ""), b"", self._store
+        (letters, asks), store = letters_of(text or ""), self._store
         key = store.key_of(name)
         with self._transaction:
             now = self._now()
@@ -138,11 +140,15 @@ class Scheduler:
                 one = self._start(name, key, one.generation + 1 if one else 0, now)
             if notes is not None:
                 one.notes = notes
-            observation, policy = self._observing.next_turn(one, shown, own), self._learners.policies[one.side]
-            chosen, one.thread, ticket, chances = policy.decide(one.thread, observation, words)
+            observation, words = self._observing.next_turn(one, letters, asks, own)
+            policy = self._learners.policies[one.side]
+            chosen, one.thread, ticket, chances = policy.decide(
+                one.thread, observation, words if policy.is_informed else b""
+            )
             arm = chosen
             if self._max_ops is not None and one.side == LEARNER:
                 arm, chances = self._capped(self._max_ops, one, chosen, chances)
+                ticket = policy.overruled(ticket, arm)
             facts = now, arm, arm != chosen, observation, chances, ticket, self._charges[arm], policy.learns
             entry = Entry(0, one.number, key, one.latest, one.side, *facts)
             store.add_entry(entry)
@@ -180,7 +186,7 @@ class Scheduler:
                 return
             if read_ids is not None and entry.recalled is None:
                 writers = (store.writer_of(note, entry.conversation) for note in read_ids[:MAX_RECALLED])
-                entry.recalled = array("q", filter(None, writers)).tobytes()
+                entry.recalled = array("q", [writer or 0 for writer in writers]).tobytes()
             if tokens is not None and entry.tokens is None:
                 entry.tokens, entry.cost = tokens, entry.cost + self.settings.token_cost * tokens / 1000
             if written is not None and entry.notes is None:
@@ -202,6 +208,8 @@ class Scheduler:
             if now >= entry.time + self._wait:
                 self._default(entry)
                 return False
+            if not self._setup.rewarded:
+                self._note_first_reward()
             self._settle(entry, REWARDED, reward)
             return True
 
@@ -224,11 +232,13 @@ class Scheduler:
                 raise UserError(f"There is no conversation {conversation!r:.80} to reward: it has had no decision.")
             if one.ended and (reward is None or one.end_reward is not None):
                 return False
-            if (policy := self._learners.policies[one.side]).learns:
-                if reward is not None:
-                    self._teach_waiting(one, reward)
-                if not one.ended:
-                    policy.finish(one.thread, reward or 0.0)
+            policy = self._learners.policies[one.side]
+            if reward is not None and not self._learners.setup.rewarded:
+                self._note_first_reward()
+            if reward is not None and policy.learns:
+                self._teach_waiting(one, self.settings.default_reward if policy.is_informed else reward)
+            if policy.is_informed or not one.ended:
+                policy.finish(one.thread, reward or 0.0)
             one.last, one.ended, one.end_reward = self._now(), True, reward
             self._store.put_conversation(one)
             return True
@@ -290,13 +300,10 @@ class Scheduler:
 
     def _entry(self, id: str) -> Entry | None:
         """None for a decision that was made, but is no longer kept."""
-        if isinstance(id, str) and id.startswith(self._prefix):
-            digits = id[len(self._prefix) :]
-            if digits.isascii() and digits.isdigit() and len(digits) < 19:
-                if entry := self._store.entry(int(digits)):
-                    return entry
-                if 0 < int(digits) <= self._store.decisions():
-                    return None
+        if isinstance(id, str) and (found := self._match_id(id)):
+            entry = self._store.entry(number := int(found[1]))
+            if entry or number <= self._store.decisions():
+                return entry
         raise UserError(f"{id!r:.80} is not the id of a decision that this Scheduler made. Give `decision.id`.")
 
     def _recount(self, entry: Entry, notes: int = 0, exchanges: int | None = None) -> None:
@@ -313,12 +320,23 @@ class Scheduler:
         entry.status, entry.reward = status, reward
         self._store.put_entry(entry)
 
+    def _note_first_reward(self) -> None:
+        self._learners.change(self._learners.setup.model_copy(update={"rewarded": True}))
+
     def _default(self, entry: Entry) -> None:
+        # Defaults alone would end the safe start, and teach that memory is worthless, before rewards are even wired up.
+        if self._learners.policies[entry.side].is_informed and not self._learners.setup.rewarded:
+            entry.teaches = False
         self._settle(entry, DEFAULTED, self.settings.default_reward)
 
     def _teach(self, entry: Entry, reward: float) -> None:
-        entry.teaches = False
-        self._learners.policies[entry.side].learn(entry.ticket, entry.observation, b"", reward, entry.cost)
+        entry.teaches, policy = False, self._learners.policies[entry.side]
+        if not policy.is_informed:
+            return policy.learn(entry.ticket, entry.observation, b"", reward, entry.cost)
+        recalled = b""
+        for writer in map(self._store.entry, array("q", entry.recalled)) if entry.recalled else ():
+            recalled += writer.ticket if writer and writer.side == entry.side else policy.no_ticket
+        return policy.learn(entry.ticket, b"", recalled, reward, entry.cost)
 
     def _teach_waiting(self, conversation: Conversation, reward: float) -> None:
         waiting, number = [], conversation.latest

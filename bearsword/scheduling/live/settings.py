@@ -3,12 +3,11 @@
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-import numpy as np
-from pydantic import Field
+from pydantic import BaseModel, Field, ValidationError
 
-from bearsword.bandits.arms import FORCED, Write
+from bearsword.bandits.arms import FORCED
 from bearsword.bandits.features import Features
 from bearsword.bandits.registry import kind_named
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
@@ -16,7 +15,7 @@ from bearsword.bandits.wrapping import ArmSet
 from bearsword.scheduling.live.records import SIDES
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.observer import COMMON_FEATURES, feature_names
-from bearsword.scheduling.prices import Price, Prices, charge
+from bearsword.scheduling.prices import Price, Prices
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError
 from bearsword.support.plugins import check_methods, class_name
@@ -24,6 +23,8 @@ from bearsword.support.yamlfile import explaining
 
 Named = str | os.PathLike[str] | type | Mapping[str, Any]
 """A kind, a trained learner's file, a class, or the keys of an entry in a sweep's `bandits`."""
+
+Model = TypeVar("Model", bound=BaseModel)
 
 _MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward"}
 _BUILT_IN_NAMES = set(feature_names(()))
@@ -46,8 +47,7 @@ class Settings(Prices):
 
     def charges(self) -> list[float]:
         """What each arm costs, tokens aside."""
-        prices, summarised = self.prices().view(np.recarray)[0], FORCED[:, 1] == Write.SUMMARY
-        return [charge(prices, *counts, summary) for counts, summary in zip(self.operations(), summarised, strict=True)]
+        return list(self.costs(one_search=self.one_search))
 
 
 class Identity(CheckedKeys):
@@ -96,6 +96,8 @@ class Setup(CheckedKeys):
     """The names that the learners were built with, spare places among them."""
     own_features: Features
     """Those of the settings, then the rest in the order that they came."""
+    rewarded: bool = False
+    """Whether any reward has ever come."""
 
     @classmethod
     def new(cls, given: dict[str, Any], specs: Sequence[LearnerSpec]) -> Self:
@@ -133,6 +135,14 @@ class Setup(CheckedKeys):
     def features(self) -> Features:
         """The names of an observation's numbers, as far as they are in use."""
         return (*COMMON_FEATURES, *self.own_features)
+
+
+def stored(model: type[Model], text: str) -> Model:
+    try:
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        cause = " ".join([*map(str, (first := error.errors()[0])["loc"]), first["msg"]])
+        raise UserError(f"The Scheduler's file is damaged, or a later version wrote it: {cause}.") from None
 
 
 def spec_of(named: Named, side: str) -> LearnerSpec:

@@ -56,8 +56,8 @@ class Store(Protocol):
 class SharedStore(Store, Protocol):
     """A store that outlives its process, and that others use at the same time."""
 
-    def begin(self) -> None:
-        """Start a transaction, which keeps out every other thread and process."""
+    def begin(self, writing: bool) -> None:
+        """Start a transaction. It keeps out other threads and, if it is for `writing`, other processes."""
 
     def commit(self) -> None: ...
 

@@ -6,8 +6,11 @@ import pandas as pd
 import pytest
 
 from bearsword import Scheduler, run_sweep
+from bearsword.tasks.conversation.scenario import ConversationScenario
+from bearsword.tasks.conversation.suite import SUITE
+from benchmarks.live_host import Assistant, settings_of
 
-TURNS = 400
+TURNS = 900  # Well past the safe start.
 PRICES = {"context": 6, "op_cost": 0.03, "summary_cost": 0.1}
 
 
@@ -80,3 +83,16 @@ def test_with_a_trained_learner_whose_file_is_then_lost(frozen, tmp_path, on_fil
     on_file(learner, seed=1, **PRICES).close()
     (tmp_path / "trained.json").unlink()
     assert deployed(on_file()) == arms != deployed(Scheduler(seed=1, features=["regular"], **PRICES))
+
+
+@pytest.mark.parametrize("learner", ["default", pytest.param("question-mark", marks=pytest.mark.slow)])
+def test_on_conversations(learner, tmp_path):
+    scenario, arms = ConversationScenario.of(SUITE["dear-summaries"]), []
+    scheduler, assistant = Scheduler(None, learner, seed=1, **settings_of(scenario)), Assistant(scenario, 1, TURNS)
+    for _ in range(TURNS):
+        turn = assistant.take_turn(scheduler)
+        scheduler.reward(turn.id, turn.success)
+        if turn.ended:
+            scheduler.end(assistant.name)
+        arms.append(turn.arm)
+    assert arms == swept(tmp_path, "dear-summaries", learner) and len(set(arms)) > 2

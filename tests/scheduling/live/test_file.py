@@ -54,7 +54,7 @@ def play(next_scheduler, clock, turns=240):
 def test_many_processes_and_restarts_decide_as_one_scheduler_in_memory(learner, on_file, clock, monkeypatch):
     monkeypatch.setattr(learners, "SNAPSHOT_CALLS", 70)
     monkeypatch.setattr(learners, "_BYTES_A_CALL", 10**9)
-    keys = {"baseline": "rates", "share": 0.8, "seed": 3}
+    keys = {"baseline": "rates", "share": 0.8, "seed": 3, "op_cost": 0, "summary_cost": 0.1}
     alone, others, rng = Scheduler(None, learner, clock=clock, **keys), [on_file(learner, **keys)], random.Random(1)
 
     def any_of_them():

@@ -1,0 +1,150 @@
+"""The Scheduler: its speed beside Vowpal Wabbit's, how that and its memory hold up with age, and its first turns."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Iterator
+from itertools import cycle, islice, starmap
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import vowpalwabbit
+
+from bearsword import Scheduler
+from bearsword.tasks.conversation.data import generate
+from bearsword.tasks.conversation.scenario import ConversationScenario
+from bearsword.tasks.conversation.suite import SUITE
+from benchmarks.live_host import Assistant, settings_of
+from benchmarks.timing import Rate, beside, rate, seconds
+
+TURNS = 20_000
+AT_ONCE = 100
+FIRST_TURNS = 500
+SEEDS = 20
+FIRST_DECISION = "import sys, bearsword; bearsword.Scheduler(sys.argv[1]).decide('a', 'Where do I live?')"
+NEVER_ENDING = """
+import re, sys, bearsword
+scheduler = bearsword.Scheduler(sys.argv[1])
+for number in range(1, 1_000_001):
+    decision = scheduler.decide(number, f"I live at number {number}.")
+    scheduler.done(decision.id, wrote=[number])
+    if number in (200_000, 1_000_000):
+        print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+def texts() -> list[str]:
+    talks = [generate(1, number) for number in range(40)]
+    return [turn.text for talk in talks for turn in (*talk.messages, *talk.questions)]
+
+
+class Traffic:
+    """Conversations of 50 turns, `AT_ONCE` of them interleaved. A question goes well if it has a read."""
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler, self._turn, self._texts = scheduler, 0, cycle(texts())
+
+    def latencies(self, turns: int = TURNS) -> list[float]:
+        scheduler, clock, taken = self._scheduler, time.perf_counter, []
+        for turn, text in enumerate(islice(self._texts, turns), self._turn):
+            name, asks, start = f"{turn // (50 * AT_ONCE)}-{turn % AT_ONCE}", text.endswith("?"), clock()
+            decision = scheduler.decide(name, text)
+            scheduler.reward(decision.id, 1.0 if asks and decision.reads else 0.0)
+            taken.append(clock() - start)
+        self._turn += turns
+        return taken
+
+    def rate(self) -> float:
+        return TURNS / sum(self.latencies())
+
+
+def vowpal_wabbit(*, prepared: bool) -> Rate:
+    """It takes its examples as text. With `prepared`, writing the numbers out is not timed."""
+    rng, workspace = np.random.default_rng(0), vowpalwabbit.Workspace("--cb_explore 12 --quiet")
+    rows, form = rng.random((TURNS, 14)).tolist(), "| " + " ".join(f"f{place}:{{:.3f}}" for place in range(14))
+    written = [form.format(*row) for row in rows]
+    labels = [f"{rng.integers(1, 13)}:{-rng.random():.2f}:0.083 " for _ in rows]
+
+    def play() -> None:
+        for example, label in zip(written if prepared else starmap(form.format, rows), labels, strict=True):
+            workspace.predict(example)
+            workspace.learn(label + example)
+
+    return rate(TURNS, play)
+
+
+def on_a_file(name: str, traffic: Traffic) -> str:
+    rounds = [traffic.latencies() for _ in range(5)]
+    per_second, (usual, slow, slowest) = (
+        median(TURNS / sum(one) for one in rounds),
+        np.percentile(rounds, [50, 99, 100]),
+    )
+    verdict = "met" if per_second >= 5000 and slow < 0.002 else "MISSED"
+    latency = f"median {usual * 1e3:.2f} ms, 99th percentile {slow * 1e3:.2f} ms, slowest {slowest * 1e3:.0f} ms"
+    return f"{name}: {per_second:,.0f}/s; {latency} (targets 5,000 and 2 ms: {verdict})"
+
+
+def first_decision(path: Path) -> str:
+    runs = [seconds(subprocess.run, [sys.executable, "-c", FIRST_DECISION, path], check=True) for _ in range(5)]
+    return f"a new process, from its start to its exit after one decision: {median(runs):.2f} s (target 1)"
+
+
+def speed() -> Iterator[str]:
+    ours = "a decision and its reward, in memory", Traffic(Scheduler()).rate
+    yield beside(*ours, "Vowpal Wabbit, from numbers", vowpal_wabbit(prepared=False), 2)
+    yield beside(*ours, "Vowpal Wabbit, from prepared examples", vowpal_wabbit(prepared=True), 2)
+    with tempfile.TemporaryDirectory() as folder, Scheduler(path := Path(folder, "memory.db")) as scheduler:
+        yield on_a_file("on a new file", Traffic(scheduler))
+        yield first_decision(path)
+
+
+def with_age() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder, Scheduler(path := Path(folder, "memory.db")) as scheduler:
+        yield on_a_file("on a new file", traffic := Traffic(scheduler))
+        traffic.latencies(1_000_000 - 5 * TURNS)
+        size = path.stat().st_size / 1e6
+        yield on_a_file(f"after a million decisions, which take {size:,.0f} MB", traffic)
+        yield first_decision(path)
+    for name in (":memory:", "memory.db"):
+        with tempfile.TemporaryDirectory() as folder:
+            peaks = subprocess.check_output([sys.executable, "-c", NEVER_ENDING, name], cwd=folder).split()
+        early, late = (int(peak) // 1000 for peak in peaks)
+        yield f"conversations that never end, {name}: peak {early} MB at 200,000, and {late} MB at a million"
+
+
+def first_turns(scenario: ConversationScenario, learner: str, seed: int, hard: bool) -> tuple[int, float, float]:
+    """Questions, their success and the cost. `hard` interleaves three users, delays rewards and reports no note ids."""
+    scheduler = Scheduler(None, learner, seed=seed, **settings_of(scenario))
+    users = [Assistant(scenario, 3 * seed + n, FIRST_TURNS, provenance=not hard) for n in range(3 if hard else 1)]
+    turns, waiting = [], deque()
+    for user in islice(cycle(users), FIRST_TURNS):
+        turns.append(turn := user.take_turn(scheduler))
+        waiting.append(turn)
+        if len(waiting) > 50 * hard:
+            scheduler.reward(waiting[0].id, waiting.popleft().success)
+        if turn.ended:
+            scheduler.end(user.name)
+    return sum(turn.asked for turn in turns), sum(turn.success for turn in turns), sum(turn.cost for turn in turns)
+
+
+def safe_start() -> Iterator[str]:
+    """The public sets count once `bearsword data` has put them in the working folder."""
+    for name, keys in SUITE.items():
+        if "data" in keys and not Path(keys["data"]).exists():
+            yield f"{name}: skipped, as there is no {keys['data']}"
+            continue
+        scenario = ConversationScenario.of(keys)
+        for hard in (False, True):
+            ours, rule = (
+                np.array([first_turns(scenario, learner, seed, hard) for seed in range(SEEDS)])
+                for learner in ("default", "each-turn")
+            )
+            (asked, success, cost), (_, its_success, its_cost) = ours.sum(0), rule.sum(0)
+            ratio, worst = success / its_success, min(ours[:, 1] / rule[:, 1])
+            yield (
+                f"{name}{', hard' * hard}: success {success / asked:.3f}, {ratio:.2f} of each-turn's (target 0.9: "
+                f"{'met' if ratio >= 0.9 else 'MISSED'}; worst seed {worst:.2f}), at {cost / its_cost:.2f} of its cost"
+            )
