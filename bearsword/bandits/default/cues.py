@@ -13,11 +13,9 @@ from bearsword.support.kernels import Array, Record, inline, kernel, whole
 MAX_CUES = MAX_WORDS + 24
 EVERY_TURN, NO_NOTES, FIRST_TURN, ROOM_LEFT = range(4)
 """The last is a context that has not filled up, so that nothing has been forgotten."""
-_FIRST_HASHED, FIRST_WORD = 4, 2048
+_FIRST_FEATURE, _FIRST_OPENING, FIRST_WORD = 4, 1024, 2048
 """Features and a text's opening word come before `FIRST_WORD`, and count for more than its other words."""
 CUES = FIRST_WORD + WORD_CODES
-OPENING = 1
-"""The salt of an opening word."""
 SALTS = 2**31
 
 FIELDS = {"salts": (np.int64, (MAX_CONTEXT,)), "buckets": (np.uint8, (MAX_CONTEXT,))}
@@ -28,7 +26,7 @@ _SHORT_TEXT = 8  # In a longer text, each word counts for less.
 
 def salt_of(name: str) -> int:
     """By name, so that what was learned of a feature holds wherever it stands. 0 leaves it out."""
-    return 0 if name in MEMORY_FEATURES else crc32(name.encode(errors="replace")) % (SALTS - 2) + 2
+    return 0 if name in MEMORY_FEATURES else crc32(name.encode(errors="replace")) % (SALTS - 1) + 1
 
 
 def meet_features(state: Array, features: Features) -> None:
@@ -44,7 +42,12 @@ def level_of(value: float) -> int:
 
 @inline
 def feature_cue(salt: int, level: int) -> int:
-    return _FIRST_HASHED + (salt + 769 * level) % (FIRST_WORD - _FIRST_HASHED)
+    return _FIRST_FEATURE + (salt + 769 * level) % (_FIRST_OPENING - _FIRST_FEATURE)
+
+
+@inline
+def opening_cue(code: int) -> int:
+    return _FIRST_OPENING + code % (FIRST_WORD - _FIRST_OPENING)
 
 
 @inline
@@ -65,7 +68,7 @@ def find_cues(learner: Record, context: Array, words: Array, has_words: bool, fi
     if feature(context, at.context_fill) < 1.0:
         _add(ticket, ROOM_LEFT)
     if len(words):
-        _add(ticket, feature_cue(OPENING, whole(words[0])))
+        _add(ticket, opening_cue(whole(words[0])))
     for place in range(len(context)):
         if not learner.buckets[place] and context[place] != 0.0 and learner.salts[place]:
             _add(ticket, feature_cue(learner.salts[place], level_of(context[place])))

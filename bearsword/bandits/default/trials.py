@@ -18,6 +18,7 @@ _SQUARE = (np.float64, (MOST_PLANS, MOST_PLANS))
 FIELDS = {
     "plan_turns": _PER_PLAN,
     "plan_rewards": _PER_PLAN,
+    "plan_values": _PER_PLAN,  # As of the last trial.
     "trials": np.float64,
     "moments": (np.float64, (3,)),  # The rewards' count, sum and sum of squares.
     "blocks": (np.float64, (2,)),  # Their count, and their squared surprises in units of one turn's variance.
@@ -28,7 +29,6 @@ WORKING_FIELDS = {
     "drift": (np.float64, (2,)),
     "guess": _PER_PLAN,
     "guess_doubt": _SQUARE,
-    "values": _PER_PLAN,
     "doubt": _SQUARE,
     "room": _PER_PLAN,
 }
@@ -100,8 +100,8 @@ def _inflation(learner: Record) -> float:
 
 @kernel
 def value_plans(learner: Record, count: int) -> int:
-    """Fill `values` and `doubt` by Kalman's update of the guess, and return the leader."""
-    values, doubt, shared = learner.values, learner.doubt, learner.room
+    """Fill `plan_values` and `doubt` by Kalman's update of the guess, and return the leader."""
+    values, doubt, shared = learner.plan_values, learner.doubt, learner.room
     noise = _turn_variance(learner) * _inflation(learner)
     for row in range(MOST_PLANS):
         values[row] = learner.guess[row]
@@ -131,7 +131,7 @@ def next_plan(learner: Record, count: int) -> int:
     learner.trials += 1.0
     for plan in range(count):
         # Doubt that a plan shares with the leader is no reason to try it.
-        learner.room[plan] = learner.values[plan] + optimism * math.sqrt(
+        learner.room[plan] = learner.plan_values[plan] + optimism * math.sqrt(
             max(doubt[plan, plan] - doubt[plan, leader], 0.0)
         )
     return highest(learner.room, count)
