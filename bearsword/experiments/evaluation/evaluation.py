@@ -54,5 +54,8 @@ def evaluate(
 
 def _seconds(moment: date | float | None, name: str) -> float | None:
     if isinstance(moment, date):
-        return (moment if isinstance(moment, datetime) else datetime.combine(moment, time())).timestamp()
+        try:
+            return (moment if isinstance(moment, datetime) else datetime.combine(moment, time())).timestamp()
+        except (ValueError, OverflowError, OSError):
+            raise UserError(f"{name} is too far from today: {moment}.") from None
     return None if moment is None else checked_number(moment, f"{name}, unless it is a date or a datetime,")

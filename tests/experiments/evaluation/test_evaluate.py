@@ -158,6 +158,7 @@ def test_a_conversation_that_lost_its_start_is_left_out(path):
     [
         ({"per": "day"}, "not 'day'"),
         ({"since": "yesterday"}, "not 'yesterday'"),
+        ({"since": datetime.min}, "too far from today"),
         ({"read_rules": {"mine": 3}}, "a function for each name"),
         ({"read_rules": {"mine": lambda turns: 4}}, "from 0 to 3"),
         ({"read_rules": {"mine": lambda turns: None}}, "from 0 to 3"),
