@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bearsword import Scheduler, evaluate
+from bearsword.scheduling.live.log import open_log
 from benchmarks.simulated_logs import DAY, FALSELY_MARKED, GAIN, MARKED, NEEDS
 
 _PRICE, _REPORTED = 0.01, 0.7
@@ -30,7 +31,9 @@ def daily_looks(path, seed, days=10, daily=60):
         with Scheduler(path, baseline="each-turn", **settings) as scheduler:
             for number in range(daily):
                 turns += _converse(scheduler, f"{day}-{number}", chance, weight=1 - share)
-        yield evaluate(path, now=(day + 1) * DAY), _truth(turns)
+        with open_log(path) as log:
+            drawn = [max(each.read_chances or [1]) < 1 for each in log.decisions() if each.side == "learner"]
+        yield evaluate(path, now=(day + 1) * DAY), _truth(turns, np.array(drawn))
 
 
 def _converse(scheduler, name, chance, weight):
@@ -48,7 +51,7 @@ def _converse(scheduler, name, chance, weight):
         scheduler.end(name)
 
 
-def _truth(turns):
+def _truth(turns, drawn):
     weights, needs, marked, reads, writes = (np.array(column) for column in zip(*turns, strict=True))
 
     def gain(other_reads):
@@ -56,5 +59,7 @@ def _truth(turns):
 
     reward, cost = -np.average(gain(3), weights=weights), _PRICE * np.average(reads + writes - 4, weights=weights)
     rules = {name: np.where(marked, rule[1], rule[0]) for name, rule in _RULES.items()}
-    nets = {name: np.mean(gain(other) - _PRICE * (other - reads)) for name, other in rules.items()}
+    nets = {
+        name: (gain(other) - _PRICE * (other - reads)) @ drawn / max(drawn.sum(), 1) for name, other in rules.items()
+    }
     return {"reward": reward, "cost": cost, "net": reward - cost, **nets}

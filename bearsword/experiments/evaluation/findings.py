@@ -9,13 +9,12 @@ from bearsword.bandits.arms import FORCED
 from bearsword.experiments.evaluation.counting import paid_at_end, settled_conversations, settled_turns
 from bearsword.experiments.evaluation.groups import Comparison, Groups
 from bearsword.experiments.evaluation.history import History
-from bearsword.experiments.evaluation.off_policy import RuleEstimate, estimate_rule, objection
-from bearsword.experiments.evaluation.sequences import Estimate
+from bearsword.experiments.evaluation.off_policy import RuleEstimate, drawn_turns, estimate_rule, objection
+from bearsword.experiments.evaluation.sequences import FEWEST_PAID, Estimate
 
 Per = Literal["turn", "conversation"]
 
-FEWEST_PAID = 10
-"""Until this many conversations have had a reward other than the default, the prices alone would decide."""
+_PAID_AT_END = "rewards come for whole conversations, so no turn shows what its read earned"
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,8 @@ class Findings:
     writes: Comparison
     length: Comparison
     """Turns for each conversation."""
+    drawn_turns: int
+    """The learner's turns whose reads were drawn at random, for which the read rules are estimated."""
     read_rules: dict[str, RuleEstimate]
     """Empty if `no_read_rules` gives a reason."""
     no_read_rules: str | None
@@ -72,11 +73,9 @@ def findings_of(history: History, per: Per | None = None, *, final: bool = False
         reward, net = _withheld(reward), _withheld(net)
 
     learners = counted.only(to_learner)
-    if at_end:
-        no_read_rules: str | None = "rewards come for whole conversations, so no turn shows what its read earned"
-    elif (no_read_rules := objection(learners)) is None and is_paid[to_learner].sum() < FEWEST_PAID:
-        no_read_rules = f"it takes rewards in {FEWEST_PAID} of the learner's conversations"
-    rules = {} if no_read_rules else {name: estimate_rule(learners, each) for name, each in learners.rule_reads.items()}
+    drawn = drawn_turns(learners)
+    no_read_rules = _PAID_AT_END if at_end else objection(learners, drawn)
+    rules = {} if no_read_rules else {name: estimate_rule(drawn, each) for name, each in drawn.rule_reads.items()}
 
     reads, writes = FORCED[turns["arm"]].T
     rewarded = counted.totals(turns["rewarded"])
@@ -96,6 +95,7 @@ def findings_of(history: History, per: Per | None = None, *, final: bool = False
         reads=groups.compare(counted.totals(reads), units, lower_is_better=True),
         writes=groups.compare(counted.totals(writes > 0), units, lower_is_better=True),
         length=groups.compare(lengths, ones, lower_is_better=True),
+        drawn_turns=len(drawn.turns),
         read_rules=rules,
         no_read_rules=no_read_rules,
     )

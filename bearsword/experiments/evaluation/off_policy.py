@@ -12,10 +12,11 @@ import numpy as np
 from bearsword.bandits.arms import ARM_SHAPE, FORCED, MAX_READS
 from bearsword.experiments.evaluation.groups import VERDICTS, Verdict
 from bearsword.experiments.evaluation.history import History
-from bearsword.experiments.evaluation.sequences import FEWEST, Estimate, effective_count, estimate
+from bearsword.experiments.evaluation.sequences import FEWEST, FEWEST_PAID, Estimate, effective_count, estimate
 from bearsword.support.kernels import Array
 
 _LEAST_CHANCE = 0.001
+_LEAST_TRIES = 10  # A long log makes up for a lower chance.
 _MOST_UNTRIED = 0.01
 _FEWEST_MATCHES = 100
 _ECHO_TURNS = 3
@@ -36,14 +37,22 @@ class RuleEstimate(NamedTuple):
     """On the net change."""
 
 
-def objection(history: History) -> str | None:
-    """Why these turns can support no rule at all."""
+def drawn_turns(history: History) -> History:
+    """Those whose reads were drawn at random. The rest, such as a learner's safe start, say nothing of other reads."""
     chances = history.turns["read_chances"]
-    if len(history.conversations) < FEWEST:
-        return f"it takes {FEWEST} of the learner's conversations"
-    if not ((chances > 0) & (chances < 1)).any():
-        lack = "log the chances of its reads" if np.isnan(chances).any() else "draw its reads at random"
-        return f"this learner does not {lack}"
+    return history.only(np.ones(len(history.conversations), bool), ((chances > 0) & (chances < 1)).any(axis=1))
+
+
+def objection(history: History, drawn: History) -> str | None:
+    """Why the learner's turns can support no rule at all."""
+    if len(history.conversations) >= FEWEST and not len(drawn.turns):
+        if np.isnan(history.turns["read_chances"]).any():
+            return "this learner does not log the chances of its reads"
+        return "this learner has drawn none of its reads at random"
+    if len(drawn.conversations) < FEWEST:
+        return f"it takes {FEWEST} of the learner's conversations with reads drawn at random"
+    if (drawn.totals(drawn.turns["reward"] != drawn.default_reward) > 0).sum() < FEWEST_PAID:
+        return f"it takes rewards in {FEWEST_PAID} of the learner's conversations"
     if _share_one_reward(history):
         return "all the turns of a conversation get the same reward, so none shows what its read earned"
     if _reads_echo(history):
@@ -54,16 +63,18 @@ def objection(history: History) -> str | None:
 def estimate_rule(history: History, reads: Array) -> RuleEstimate:
     turns = history.turns
     chances = turns["read_chances"][np.arange(len(turns)), reads]
-    tried = chances >= _LEAST_CHANCE
+    tried = chances >= min(_LEAST_CHANCE, _LEAST_TRIES / len(turns))
     if (untried := 1 - tried.mean()) > _MOST_UNTRIED:
-        return RuleEstimate(float(reads.mean()), f"on {untried:.0%} of turns the learner had no chance of reading so")
+        return RuleEstimate(
+            float(reads.mean()), f"on {untried:.0%} of turns the learner had next to no chance of reading so"
+        )
     # Where it had none, the turn stays as it was, and the interval allows for any other reward.
     chances = np.where(tried, chances, 1.0)
     reads_made, writes = FORCED[turns["arm"]].T
     weights = np.where(tried, reads == reads_made, 1.0) / chances
     matches = min(effective_count(weights), len(turns) / (1 / chances).mean())
     if matches < _FEWEST_MATCHES:
-        why = f"the turns that read so are worth {int(matches)} plain ones, and it takes {_FEWEST_MATCHES}"
+        why = f"too few turns match it ({int(matches)} in effect, and it takes {_FEWEST_MATCHES})"
         return RuleEstimate(float(reads.mean()), why)
 
     prices = history.arm_prices[turns["arm"]]

@@ -15,6 +15,8 @@ from bearsword.support.kernels import Array
 
 FEWEST = 30
 """With fewer conversations than this, their spread is too poorly known for an interval."""
+FEWEST_PAID = 10
+"""Until this many conversations have had a reward other than the default, the prices alone would decide."""
 MOST_NEEDED = 10_000_000
 
 # The boundary is tightest at about eight times this size. Tuning it to the data would break the guarantee.

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from bearsword.experiments.evaluation.findings import FEWEST_PAID, Findings, Side
+from bearsword.experiments.evaluation.findings import Findings, Side
 from bearsword.experiments.evaluation.groups import Comparison
 from bearsword.experiments.evaluation.off_policy import RuleEstimate
-from bearsword.experiments.evaluation.sequences import FEWEST, MOST_NEEDED, Estimate
+from bearsword.experiments.evaluation.sequences import FEWEST, FEWEST_PAID, MOST_NEEDED, Estimate
 from bearsword.support.phrases import counted
 
 
@@ -114,12 +114,12 @@ def _read_rules(findings: Findings) -> Iterator[str]:
     if findings.no_read_rules:
         yield f"No estimate of other read rules: {findings.no_read_rules}."
         return
-    yield "Other read rules on the learner's turns, each less the learner's own figure for a turn:"
     if rows := [_rule_row(name, rule) for name, rule in findings.read_rules.items() if not rule.declined]:
+        yield f"Other read rules less the learner, a turn, on the {findings.drawn_turns:,} turns with reads at random:"
         yield from _aligned([["Rule", "Reward", "Cost", "Net reward", "95% interval", "Verdict"], *rows])
     for name, rule in findings.read_rules.items():
         if rule.declined:
-            yield f'No estimate of "{name}": {rule.declined}.'
+            yield f'No estimate of the read rule "{name}": {rule.declined}.'
 
 
 def _rule_row(name: str, rule: RuleEstimate) -> list[str]:

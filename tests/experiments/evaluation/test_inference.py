@@ -133,7 +133,7 @@ def test_read_rules_find_the_true_order():
 @pytest.mark.parametrize(
     ("world", "why"),
     [
-        (World(exploring=0.0), "does not draw its reads at random"),
+        (World(exploring=0.0), "drawn none of its reads at random"),
         (World(at_end=True), "whole conversations"),
         (World(echo=0.2, exploring=0.5), "later turns"),
         (World(days=1, daily=20), "30 of the learner's conversations"),
@@ -152,10 +152,19 @@ def test_a_rule_that_was_seldom_or_never_tried_is_declined():
     assert "on 100% of turns" in found(World(exploring=0.002))[1].read_rules["always 2"].declined
 
 
-def test_a_few_turns_with_unknown_chances_widen_the_interval_by_all_that_they_could_hide():
+def test_turns_whose_reads_were_not_drawn_are_set_aside():
+    history = SimulatedLog(World(shares=(1.0,)), 0).on(30)
+    later = history.only(history.conversations["started"] > 10 * DAY)
+    early = history.conversations["started"][history.turns["conversation"]] <= 10 * DAY
+    history.turns["arm"][early], history.turns["read_chances"][early] = 10, (0, 0, 0, 1)
+    assert findings_of(history).drawn_turns == findings_of(later).learner.turns
+    assert findings_of(history).read_rules == findings_of(later).read_rules != {}
+
+
+def test_a_few_turns_with_no_chance_widen_the_interval_by_all_that_they_could_hide():
     history = SimulatedLog(World(shares=(1.0,)), 0).on(30)
     turns = history.turns.copy()
-    turns["read_chances"][::200] = np.nan
+    turns["read_chances"][np.flatnonzero(turns["arm"] > 2)[: len(turns) // 200]] = 0, 0.1, 0.1, 0.8
     known, partly = (
         findings_of(each).read_rules["never"].net_change for each in (history, replace(history, turns=turns))
     )
