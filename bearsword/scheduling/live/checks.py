@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from operator import index
+from numbers import Integral
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from bearsword.support.errors import UserError
 MAX_NAME = 1000
 MAX_IDS = 1000
 MAX_COUNT = 10**12
+MAX_REWARD = 1e12  # Learners sum rewards, and their squares, in 32 bits.
 
 Name = str | int | UUID
 
@@ -19,7 +20,7 @@ Name = str | int | UUID
 def checked_name(name: Any, what: str = "A conversation's name") -> str:
     if isinstance(name, str) and 0 < len(name) <= MAX_NAME:
         return name
-    if isinstance(name, UUID) or (hasattr(name, "__index__") and not isinstance(name, bool)):
+    if isinstance(name, UUID | Integral) and not isinstance(name, bool):
         return checked_name(str(name), what)
     raise UserError(f"{what} is a whole number, a UUID, or text of 1 to {MAX_NAME:,} characters, not {name!r:.80}.")
 
@@ -34,14 +35,20 @@ def checked_ids(ids: Any, what: str) -> list[str]:
 
 
 def checked_count(count: Any, what: str) -> int:
-    if hasattr(count, "__index__") and 0 <= index(count) <= MAX_COUNT:
-        return index(count)
+    if isinstance(count, Integral) and 0 <= int(count) <= MAX_COUNT:
+        return int(count)
     raise UserError(f"{what} must be a whole number from 0 to {MAX_COUNT:,}, not {count!r:.80}.")
 
 
+def checked_reward(reward: Any) -> float:
+    if abs(number := checked_number(reward, "A reward")) > MAX_REWARD:
+        raise UserError(f"A reward must be within ±{MAX_REWARD:g}, not {reward!r}.")
+    return number
+
+
 def checked_amount(amount: Any, what: str) -> float:
-    if (number := checked_number(amount, what)) < 0:
-        raise UserError(f"{what} must be 0 or more, not {amount!r}.")
+    if not 0 <= (number := checked_number(amount, what)) <= MAX_COUNT:
+        raise UserError(f"{what} must be 0 to {MAX_COUNT:,}, not {amount!r}.")
     return number
 
 

@@ -4,6 +4,7 @@ A learner is too large to write at each decision. So every process that shares a
 call that it makes to its copy, and first repeats the calls that others have logged. Snapshots keep that log short.
 """
 
+import logging
 import math
 import threading
 from collections.abc import Sequence
@@ -16,9 +17,12 @@ from bearsword.scheduling.live.policy import Policy, new_policy, resumed_policy
 from bearsword.scheduling.live.records import DECIDE, FINISH, LEARN, SET_UP, SIDES, Call
 from bearsword.scheduling.live.settings import Setup, spec_of, stored
 from bearsword.scheduling.live.store import SharedStore
+from bearsword.support.errors import UserError
 
 SNAPSHOT_CALLS = 4000
 _BYTES_A_CALL = 100  # A larger snapshot is made less often, so that it never takes much of the time.
+
+_logger = logging.getLogger(__name__)
 
 Specs = Sequence[LearnerSpec | None]
 """The learner and the baseline, where they are given."""
@@ -117,7 +121,7 @@ class SharedLearners(Learners):
         self._calls, snapshots = self._store.snapshots()
         if snapshots:
             self._plan_snapshot(self._calls, snapshots)
-            self._copies = [resumed_policy(stored(SavedLearner, one), self.setup) for one in snapshots]
+            self._copies = self._resumed(snapshots)
         else:
             self.setup.reopened({}, self._specs)
             known = zip(SIDES, self._specs, self.setup.learners, strict=False)
@@ -141,10 +145,19 @@ class SharedLearners(Learners):
 
     def _snapshot(self) -> None:
         """A user's class cannot be saved, so it is rebuilt from all of its calls."""
-        if not any(learner.is_class for learner in self.setup.learners):
-            snapshots = [copy.saved().model_dump_json() for copy in self._copies]
+        if any(learner.is_class for learner in self.setup.learners):
+            return
+        snapshots = [copy.saved().model_dump_json() for copy in self._copies]
+        self._plan_snapshot(self._calls, snapshots)
+        try:
+            self._resumed(snapshots)
+        except UserError as error:  # The file would never open again. The last snapshot and the calls since still do.
+            _logger.warning("The learner has overflowed. Keep features near the range 0 to 1. %s", error)
+        else:
             self._store.put_snapshots(self._calls, snapshots)
-            self._plan_snapshot(self._calls, snapshots)
+
+    def _resumed(self, snapshots: list[str]) -> list[Policy]:
+        return [resumed_policy(stored(SavedLearner, one), self.setup) for one in snapshots]
 
     def _plan_snapshot(self, call: int, snapshots: list[str]) -> None:
         self._snapshot_due = call + max(SNAPSHOT_CALLS, sum(map(len, snapshots)) // _BYTES_A_CALL)

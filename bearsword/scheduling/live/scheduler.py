@@ -20,6 +20,7 @@ from bearsword.scheduling.live.checks import (
     checked_features,
     checked_ids,
     checked_name,
+    checked_reward,
 )
 from bearsword.scheduling.live.database import is_unused
 from bearsword.scheduling.live.file_store import FileStore
@@ -40,7 +41,6 @@ from bearsword.scheduling.live.records import (
 )
 from bearsword.scheduling.live.settings import Named, Settings, spec_of
 from bearsword.scheduling.live.store import Store
-from bearsword.scheduling.observer import checked_number
 from bearsword.scheduling.text_features import letters_of
 from bearsword.support.errors import UserError
 
@@ -200,7 +200,7 @@ class Scheduler:
 
     def reward(self, id: str, reward: float) -> bool:
         """Reward a decision, before prices. False if it was not counted, as it had a reward or its wait was over."""
-        reward = checked_number(reward, "A reward")
+        reward = checked_reward(reward)
         with self._transaction:
             now = self._now()
             if (entry := self._entry(id)) is None or entry.status != WAITING:
@@ -224,7 +224,7 @@ class Scheduler:
     def end(self, conversation: Name, reward: float | None = None) -> bool:
         """End a conversation, perhaps with a reward for the whole of it. False if that had been done already."""
         key = self._store.key_of(checked_name(conversation))
-        reward = None if reward is None else checked_number(reward, "A reward")
+        reward = None if reward is None else checked_reward(reward)
         with self._transaction:
             if (one := self._store.conversation(key)) is None:
                 if reward is None:

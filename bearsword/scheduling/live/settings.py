@@ -3,15 +3,17 @@
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from bearsword.bandits.arms import FORCED
 from bearsword.bandits.features import Features
 from bearsword.bandits.registry import kind_named
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
 from bearsword.bandits.wrapping import ArmSet
+from bearsword.scheduling.live.checks import MAX_REWARD
 from bearsword.scheduling.live.records import SIDES
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.observer import COMMON_FEATURES, feature_names
@@ -38,8 +40,13 @@ class Settings(Prices):
     share: float = Field(1.0, ge=0, le=1)
     max_ops: Annotated[float, Field(ge=0, le=1e6)] | None = None
     reward_wait: float = Field(3600.0, gt=0)
-    default_reward: float = Field(0.0, ge=-1e30, le=1e30)
+    default_reward: float = Field(0.0, ge=-MAX_REWARD, le=MAX_REWARD)
     seed: int = Field(0, ge=0)
+
+    @field_validator("reward_wait", mode="before")
+    @classmethod
+    def _in_seconds(cls, wait: Any) -> Any:
+        return wait.total_seconds() if isinstance(wait, timedelta) else wait
 
     def operations(self) -> list[tuple[int, int]]:
         """The reads and the writes that each arm counts as."""

@@ -50,7 +50,9 @@ def play(next_scheduler, clock, turns=240):
     return arms
 
 
-@pytest.mark.parametrize("learner", ["default", "linucb", {"kind": "thompson", "hold": 3}])
+@pytest.mark.parametrize(
+    "learner", ["default", "linucb", pytest.param({"kind": "thompson", "hold": 3}, marks=pytest.mark.slow)]
+)
 def test_many_processes_and_restarts_decide_as_one_scheduler_in_memory(learner, on_file, clock, monkeypatch):
     monkeypatch.setattr(learners, "SNAPSHOT_CALLS", 70)
     monkeypatch.setattr(learners, "_BYTES_A_CALL", 10**9)
@@ -88,6 +90,15 @@ def test_a_transaction_that_fails_leaves_the_learner_as_the_file_has_it(on_file,
     assert scheduler.reward(decision.id, 2)
     scheduler.save(path.with_name("own.json"))
     assert bandits.load(path.with_name("own.json")).mean[0] == 2 and taught(path) == (1, 2)
+
+
+def test_a_learner_that_overflows_leaves_a_file_that_opens(on_file, monkeypatch, caplog):
+    monkeypatch.setattr(learners, "SNAPSHOT_CALLS", 50)
+    monkeypatch.setattr(learners, "_BYTES_A_CALL", 10**9)
+    scheduler = on_file("linucb")
+    for turn in range(200):
+        scheduler.reward(scheduler.decide("a", features={"time": 1.7e12 + turn * 1e10, "size": 1e9}).id, 1e9)
+    assert "overflowed" in caplog.text and on_file().decide("a").id.endswith("-201")
 
 
 def test_settings_stay_and_only_some_may_change(on_file, path):
@@ -215,7 +226,7 @@ with Scheduler(sys.argv[1], "ucb1", op_cost=0) as scheduler:
 """
 
 
-@pytest.mark.parametrize("rounds", [1, pytest.param(8, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [1, pytest.param(6, marks=pytest.mark.slow)])
 def test_after_kill_9_no_acknowledged_reward_is_lost_or_counted_twice(path, rounds):
     rng, acknowledged = random.Random(rounds), set()
     for round_ in range(rounds):

@@ -34,7 +34,7 @@ def test_rewards_count_once_in_any_order_and_less_their_prices(anywhere, recorde
 
 
 def test_a_reward_that_never_comes_is_the_default_after_the_wait(anywhere, recorder, clock):
-    scheduler = anywhere(recorder, op_cost=0, reward_wait=60, default_reward=-1)
+    scheduler = anywhere(recorder, op_cost=0, reward_wait=timedelta(minutes=1), default_reward=-1)
     scheduler.decide("a")
     clock.now += 30
     late = scheduler.decide("a")
@@ -58,6 +58,8 @@ MISTAKES = {
     "finite number, not nan": lambda s, d: s.reward(d.id, math.nan),
     "finite number, not '1'": lambda s, d: s.reward(d.id, "1"),
     "finite number, not inf": lambda s, d: s.end("a", math.inf),
+    "within ±1e": lambda s, d: s.reward(d.id, -1e30),
+    "notes must be a whole": lambda s, d: s.decide("a", notes=np.arange(2)),
     "no conversation 'z'": lambda s, d: s.end("z", 1),
     "conversation's name": lambda s, d: s.decide(None),
     "1,000 characters": lambda s, d: s.decide("x" * 1001),
