@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from bearsword import bandits
     from bearsword.experiments.evaluation.evaluation import evaluate
     from bearsword.experiments.sweep import run_sweep
+    from bearsword.scheduling.explaining import explain
     from bearsword.scheduling.live.scheduler import Scheduler
 
-__all__ = ["Action", "Feature", "Outcome", "Scheduler", "bandits", "evaluate", "run_sweep"]
+__all__ = ["Action", "Feature", "Outcome", "Scheduler", "bandits", "evaluate", "explain", "run_sweep"]
 __version__ = "0.1.0"
 
 for _name, _single, _vector, _arguments in (
@@ -42,6 +43,8 @@ def __getattr__(name: str) -> Any:
         return import_module("bearsword.bandits")
     if name == "evaluate":
         return import_module("bearsword.experiments.evaluation.evaluation").evaluate
+    if name == "explain":
+        return import_module("bearsword.scheduling.explaining").explain
     if name == "run_sweep":
         return import_module("bearsword.experiments.sweep").run_sweep
     if name == "Scheduler":

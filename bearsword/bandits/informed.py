@@ -5,7 +5,7 @@ records that hold no text, so a host may store them, and bring the ticket back w
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -40,6 +40,13 @@ class Host(NamedTuple):
 
 
 UNKNOWN_HOST = Host()
+
+
+class Vocabulary(NamedTuple):
+    """Words by their codes, the commonest first."""
+
+    words: Mapping[int, str]
+    openings: Mapping[int, str]
 
 
 @dataclass(frozen=True)

@@ -253,16 +253,14 @@ class Learner(HoldsEntries):
 
 
 class UserLearner:
-    """A user's object with `select` and `update` and, if it likes, `end_episode` and `probability`.
+    """A user's object with `select` and `update` and, if it likes, `end_episode`, `hear` and `probability`.
 
     An `update` with a parameter named `context` is told the context that a caller names.
     """
 
-    is_informed = False
-
     def __init__(self, own: Any, arms: int) -> None:
         self.own, self.arms = own, arms
-        self._takes_context = False
+        self.is_informed, self._takes_context = hasattr(own, "hear"), False
         with suppress(ValueError):  # A compiled extension's method may have no signature.
             self._takes_context = "context" in inspect.signature(own.update).parameters
 
@@ -276,6 +274,9 @@ class UserLearner:
     def update(self, arm: int, reward: float, context: Any = None) -> None:
         named = {"context": context} if self._takes_context else {}
         self.own.update(checked_choice(arm, self.arms), checked_reward(reward), **named)
+
+    def hear(self, clues: Array) -> None:
+        self.own.hear(clues[0].copy())
 
     def end_episode(self) -> None:
         if hasattr(self.own, "end_episode"):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bearsword.bandits.informed import CLUES
+from bearsword.bandits.informed import CLUES, Vocabulary
 from bearsword.support.kernels import Array, HoldsEntries, direct, pointer_to, type_of
 
 RESET = -1
@@ -41,6 +41,10 @@ class Play(ABC):
     def clues(self) -> Array:
         """One record of `CLUES`, as of the last `advance`. A compiled play keeps the same array up to date."""
         return _NO_CLUES
+
+    def vocabulary(self) -> Vocabulary:
+        """Words that its turns have shown, by which to say what a learner has learned."""
+        return Vocabulary({}, {})
 
     def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
         """For Gymnasium."""

@@ -1,3 +1,3 @@
 """Our own learner. `learner.py` says how it works."""
 
-__all__ = ["plans"]
+__all__ = ["explanation", "plans"]

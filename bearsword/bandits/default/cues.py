@@ -13,7 +13,7 @@ from bearsword.support.kernels import Array, Record, inline, kernel, whole
 MAX_CUES = MAX_WORDS + 24
 EVERY_TURN, NO_NOTES, FIRST_TURN, ROOM_LEFT = range(4)
 """The last is a context that has not filled up, so that nothing has been forgotten."""
-_FIRST_FEATURE, _FIRST_OPENING, FIRST_WORD = 4, 1024, 2048
+_FIRST_FEATURE, FIRST_OPENING, FIRST_WORD = 4, 1024, 2048
 """Features and a text's opening word come before `FIRST_WORD`, and count for more than its other words."""
 CUES = FIRST_WORD + WORD_CODES
 SALTS = 2**31
@@ -29,9 +29,13 @@ def salt_of(name: str) -> int:
     return 0 if name in MEMORY_FEATURES else crc32(name.encode(errors="replace")) % (SALTS - 1) + 1
 
 
+def is_bucket(name: str) -> bool:
+    return name.startswith("word_") and name[5:].isdigit()
+
+
 def meet_features(state: Array, features: Features) -> None:
     state["salts"][0, : len(features)] = [salt_of(name) for name in features]
-    state["buckets"][0, : len(features)] = [name.startswith("word_") and name[5:].isdigit() for name in features]
+    state["buckets"][0, : len(features)] = [is_bucket(name) for name in features]
 
 
 @inline
@@ -42,12 +46,12 @@ def level_of(value: float) -> int:
 
 @inline
 def feature_cue(salt: int, level: int) -> int:
-    return _FIRST_FEATURE + (salt + 769 * level) % (_FIRST_OPENING - _FIRST_FEATURE)
+    return _FIRST_FEATURE + (salt + 769 * level) % (FIRST_OPENING - _FIRST_FEATURE)
 
 
 @inline
 def opening_cue(code: int) -> int:
-    return _FIRST_OPENING + code % (FIRST_WORD - _FIRST_OPENING)
+    return FIRST_OPENING + code % (FIRST_WORD - FIRST_OPENING)
 
 
 @inline

@@ -41,7 +41,7 @@ TICKET = record(
 )
 
 _LEARNED = {
-    "situation": np.float64,
+    "situation": np.float64,  # A mark of the prices and the context's size under which the plans were tried.
     "exchange_share": np.float64,  # Of the context.
     "rewarded": np.float64,
     "successes": np.float64,

@@ -34,7 +34,7 @@ FIELDS = {
 _DOUBTS = np.array([(2.0, 3.0), (1.0, 0.5), (0.4, 0.1)])
 _TELLING = 3.0  # Few words matter, and those matter much. So a word's doubt grows with its weight.
 _SHARPNESS = 0.05  # The variance of a factor on all logits, which makes up for weights that are still too timid.
-_FIRST_LOSS = 2.5  # It starts by believing that memory matters.
+FIRST_LOSS = 2.5  # It starts by believing that memory matters.
 # The mean and the deviation, for each store and then for 1 to 3 reads.
 _SHORTFALLS = np.array(
     [(0.8, 0.4), (0, 0.03), (0, 0.2), (0.05, 0.2), (0.05, 0.2), (0.3, 0.25), (0.12, 0.15), (0, 0.03)]
@@ -65,7 +65,7 @@ def _doubt_of(learner: Record, cue: int, head: int) -> float:
 
 @kernel
 def outlook_of(learner: Record, ticket: Record) -> Outlook:
-    promise, loss, promise_doubt, loss_doubt = 0.0, _FIRST_LOSS, 0.0, 0.0
+    promise, loss, promise_doubt, loss_doubt = 0.0, FIRST_LOSS, 0.0, 0.0
     for place in range(ticket.cue_count):
         cue = ticket.cues[place]
         size = ticket.word_weight if cue >= FIRST_WORD else 1.0

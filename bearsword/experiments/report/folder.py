@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bearsword.experiments.report.setup import About, Setup
-from bearsword.experiments.results.columns import COLUMNS, NAMES
+from bearsword.experiments.results.columns import COLUMNS, LEARNED, NAMES
 from bearsword.experiments.results.csv_text import Row, read_rows
 from bearsword.experiments.running.jobs import OK
 from bearsword.experiments.scoring.statistics import Interval
@@ -19,7 +19,7 @@ from bearsword.experiments.scoring.verdicts import Key, Sample, judge, key_of, l
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 
-_TEXT = {*NAMES, "kind", "status", "error", "reference", "schedule"}
+_TEXT = {*NAMES, "kind", "status", "error", "reference", "schedule", LEARNED}
 _FLAGS = {"best", "learnable"}
 _ADDED_SINCE_RELEASE = {"mean_reward_resolution": 0.0, "score_resolution": 0.0}
 
@@ -42,6 +42,12 @@ class Entrant:
     @property
     def unfinished(self) -> list[Row]:
         return [run for run in self.runs if run["status"] != OK]
+
+    @property
+    def typical(self) -> Row | None:
+        """The run with the median reward, if it says what it learned."""
+        runs = sorted((run for run in self.finished if run.get(LEARNED)), key=lambda run: run["mean_reward"])
+        return runs[len(runs) // 2] if runs else None
 
     @cached_property
     def reward(self) -> Interval:

@@ -39,6 +39,9 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "turns": (*NAMES, "seed", "turn", "episode", "arm", "probability", "reward"),
 }
 
+LEARNED = "learned"
+"""The last column of runs.csv, where a learner can say what it has learned."""
+
 # Where a model plays, runs.csv has these too, and summary.csv has their means. docs/models.md says what each means.
 MODEL_COLUMNS = (*(field.name for field in fields(Counts)), "tokens")
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from bearsword import __version__
 from bearsword.experiments.config.plan import Group, Plan
-from bearsword.experiments.results.columns import COLUMNS, MODEL_COLUMNS, task_columns
+from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMNS, task_columns
 from bearsword.experiments.results.csv_text import Row, line, row_writer
 from bearsword.experiments.results.details import unpack
 from bearsword.experiments.results.files import KINDS
@@ -77,7 +77,7 @@ def write_tables(
                 landscape += [dict(zip(COLUMNS["landscape"], (scenario, *one), strict=True)) for one in found.landscape]
     counted = MODEL_COLUMNS if any(agent.model for agent in plan.agents) else ()
     columns = COLUMNS | {name: (*COLUMNS[name], *measured, *counted) for name in ("runs", "summary")}
-    columns["runs"] += tuple(settings.columns)
+    columns["runs"] += (*settings.columns, *[LEARNED] * any(LEARNED in row for row in result.runs))
     tables = {"summary": result.summary, "pairs": result.pairs, "references": result.references, "landscape": landscape}
     for name, table in (tables | {"runs": result.runs}).items():
         with row_writer(*_file(store, f"{name}.csv"), columns[name]) as write:
@@ -100,7 +100,7 @@ class _SettingColumns:
     """A column for each setting that the config gives anywhere. It holds each run's value, given or default."""
 
     def __init__(self, plan: Plan, measured: Iterable[str]) -> None:
-        taken = {*COLUMNS["runs"], *measured, *MODEL_COLUMNS}
+        taken = {*COLUMNS["runs"], LEARNED, *measured, *MODEL_COLUMNS}
         self._scenario = {
             key: f"scenario_{key}" if key in taken else key for one in plan.scenarios for key in one.given
         }

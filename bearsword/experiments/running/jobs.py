@@ -3,16 +3,19 @@
 import math
 import traceback
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from bearsword.experiments.config.plan import Group, Names
+from bearsword.experiments.results.columns import LEARNED
 from bearsword.experiments.results.csv_text import line
 from bearsword.experiments.results.details import EpisodeLines, TurnLines
 from bearsword.experiments.scoring.tally import ARM_SUMS, POINTS, SUMS, add_turns
+from bearsword.scheduling.explaining import can_explain, explanation_of
 from bearsword.scheduling.loop import Stretch, run
+from bearsword.scheduling.play import Play
 
 OK = "ok"
 FAILED = "failed"
@@ -54,11 +57,18 @@ def run_job(job: Job) -> list[RunResult]:
     for seed in job.seeds:
         try:
             play = group.scenario.scenario.play(group.agent.policy, group.turns)
-            stretches = run(play, group.new_learner(seed), seed, group.turns, detailed=job.turns_csv)
-            results.append(tally_run(job, seed, stretches))
+            learner = group.new_learner(seed)
+            result = tally_run(job, seed, run(play, learner, seed, group.turns, detailed=job.turns_csv))
+            results.append(with_what_was_learned(result, learner.plainest(), play))
         except (Exception, SystemExit):
             results.append(RunResult(group.names, seed, FAILED, error=traceback.format_exc()))
     return results
+
+
+def with_what_was_learned(result: RunResult, learner: object, play: Play) -> RunResult:
+    if not can_explain(learner):
+        return result
+    return replace(result, extra=result.extra | {LEARNED: explanation_of(learner, play.vocabulary())})
 
 
 def tally_run(job: Job, seed: int, stretches: Iterable[Stretch]) -> RunResult:

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Sequence
 from contextlib import closing
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
 from threading import Lock
-from typing import NamedTuple
 
+from bearsword.bandits.informed import Vocabulary
 from bearsword.memory import embedders
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
+from bearsword.scheduling.explaining import vocabulary_of
 from bearsword.support.kernel_cache import cache_folder
 from bearsword.support.kernels import Array
 from bearsword.tasks.conversation.corpus import Corpus, build_corpus
@@ -19,13 +22,25 @@ BATCH = 128
 """Conversations are generated this many at a time."""
 MOST_GENERATED_TURNS = 40 * BATCH * TURNS
 
+_NAMING_TEXTS = 10_000
 _building = Lock()
 
 
-class Library(NamedTuple):
+@dataclass(frozen=True)
+class Library:
     conversations: Sequence[Conversation]
     corpus: Corpus
     batch: int
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        texts = (
+            turn.text
+            for talk in self.conversations[:BATCH]
+            for turns in (talk.questions, talk.messages)
+            for turn in turns
+        )
+        return vocabulary_of(islice(texts, _NAMING_TEXTS))
 
 
 def generated_library(half: Half | None, turns: int | None, embedder: str | None) -> Library:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import ModelError, tagged
 from bearsword.bandits.arms import FORCED, Write
+from bearsword.bandits.informed import Vocabulary
 from bearsword.memory.ranking import terms
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
@@ -40,7 +41,7 @@ class ModelConversations(ModelPlay):
 
     def __init__(self, scenario: ConversationScenario, agent: Agent, library: Library) -> None:
         self.agent, self._scenario, self._conversations = agent, scenario, library.conversations
-        self._simulated = SimulatedConversations(scenario.simulation(library, "words"))
+        self._simulated = SimulatedConversations(scenario.simulation(library, "words"), library)
         self._key, self._turn = AnswerKey(scenario), 0
         agent.teach_mock(self._key.skill())
 
@@ -50,6 +51,9 @@ class ModelConversations(ModelPlay):
     @property
     def clues(self) -> Array:
         return self._simulated.clues
+
+    def vocabulary(self) -> Vocabulary:
+        return self._simulated.vocabulary()
 
     def info(self, facts: tuple[float, ...]) -> dict[str, float]:
         return self._simulated.info(facts)

@@ -118,7 +118,7 @@ class ConversationScenario(Scenario, Prices):
 
     def play(self, agent: Any = None, turns: int | None = None) -> SimulatedConversations:
         library = self.library(turns, None if self.search == "words" else self.embedder)
-        return SimulatedConversations(self.simulation(library, self.search))
+        return SimulatedConversations(self.simulation(library, self.search), library)
 
     def model_play(self, agent: "Agent", turns: int | None = None) -> ModelPlay:
         from bearsword.tasks.conversation.model_play import ModelConversations

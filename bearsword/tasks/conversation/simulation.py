@@ -6,7 +6,7 @@ import numpy as np
 
 from bearsword.bandits.arms import FORCED, Write
 from bearsword.bandits.features import MEMORY_FEATURES
-from bearsword.bandits.informed import MAX_WORDS
+from bearsword.bandits.informed import MAX_WORDS, Vocabulary
 from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, observe_memory
 from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.play import RESET, CompiledPlay, Result
@@ -14,6 +14,7 @@ from bearsword.scheduling.prices import PRICES, charge
 from bearsword.support.kernels import Array, Record, entry, inline, kernel, record
 from bearsword.tasks.conversation.corpus import Corpus
 from bearsword.tasks.conversation.index import Index, add_note, clear, search
+from bearsword.tasks.conversation.library import Library
 from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn
 
 DEPTHS = (0, 2, 5, 10)
@@ -165,8 +166,8 @@ def _holds_any(corpus: Corpus, item: int, messages: Array) -> bool:
 class SimulatedConversations(CompiledPlay):
     width, fact_count, kernel = len(COMMON_FEATURES), len(FACTS), advance_simulation
 
-    def __init__(self, simulation: Simulation) -> None:
-        self.state = simulation
+    def __init__(self, simulation: Simulation, library: Library) -> None:
+        self.state, self._library = simulation, library
 
     @property
     def seeding(self) -> Array:
@@ -175,6 +176,9 @@ class SimulatedConversations(CompiledPlay):
     @property
     def clues(self) -> Array:
         return self.state.clues  # type: ignore[no-any-return]
+
+    def vocabulary(self) -> Vocabulary:
+        return self._library.vocabulary
 
     def info(self, facts: tuple[float, ...]) -> dict[str, float]:
         return dict(zip(FACTS, facts, strict=True))

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from bearsword.bandits.arms import FORCED, Write
-from bearsword.bandits.informed import CLUES, MAX_RECALLED
+from bearsword.bandits.informed import CLUES, MAX_RECALLED, Vocabulary
+from bearsword.scheduling.explaining import vocabulary_of
 from bearsword.scheduling.observer import Observer, checked_number
 from bearsword.scheduling.play import NO_FACTS, RESET, Play, Result
 from bearsword.scheduling.text_features import word_codes
@@ -14,7 +15,7 @@ from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 
 _STEPS = [(reads, write, int(write > 0), write == Write.SUMMARY) for reads, write in FORCED.tolist()]
-_TRACED_NOTES = 100_000
+_TRACED_NOTES, _NAMING_TEXTS = 100_000, 2000
 
 
 class OwnPlay(Play):
@@ -25,6 +26,7 @@ class OwnPlay(Play):
     def start(self, seed: int) -> None:
         self.task, self._observer = self._class(seed, **self._settings), self._new_observer()
         self._turn, self._written, self._recalled = 0, dict[Hashable, int](), list[int]()
+        self._texts: list[str] = []
 
     def advance(self, arm: int, observation: Array) -> Result:
         if arm == RESET:
@@ -53,10 +55,15 @@ class OwnPlay(Play):
     @property
     def clues(self) -> Array:
         codes, recalled = word_codes(self._text or ""), self._recalled[:MAX_RECALLED]
+        if len(self._texts) < _NAMING_TEXTS:
+            self._texts.append(self._text or "")
         clues = np.zeros(1, CLUES)
         clues["has_words"], clues["word_count"], clues["recalled_count"] = True, len(codes), len(recalled)
         clues["words"][0, : len(codes)], clues["recalled"][0, : len(recalled)] = codes, recalled
         return clues
+
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self._texts)
 
     def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
         return {"text": self._text or ""}

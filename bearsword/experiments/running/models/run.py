@@ -17,7 +17,7 @@ from bearsword.bandits.arms import ARM_COUNT
 from bearsword.bandits.informed import Hearing
 from bearsword.experiments.config.plan import Group
 from bearsword.experiments.results.columns import MODEL_COLUMNS
-from bearsword.experiments.running.jobs import FAILED, STOPPED, Job, RunResult, tally_run
+from bearsword.experiments.running.jobs import FAILED, STOPPED, Job, RunResult, tally_run, with_what_was_learned
 from bearsword.experiments.running.models.shelf import open_tape, run_name
 from bearsword.experiments.running.models.workflows import ScheduleLearner
 from bearsword.scheduling.loop import Stretch, python_run
@@ -45,7 +45,7 @@ class ModelRun:
         assert group.agent.model
         self.job, self.seed, self.turn = job, seed, 0
         self.agent = Agent(group.agent.model, "", seed=seed, tape=tape, limits=budget)
-        play = scenario.model_play(self.agent, group.turns)
+        play = self._play = scenario.model_play(self.agent, group.turns)
         self._learners = _Relay([*earlier, (group.turns, group)], seed, play)
         self._turns = python_run(play, self._learners, seed, group.turns, detailed=job.turns_csv, stretch=1)
         self._stretches: list[Stretch] = []
@@ -79,7 +79,9 @@ class ModelRun:
         self._pack()
         self.agent.close(finished=False)  # A longer run may go on from this tape, so it gets no closing events.
         result = tally_run(self.job, self.seed, self._stretches)
-        return replace(result, extra=result.extra | self._counts())
+        return with_what_was_learned(
+            replace(result, extra=result.extra | self._counts()), self._learners.last, self._play
+        )
 
     def unfinished(self, error: BaseException) -> RunResult:
         """Close a run that `error` has ended."""

@@ -1,0 +1,156 @@
+"""What a `default` learner has learned, in words."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from bearsword.bandits.arms import Write
+from bearsword.bandits.default import credit, cues, gate, need
+from bearsword.bandits.default.learner import SAFE_TURNS
+from bearsword.bandits.default.plans import FREQUENT, LISTS, Plan, Store
+from bearsword.bandits.features import Features
+from bearsword.bandits.informed import Vocabulary
+from bearsword.bandits.learner import Learner
+from bearsword.bandits.schedules import Schedule, Trigger
+from bearsword.support.kernels import Array, Record
+
+_NAMED = 6
+_LEAST_EFFECT, _LEAST_KNOWN = 0.4, 0.05  # In logits, and as a share of the first doubt.
+_LEAST_APPENDS, _LEAST_WORTH = 8, 1.5
+_STORES = {
+    Store.NOTHING: "It writes nothing.",
+    Store.MESSAGES: "It appends every message.",
+    Store.SUMMARIES: "It writes a summary just before the context forgets something unsaved.",
+    Store.FREQUENT_SUMMARIES: f"It writes a summary every {FREQUENT} turns.",
+}
+_LENGTHS = dict(
+    enumerate(f"a text of {count} words" for count in ("1 or 2", "3 to 9", "10 to 17", "18 to 26", "over 26"))
+)
+_FIXED_CUES = {
+    cues.NO_NOTES: "an empty store",
+    cues.FIRST_TURN: "a conversation's first turn",
+    cues.ROOM_LEFT: "a context that is not yet full",
+}
+
+
+def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
+    """Sentences. A learner keeps only the codes of words, so it can name just those of the `vocabulary`."""
+    state = learner.state.view(np.recarray)[0]
+    plans = LISTS[int(state.steps_stay)]
+    if not state.steps_stay and not state.plan_values.any():
+        return [
+            f"It is still in its safe start, in which it appends every message. That lasts for {SAFE_TURNS} rewards."
+        ]
+    if not state.plan_values.any():
+        return ["It has tried nothing yet."]
+    number = int(state.plan_values[: len(plans)].argmax())
+    plan, names = plans[number], _Names(learner.features, vocabulary)
+    if not (plan.schedule.read_level or plan.schedule.write_level) or (plan.gated and _hardly_reads(state, plan)):
+        return ["It uses no memory, as none repays its price."]
+    reading = _gate(state, plan, names) if plan.gated else [_scheduled_reads(plan.schedule)]
+    writing = _picking(state, names) if plan.store == Store.PICKED else [_writes(plan)]
+    gain = state.plan_values[number] - state.plan_values[0]
+    return [*reading, *writing, f"It reckons that this earns {gain:.2g} a turn more than no memory, after prices."]
+
+
+def _hardly_reads(state: Record, plan: Plan) -> bool:
+    return bool(plan.store == Store.NOTHING and state.prospects[plan.store, gate.READS] < 0.005)
+
+
+def _every(period: float) -> str:
+    return "on every turn" if period == 1 else f"every {period:.0f} turns"
+
+
+def _scheduled_reads(schedule: Schedule) -> str:
+    if not (schedule.read_level and schedule.reads):
+        return "It never reads."
+    when = (
+        "when its last read has left the context"
+        if schedule.read_trigger == Trigger.WATCH
+        else _every(schedule.read_level)
+    )
+    return f"It makes {schedule.reads} read{'s' * (schedule.reads > 1)} {when}."
+
+
+def _writes(plan: Plan) -> str:
+    schedule = plan.schedule
+    if plan.store or not schedule.write_level:
+        return _STORES[Store(plan.store)]
+    if schedule.write_trigger == Trigger.WATCH:
+        return "It writes a summary just before its last read leaves the context."
+    return f"It {'appends' if schedule.write == Write.APPEND else 'writes a summary'} {_every(schedule.write_level)}."
+
+
+def _gate(state: Record, plan: Plan, names: "_Names") -> Iterator[str]:
+    share = state.prospects[plan.store, gate.READS]
+    yield f"It reads where a read should repay its price, which is on about {share:.0%} of turns."
+    beliefs = state.weights
+    known = np.flatnonzero(beliefs[:, need.PROMISE, need.KNOWN] > _LEAST_KNOWN)
+    promise, loss = (beliefs[known, head, need.MEAN].astype(float) for head in (need.PROMISE, need.LOSS))
+    usual = beliefs[cues.EVERY_TURN, :, need.MEAN] + [0.0, need.FIRST_LOSS]
+    effects = _log_gain(usual[0] + promise, usual[1] + loss) - _log_gain(usual[:1], usual[1:])
+    for sign, verb in ((1, "likelier"), (-1, "less likely")):
+        if found := names.first(known, sign * effects, _LEAST_EFFECT):
+            yield f"A read is {verb} with {found}."
+
+
+def _log_gain(promise: Array, loss: Array) -> Array:
+    """The logarithm of what a read gains."""
+    served, unserved = ((1 + np.tanh(logit / 2)) / 2 for logit in (promise, promise - loss))
+    return np.log(np.maximum(served - unserved, 1e-6))  # type: ignore[no-any-return]
+
+
+def _picking(state: Record, names: "_Names") -> Iterator[str]:
+    yield f"It appends the messages that later reads should need, which is about {gate.picking(state)[0]:.0%} of them."
+    sums = state.cue_credit
+    known = np.flatnonzero(sums[:, credit.APPENDS] >= _LEAST_APPENDS)
+    worth = sums[known, credit.CREDIT] / sums[known, credit.APPENDS] / max(credit.mean_credit(state), 1e-12)
+    # A cue counts for more if it is common as well as telling.
+    if found := names.first(known, (worth > _LEAST_WORTH) * (worth - 1) * np.sqrt(sums[known, credit.APPENDS]), 0.0):
+        yield f"An append is likelier with {found}."
+
+
+class _Names:
+    def __init__(self, features: Features, vocabulary: Vocabulary) -> None:
+        self._features, self._vocabulary = _feature_names(features), vocabulary
+
+    def first(self, some: Array, effects: Array, least: float) -> str:
+        """The names of those cues that have the largest effects."""
+        strong = np.flatnonzero(effects > least)
+        names = filter(None, map(self._of, some[strong[np.argsort(-effects[strong])]].tolist()))
+        first = list(islice(names, _NAMED))
+        words = [name for name in first if name.startswith("“")]
+        others = [name for name in first if name not in words]
+        return "; ".join([*others, *[f"the word{'s' * (len(words) > 1)} {', '.join(words)}"] * bool(words)])
+
+    def _of(self, cue: int) -> str | None:
+        if cue >= cues.FIRST_WORD:
+            word = self._vocabulary.words.get(cue - cues.FIRST_WORD)
+            return word and f"“{word}”"
+        if cue >= cues.FIRST_OPENING:
+            word = next(
+                (word for code, word in self._vocabulary.openings.items() if cues.opening_cue(code) == cue), None
+            )
+            return word and f"the opening “{word}”"
+        return self._features.get(cue)
+
+
+@lru_cache(16)
+def _feature_names(features: Features) -> dict[int, str]:
+    names = dict(_FIXED_CUES)
+    for level in (*range(41), *range(-12, 0)):
+        for name in features:
+            if (salt := cues.salt_of(name)) and not cues.is_bucket(name) and (words := _at_level(name, level)):
+                names.setdefault(cues.feature_cue(salt, level), words)
+    return names
+
+
+def _at_level(name: str, level: int) -> str | None:
+    value = np.sign(level) * (2 ** (abs(level) / 4) - 1)
+    if name == "question_mark":
+        return "a question mark at the end" if level == 4 else None
+    if name == "text_length":
+        return _LENGTHS.get(level)
+    return f"{name} near {value:.2g}"

@@ -1,0 +1,151 @@
+"""`default` on tasks that it was not built around."""
+
+import csv
+from random import Random
+
+import numpy as np
+import pytest
+
+import bearsword
+from bearsword import bandits, run_sweep
+from bearsword.bandits.default import experience, plans
+from bearsword.bandits.default.learner import SAFE_TURNS
+from bearsword.bandits.saved import snapshot
+from bearsword.bandits.spec import LearnerSpec
+from bearsword.experiments.report.page import write_report
+from bearsword.scheduling.loop import python_run, run
+from bearsword.support.errors import UserError
+from bearsword.tasks.registry import make_scenario
+from benchmarks.own_tasks import AtTheEnd, Late, Marked, Mended, Silent
+from examples.cafe_task import Cafe
+
+
+def played(scenario, turns, kind="default", seed=0, loop=None, **keys):
+    learner = LearnerSpec.of(kind, **keys).wrapped(scenario.shape, seed, scenario.features, scenario.host)
+    play = scenario.play(turns=turns)
+    stretches = loop(play, learner.plainest(), seed, turns) if loop else run(play, learner, seed, turns)
+    return np.concatenate([stretch.turns for stretch in stretches]), learner.plainest()
+
+
+def success(turns):
+    return turns["facts"][:, 1].sum() / turns["facts"][:, 0].sum()
+
+
+def test_it_finds_the_words_that_mark_a_read_and_names_them():
+    turns, learner = played(make_scenario(task=Marked), 3000)
+    assert 0.2 < (turns["reads"][-600:] > 0).mean() < 0.35
+    said = bearsword.explain(learner, [" ".join(Marked.MARKS), " ".join(Marked.OTHERS[:50])])
+    likelier = next(sentence for sentence in said.split(". ") if "likelier" in sentence)
+    assert all(f"“{word}”" in likelier for word in Marked.MARKS)
+
+
+@pytest.mark.parametrize("task", [Cafe, Silent, Late, AtTheEnd, Mended])
+def test_it_keeps_most_of_what_memory_earns_however_the_rewards_come(task):
+    scenario = make_scenario(task=task)
+    ours, flush, none = (
+        played(scenario, 6000, kind)[0]["reward"][-1500:].mean() for kind in ("default", "flush", "fixed")
+    )
+    assert ours - none > 0.9 * (flush - none) > 0.1
+
+
+def test_on_conversations_it_has_each_turns_success_for_half_the_cost_and_starts_safely():
+    scenario = make_scenario("conversation", half="report")
+    ours, theirs = (played(scenario, 8000, kind)[0] for kind in ("default", "each-turn"))
+    assert success(ours) > 0.9 * success(theirs) and ours["facts"][:, 4].sum() < 0.6 * theirs["facts"][:, 4].sum()
+    assert success(ours[:SAFE_TURNS]) > 0.9 * success(theirs[:SAFE_TURNS])
+
+
+def test_it_gives_up_memory_that_is_not_worth_its_price():
+    turns, learner = played(make_scenario("not-worth-it"), 5000)
+    assert (turns["arm"][-1000:] > 0).mean() < 0.05
+    assert bearsword.explain(learner).startswith("It uses no memory")
+
+
+def test_credit_goes_to_the_appends_that_reads_brought_back():
+    class Facts:
+        """One message in five is a fact. A question recalls one, behind a note that is no use."""
+
+        def __init__(self, seed):
+            self.random = Random(seed)
+
+        def reset(self):
+            self.turn, self.facts, self.chatter = 0, [], []
+            return self.next()
+
+        def next(self):
+            self.kind = self.random.choices(["note this", "lovely weather", "what was it"], [1, 4, 2])[0]
+            return self.kind
+
+        def step(self, reads, write):
+            self.turn += 1
+            self.wrote = [self.turn] * (write == 1)
+            self.read = self.random.sample(self.chatter, min(len(self.chatter), 1)) + self.facts[-1:]
+            reward = float(self.kind == "what was it" and reads > 0 and bool(self.facts))
+            if write == 1 and self.kind == "note this":
+                self.facts, self.chatter = [*self.facts, self.turn], self.chatter
+            elif write == 1 and self.random.random() < 0.05:
+                self.chatter.append(self.turn)
+            return (self.next() if self.turn < 40 else None), reward
+
+    turns, learner = played(make_scenario(task=Facts, append_cost=0.1, summary_cost=100), 4000)
+    assert turns["writes"][-1000:].mean() < 0.5 and turns["reward"][-1000:].mean() > 0.15
+    assert "An append is likelier with the opening “note”" in bearsword.explain(
+        learner, ["note this", "lovely weather"]
+    )
+
+
+@pytest.mark.parametrize("name", ["conversation", "large"])
+def test_the_compiled_loop_tells_it_what_the_python_one_does(name):
+    (compiled, one), (python, other) = (played(make_scenario(name), 1500, loop=loop) for loop in (None, python_run))
+    assert compiled["arm"].tolist() == python["arm"].tolist()
+    assert snapshot(one).parts == snapshot(other).parts
+
+
+@pytest.mark.parametrize("delay", [40, 3000])
+def test_rewards_count_for_their_own_plans_whenever_they_come(delay):
+    learner, random, waiting, paid = bandits.make("default"), np.random.default_rng(0), [], {}
+    for turn in range(delay):
+        context = np.append([1, 1, 0.1, 0.25, 1, 0, 1, 0, 0, 0, 0, 0, 0], turn / delay)
+        arm = learner.select(context)
+        plan = int(learner.thread["plan"])
+        waiting.append((arm, 1.0 + plan, context))
+        paid[plan] = 1.0 + plan
+        if turn % 10 == 9:  # As if another conversation began, under a new plan.
+            learner.state["thread"]["plan"] = random.integers(3)
+    for index in random.permutation(delay):
+        learner.update(*waiting[index])
+    turns, rewards = (learner.state[name][0, list(paid)] for name in ("plan_turns", "plan_rewards"))
+    assert len(paid) > 1 and rewards / turns == pytest.approx(list(paid.values()))
+
+
+def test_a_frozen_copy_decides_alike_in_every_conversation_and_learns_nothing(tmp_path):
+    scenario = make_scenario("conversation")
+    bandits.save(played(scenario, 2000)[1], path := tmp_path / "trained.json")
+    first, frozen = played(scenario, 1000, None, seed=1, warm_start=path, frozen=True)
+    assert 0.1 < (first["reads"] > 0).mean() < 0.9
+    assert np.array_equal(frozen.state["weights"], bandits.load(path).state["weights"])
+
+
+def test_the_report_says_what_it_learned(tmp_path):
+    result = run_sweep(
+        out=tmp_path, scenarios="large", bandits=["default", "uniform"], seeds=3, turns=1000, scores=False
+    )
+    with (tmp_path / "runs.csv").open(encoding="utf-8-sig", newline="") as file:
+        said = {row["bandit"]: row["learned"] for row in csv.DictReader(file)}
+    assert said["default"].startswith("It ") and not said["uniform"]
+    assert "What default learned" in write_report(result.folder).read_text(encoding="utf-8")
+
+
+def test_other_learners_have_nothing_to_say():
+    with pytest.raises(UserError, match="Only `default`"):
+        bearsword.explain(bandits.make("ucb1"))
+
+
+@pytest.mark.parametrize("costs", [[0.1], [-1] * 12, [float("nan")] * 12, "dear", 3])
+def test_bad_costs_are_refused(costs):
+    with pytest.raises(ValueError, match="12 prices"):
+        bandits.make("default", costs=costs)
+
+
+def test_the_table_of_experience_has_two_columns_for_each_plan():
+    assert experience.TABLE.shape[1] == 3 + 2 * len(plans.LASTING_READS)
