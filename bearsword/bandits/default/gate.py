@@ -136,7 +136,7 @@ def guess_from_prospects(learner: Record) -> None:
     appends, summaries = learner.costs[Write.APPEND.value], learner.costs[Write.SUMMARY.value]
     writing = (0.0, appends, appends * picked, summaries * learner.exchange_share, summaries / FREQUENT)
     shown = max(learner.prospects[Store.MESSAGES.value, GAIN], learner.prospects[Store.SUMMARIES.value, GAIN])
-    unshown = max(0.3 * abs(learner.gross[0] + learner.beyond_unit[0]) - shown, 0.05 * shown, 1e-9)
+    unshown = max(0.6 * abs(learner.gross[0] + learner.beyond_unit[0]) - 2.0 * shown, 0.05 * shown, 1e-9)
     for row in range(_PLAN_COUNT):
         plan = PLANS[0, row]
         prospect, reads, period = learner.prospects[plan.store], plan.schedule.reads, plan.schedule.read_level

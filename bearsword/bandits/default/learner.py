@@ -17,7 +17,7 @@ import numpy as np
 from bearsword.bandits import thompson
 from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
 from bearsword.bandits.default import credit, cues, experience, gate, need, trials
-from bearsword.bandits.default.plans import MOST_PLANS, PASSING_READS, PLAN_COUNTS, PLANS, Store
+from bearsword.bandits.default.plans import MOST_PLANS, PASSING_READS, PLAN_COUNTS, PLANS, Store, writing
 from bearsword.bandits.features import MEMORY_FEATURES, Features, feature
 from bearsword.bandits.informed import CLUES, MAX_RECALLED, MAX_WORDS, Host, Informed
 from bearsword.bandits.kind import MAX_COUNT, MEANS, Kind, add_to_means, learner_record
@@ -29,7 +29,7 @@ SAFE_TURNS = 500
 """Until this many rewards have come, it appends every message,"""
 _SAFE_SUCCESSES = 20
 """and reads on every turn, unless this many turns have gone well."""
-_SAFE_PLAN = next(number for number, plan in enumerate(PASSING_READS) if plan.gated and plan.store == Store.MESSAGES)
+_SAFE_PLANS = (PASSING_READS.index(writing(Store.MESSAGES)), PASSING_READS.index(writing(Store.MESSAGES, gated=True)))
 _LONGEST_TRIALS = (1000, 400)  # By whether reads stay. Notes from under the last plan blur a trial of the next.
 _USUAL_PRICE = 0.02
 _TICKETS = 2048
@@ -115,7 +115,7 @@ def _begin_trial(learner: Record, thread: Record, context: Array, situation: flo
         learner.has_guess = True
     thread.situation, thread.turns_left = situation, _LONGEST_TRIALS[stay]
     if not stay and learner.rewarded < SAFE_TURNS:
-        thread.plan, thread.turns_left = _SAFE_PLAN, max(SAFE_TURNS - int(learner.rewarded), 10)
+        thread.plan, thread.turns_left = _SAFE_PLANS[whole(learner.successes >= _SAFE_SUCCESSES)], 1
         return
     if not stay:
         _note_context(learner, context)
@@ -139,7 +139,7 @@ def _decide_turn(learner: Record, thread: Record, context: Array, ticket: Record
         _note_context(learner, context)
         gate.count_prospects(learner, outlook)
         learner.grade_credit[ticket.grade, credit.TURNS] += 1.0
-    if plan.gated and (learner.rewarded >= SAFE_TURNS or learner.successes >= _SAFE_SUCCESSES):
+    if plan.gated:
         reads = gate.draw_reads(learner, outlook, plan.store, ticket.read_chances)
     if plan.store == Store.PICKED and uniform(learner.stream) >= gate.append_chance(learner, ticket.grade):
         write = Write.NONE.value
@@ -216,6 +216,8 @@ def update(learner: Record, arm: int, reward: float) -> None:
     ticket, charge = learner.tickets[turn % _TICKETS], learner.costs[arm] + clues.surcharge
     ticket.arm = arm  # Its caller may have played another.
     learn(learner, ticket, reward + charge, charge, learner.tickets, learner.recalled[: clues.recalled_count])
+    for place in range(clues.recalled_count):
+        learner.recalled[place] = 0  # So that no saved file holds a place.
 
 
 @inline

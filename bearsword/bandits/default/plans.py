@@ -52,7 +52,7 @@ LASTING_READS = (
 FREQUENT = 4
 
 
-def _writing(store: Store, reads: int = MAX_READS, period: int = 1, gated: bool = False) -> Plan:
+def writing(store: Store, reads: int = MAX_READS, period: int = 1, gated: bool = False) -> Plan:
     schedule = {
         Store.NOTHING: by_periods(period, 0, reads),
         Store.SUMMARIES: by_periods(period, 1, reads)._replace(write_trigger=Trigger.UNSAVED),
@@ -64,9 +64,9 @@ def _writing(store: Store, reads: int = MAX_READS, period: int = 1, gated: bool 
 # Plans that are not gated are for rewards that come turns after the read that earned them.
 PASSING_READS = (
     NO_MEMORY,
-    *(_writing(store, gated=True) for store in Store),
+    *(writing(store, gated=True) for store in Store),
     *(
-        _writing(store, reads, period)
+        writing(store, reads, period)
         for store in (Store.NOTHING, Store.MESSAGES, Store.SUMMARIES)
         for reads, period in ((MAX_READS, 1), (1, 1), (1, FREQUENT))
     ),
