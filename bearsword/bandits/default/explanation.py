@@ -56,7 +56,8 @@ def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
 
 
 def _hardly_reads(state: Record, plan: Plan) -> bool:
-    return bool(plan.store == Store.NOTHING and state.prospects[plan.store, gate.READS] < 0.005)
+    hardly_writes = plan.store == Store.NOTHING or (plan.store == Store.PICKED and gate.picking(state)[0] < 0.05)
+    return bool(hardly_writes and state.prospects[plan.store, gate.READS] < 0.01)
 
 
 def _every(period: float) -> str:
