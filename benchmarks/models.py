@@ -41,17 +41,18 @@ def mock() -> Iterator[str]:
             yield f"mock, {scenario}, {' '.join(map(str, bandit.values()))}: {turns / taken:,.0f} turns/s"
 
 
-def serve(settings: Any) -> None:
+def serve(settings: Any, answer: Any) -> None:
     with Loopback(latency=0.2) as server:
+        server.answer = answer
         settings.put(server.settings())
         threading.Event().wait()
 
 
 @contextmanager
-def slow_server() -> Iterator[dict[str, Any]]:
+def slow_server(answer: Any = None) -> Iterator[dict[str, Any]]:
     """The settings for a server that takes 200 ms a call. Like a real one, it has a process of its own."""
     context = multiprocessing.get_context("spawn")
-    server = context.Process(target=serve, args=(settings := context.Queue(),), daemon=True)
+    server = context.Process(target=serve, args=(settings := context.Queue(), answer), daemon=True)
     server.start()
     os.environ[KEY_VARIABLE] = KEY
     try:

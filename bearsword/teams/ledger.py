@@ -20,7 +20,7 @@ class Ledger(Budget):
     def _hold(self, most: Reply) -> None:
         state, wanted = self._state, amounts(most)
         for _ in state.polls():
-            with state.transaction():
+            with state.transaction(sync=False):
                 *spent, self._unsettled = state.rows("SELECT * FROM spent")[0]
                 self.spent = dict(zip(wanted, spent, strict=True))
                 held = state.rows("SELECT * FROM held")

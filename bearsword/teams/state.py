@@ -66,8 +66,10 @@ class State:
                 self._open.callback(self._db.close)
                 if not (version := self.rows("PRAGMA user_version")[0][0]):
                     self._db.executescript(_SCHEMA)
-            if version > FORMAT:
-                raise UserError(f"{self.path} has format {version}. This version reads teams up to format {FORMAT}.")
+                if version > FORMAT:
+                    raise UserError(f"{self.path} has format {version}. This version reads teams up to {FORMAT}.")
+                # Members queue up to commit twice for each model call, and this way a commit syncs the disk only once.
+                self.rows("PRAGMA journal_mode = WAL")
             self.team_id: str = self.rows("SELECT id FROM team")[0][0]
         except sqlite3.Error as error:
             raise UserError(f"Cannot open {self.path}: {error}.") from None
@@ -80,8 +82,10 @@ class State:
             return self._db.execute(statement, values).fetchall()
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, *, sync: bool = True) -> Iterator[None]:
+        """Without `sync`, it survives a kill, but a power cut only once a later one has been made."""
         with self._changed:
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
             before = self._db.total_changes
             self._db.execute("BEGIN IMMEDIATE")
             with self._db:

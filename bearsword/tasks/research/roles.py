@@ -1,6 +1,7 @@
 """The two roles in a team that writes a report: a lead who plans it, and writers who each take a chapter at a time."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any
 
@@ -96,9 +97,14 @@ def _runner(research: Research, seat: Seat, workflow: Workflow, drafted: Callabl
     return research.runner(seat.agent, workflow, drafted, variables={"chapter": 0}, seed=seat.agent.seed, **options)
 
 
+@cache
+def _single_agents_workflow() -> Workflow:
+    return read_workflow("workflow:research")
+
+
 def _for_writers(workflow: Workflow) -> Workflow:
     """The lead's `chapter` workflow, or else that of a single agent, less the steps that are the lead's."""
-    source = workflow if "chapter" in workflow.workflows else read_workflow("workflow:research")
+    source = workflow if "chapter" in workflow.workflows else _single_agents_workflow()
     chapter = source.workflows["chapter"]
     own = [step for step in chapter.steps if not step.tool.endswith(_LEADS_TOOLS)]
     return source.model_copy(

@@ -48,6 +48,7 @@ def test_chapters_are_written_side_by_side_and_a_rerun_only_replays(docs, server
     assert Path("docs/out/drafts.txt").read_text(encoding="utf-8") == drafts
 
 
+@pytest.mark.slow
 def test_one_limit_binds_the_team_and_a_resumed_run_may_have_fewer_writers(docs):
     for calls in (0, 1, 12):
         with pytest.raises(LimitError, match=f"{calls} of {calls} spent"):

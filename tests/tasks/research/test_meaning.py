@@ -46,7 +46,7 @@ def test_a_passage_is_found_without_its_words(research, server, search, question
     assert bool(server.embedded) == (search != "words")
 
 
-@pytest.mark.parametrize("agents", [1, 2])
+@pytest.mark.parametrize("agents", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_passages_are_embedded_once_within_the_limits_and_a_replay_embeds_nothing(research, server, agents):
     options = {"search": "both", "agents": agents, "chapters": 2}
     for calls in (0, 4):

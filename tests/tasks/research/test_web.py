@@ -178,7 +178,7 @@ def test_a_long_page_is_cut_between_words(site, monkeypatch):
     assert fetch(f"{site.url}/a")[1:] == ([("line", "Café has")], True)
 
 
-@pytest.mark.parametrize("agents", [1, 2])
+@pytest.mark.parametrize("agents", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_a_report_cites_the_web_which_sees_nothing_private_and_a_replay_needs_none(
     docs, server, site, sites, engine, monkeypatch, agents
 ):
@@ -220,8 +220,9 @@ def test_searches_count_against_the_limit_on_cost_even_with_a_free_model(site, e
 def test_a_model_that_never_stops_searching_is_stopped(docs, server, engine):
     engine.finds()
     server.script += [Call("search_web", {"query": "more"})] * (gathering.MAX_SEARCHES + 2)
-    ResearchRun("bear", docs, Setup(ModelSettings.of(**server.settings())), web=Web("searxng"), chapters=1).run()
-    assert len(engine.seen) == gathering.MAX_SEARCHES
+    skipped, setup = {}, Setup(ModelSettings.of(**server.settings()))
+    ResearchRun("bear", docs, setup, web=Web("searxng"), chapters=1, skip=skipped.__setitem__).run()
+    assert len(engine.seen) == gathering.MAX_SEARCHES and "no page" in skipped["the web"]
 
 
 def test_a_failed_search_or_named_page_is_tried_again_on_a_rerun(site, engine):
@@ -266,6 +267,7 @@ def test_a_stored_teams_run_with_a_web_page_replays(tmp_path, monkeypatch):
     assert not done.kept_edits and not done.shortfalls and "thirty salmon" in done.report.read_text()
 
 
+@pytest.mark.slow
 def test_the_example(docs, monkeypatch, capsys):
     monkeypatch.setenv("SEARXNG_API_BASE", "")
     monkeypatch.setattr(sys, "argv", ["research_web.py"])

@@ -108,6 +108,8 @@ def gather(agent: Agent, question: str, web: Web, skip: Skip, watch: Callable[[E
                 break
         agent.task, agent.toolbox = own
         agent.forget()
+        if not tools.pages:
+            skip("the web", "the model's searches led to no page that could be kept")
     return list(tools.pages.values())
 
 
