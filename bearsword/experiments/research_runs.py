@@ -103,8 +103,9 @@ class ResearchRun:
         setup, folder, prompt = self._setup, self.folder, self._research.prompt
         writing = Writing(self._research, self._workflow, self._web, Progress(folder), self._skip, watch)
         if self._agents > 1:
-            like = Member(roles.LEAD, setup.settings, prompt, setup.own_tools(), context=setup.context, seed=setup.seed)
-            team = Team(folder, writing.members(like, self._agents), limits=setup.limits, facts=self._facts)
+            like = Member(roles.LEAD, setup.settings, prompt, context=setup.context, seed=setup.seed)
+            members = writing.members(like, self._agents, setup.equip)
+            team = Team(folder, members, limits=setup.limits, facts=self._facts)
             writing.together(team)
             counts = team.counts()
         else:

@@ -44,8 +44,13 @@ class Setup:
             raise UserError("The command holds text that is not UTF-8. Set PYTHONUTF8=1, or a UTF-8 locale.") from None
         return facts
 
-    def own_tools(self) -> list[Tool]:
-        return list(map(_load_tool, self.tools))
+    def equip(self, agent: Agent) -> None:
+        """Give an agent the user's tools."""
+        for tool in map(_load_tool, self.tools):
+            # A resumed run takes their results from the tape, and so repeats none of their effects.
+            agent.toolbox.add(replace(tool, function=agent.recorded(tool.function)))
+        for lend in self.lenders.values():
+            lend(agent)
 
     def rehearsal(self) -> Agent:
         """An agent with the same tools and no tape, to check a workflow on before anything is written or paid for."""
@@ -64,11 +69,7 @@ class Setup:
         agent = Agent(
             self.settings, prompt, context=self.context, seed=self.seed, store=store, tape=tape, limits=self.limits
         )
-        for tool in self.own_tools():
-            # A resumed run takes their results from the tape, and so repeats none of their effects.
-            agent.toolbox.add(replace(tool, function=agent.recorded(tool.function)))
-        for lend in self.lenders.values():
-            lend(agent)
+        self.equip(agent)
         return agent
 
 

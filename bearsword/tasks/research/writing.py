@@ -47,13 +47,18 @@ class Writing:
         finally:
             drafted()
 
-    def members(self, like: Member, writers: int) -> list[Member]:
+    def members(self, like: Member, writers: int, equip: Callable[[Agent], None]) -> list[Member]:
         """The lead only waits while they write, so there are never more calls in flight than `writers`."""
-        numbers = range(1, writers + 1)
-        others = (
-            replace(like, name=f"{WRITER}-{n}", role=WRITER, seed=like.seed + n, work=self._writer) for n in numbers
-        )
-        return [replace(like, name=LEAD, work=self._lead), *others]
+
+        def member(name: str, number: int, work: Callable[[Seat], Work]) -> Member:
+            def seated(seat: Seat) -> Work:
+                equip(seat.agent)
+                self.progress.agents[name] = seat.agent
+                return work(seat)
+
+            return replace(like, name=name, role=WRITER if number else "", seed=like.seed + number, work=seated)
+
+        return [member(LEAD, 0, self._lead), *(member(f"{WRITER}-{n}", n, self._writer) for n in range(1, writers + 1))]
 
     def together(self, team: Team) -> None:
         for job in [_GATHER, _REPORT] if self.web else [_REPORT]:
@@ -74,7 +79,6 @@ class Writing:
                 drafted()
             return "Written."
 
-        self.progress.agents[seat.name] = seat.agent
         return work
 
     def _writer(self, seat: Seat) -> Work:
@@ -90,7 +94,6 @@ class Writing:
             finally:
                 drafted()
 
-        self.progress.agents[seat.name] = seat.agent
         return work
 
     def _gather(self, agent: Agent) -> list[Page]:

@@ -91,6 +91,18 @@ workflows:
     assert "## 1. One\n\nOn One.\n\n## 2. Two\n\nOn Two." in research(workflow="w.yaml").report.read_text()
 
 
+def test_writers_get_the_users_tools(docs):
+    def look_up() -> str:
+        return "Found elsewhere."
+
+    Path("w.yaml").write_text("""
+steps: [{tool: plan_report, with: {title: Mine, chapters: [One]}}, {tool: write_chapters}]
+workflows: {chapter: {steps: [{tool: look_up}, {tool: /thesis/write_chapter, with: {number: 1, text: "${{result}}"}}]}}
+""")
+    setup = Setup(MOCK.settings, lenders={"mine": lambda agent: agent.toolbox.add(look_up)})
+    assert "Found elsewhere." in research(setup, workflow="w.yaml").report.read_text()
+
+
 def test_mistakes(docs):
     with pytest.raises(UserError, match="write_chapters"):
         research(workflow="workflow:research")
