@@ -16,7 +16,7 @@ from bearsword.experiments.evaluation.findings import findings_of
 from benchmarks.live_logs import daily_looks
 from benchmarks.simulated_logs import WORLDS, SimulatedLog, World
 
-LOGS = 200
+LOGS, LIVE_LOGS = 200, 100
 MEASURES = ("reward", "cost", "net")
 
 
@@ -79,7 +79,7 @@ def forecasts(logs, first=2):
 def main(logs):
     print("| Log | Reward | Cost | Net | Worst read rule | Verdict by the end |\n|---|--:|--:|--:|--:|--:|")
     rows = {name: simulated(world, logs) for name, world in WORLDS.items()}
-    for name, row in (rows | {"A real Scheduler with `default`, for 10 days": live(logs)}).items():
+    for name, row in (rows | {"A real Scheduler with `default`, 100 logs of 10 days": live(LIVE_LOGS)}).items():
         found, verdicts = coverage(row)
         rules = [share for key, share in found.items() if key not in MEASURES]
         cells = [*(f"{found[key]:.1%}" for key in MEASURES), f"{min(rules):.1%}" if rules else "declined"]

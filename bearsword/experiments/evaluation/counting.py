@@ -33,7 +33,9 @@ def settled_turns(history: History) -> History:
 def settled_conversations(history: History) -> History:
     """Those that began before the ones that are still open."""
     conversations, turns = history.conversations, history.turns
-    is_open = ~conversations["ended"] & (conversations["last"] > history.now - history.reward_wait)
+    paid = ~np.isnan(conversations["end_reward"])
+    over = paid if paid.any() else conversations["ended"]  # The reward may come in a second call of `end`.
+    is_open = ~over & (conversations["last"] > history.now - history.reward_wait)
     if turns["rewarded"].any():
         is_open |= history.totals(turns["waiting"]) > 0
     is_open &= conversations["started"] > history.now - _LONGEST_HOLD

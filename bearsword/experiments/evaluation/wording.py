@@ -115,7 +115,7 @@ def _read_rules(findings: Findings) -> Iterator[str]:
         yield f"No estimate of other read rules: {findings.no_read_rules}."
         return
     if rows := [_rule_row(name, rule) for name, rule in findings.read_rules.items() if not rule.declined]:
-        yield f"Other read rules less the learner, a turn, on the {findings.drawn_turns:,} turns with reads at random:"
+        yield f"What other read rules would change, for each of the {findings.drawn_turns:,} turns with random reads:"
         yield from _aligned([["Rule", "Reward", "Cost", "Net reward", "95% interval", "Verdict"], *rows])
     for name, rule in findings.read_rules.items():
         if rule.declined:

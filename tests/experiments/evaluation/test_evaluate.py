@@ -138,6 +138,23 @@ def test_a_file_in_use_waits_for_its_rewards(path):
     agent.close()
 
 
+def test_an_ended_conversation_waits_for_its_end_reward(path):
+    agent = Agent(path).talk(range(3), "end").talk([3], "never")
+    assert bearsword.evaluate(path, now=agent.now).waiting_turns == 4
+    agent.scheduler.end(3, reward=1.0)
+    assert bearsword.evaluate(path, now=agent.now).waiting_turns == 0
+    agent.close()
+
+
+def test_the_default_learners_log_supports_a_rule_after_its_safe_start(path):
+    Agent(path, "default", baseline=None).talk(range(500)).close()
+    found = bearsword.evaluate(path)
+    assert 0 < found.drawn_turns < found.learner.turns
+    estimated = [rule for rule in found.read_rules.values() if not rule.declined]
+    assert estimated
+    assert all(rule.reward == pytest.approx(0.9, abs=0.1) for rule in estimated if rule.reads > 0)
+
+
 def test_each_conversation_keeps_its_own_share(path):
     for share, names in (0.0, range(20)), (0.5, range(20, 120)), (1.0, range(120, 130)):
         Agent(path, share=share).talk(names).close()
