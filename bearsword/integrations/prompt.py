@@ -31,7 +31,7 @@ def from_chat(message: Any) -> Said:
     if any(_field(part, "type") == "tool_result" for part in parts):  # Anthropic sends these as the user.
         return Said(TOOL, "")
     texts = (part if isinstance(part, str) else _field(part, "text") for part in parts)
-    return Said(_ROLES.get(_field(message, "role"), TOOL), "\n".join(filter(None, texts)))
+    return Said(_ROLES.get(_field(message, "role"), TOOL), "\n".join(text for text in texts if isinstance(text, str)))
 
 
 def place_for_notes(said: Sequence[Said]) -> int | None:
