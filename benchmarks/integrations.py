@@ -3,6 +3,7 @@
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from statistics import mean, median
 
@@ -16,8 +17,8 @@ CONTEXT = 20
 USERS = 12
 
 
-def talk(memory: ScheduledMemory, one: Conversation, waits: list[float]) -> Iterator[float]:
-    """Each question's reward, which is the share of its evidence that is in the prompt. Other turns get 0."""
+def talk(memory: ScheduledMemory, one: Conversation, usual: float, waits: list[float]) -> Iterator[float]:
+    """Each question's reward, which is the share of its evidence that is in the prompt. Others get `usual`."""
     history = []
     for at, message in enumerate(one.messages):
         for said in (message, *(question for question in one.questions if question.after == at)):
@@ -25,7 +26,7 @@ def talk(memory: ScheduledMemory, one: Conversation, waits: list[float]) -> Iter
             start = time.perf_counter()
             turn = memory.turn(history, user=one.id)
             waits.append(time.perf_counter() - start)
-            reward = 0.0
+            reward = usual
             if isinstance(said, Question):
                 shown = {*turn.notes, *(held["content"] for held in history)}
                 yield (reward := mean(one.messages[needed].text in shown for needed in said.evidence))
@@ -35,15 +36,17 @@ def talk(memory: ScheduledMemory, one: Conversation, waits: list[float]) -> Iter
 
 
 def measure() -> Iterator[str]:
-    for learner in ("each-turn", "flush", "default"):
+    # Where the signal is a correction, a turn that needs no memory gets 1.
+    for learner, usual in (("each-turn", 0), ("flush", 0), ("default", 0), ("default", 1)):
         with tempfile.TemporaryDirectory() as folder:
             path, waits = Path(folder, "memory.db"), []
             scheduler = Scheduler(path, learner, context=CONTEXT, one_search=True)
             with scheduler, ScheduledMemory(NoteFile(Path(folder, "notes.db")), scheduler, timeout=60) as memory:
-                rewards = [reward for number in range(USERS) for reward in talk(memory, generate(1, number), waits)]
+                talks = (talk(memory, generate(1, number), usual, waits) for number in range(USERS))
+                rewards = list(chain.from_iterable(talks))
             with open_log(path) as log:
                 cost = mean(decision.cost for decision in log.decisions())
         yield (
-            f"{learner}: {len(waits):,} turns from a cold start; success {mean(rewards):.2f}; cost {cost:.4f} a turn;"
-            f" a turn adds {median(waits) * 1e3:.2f} ms (median)"
+            f"{learner}, {usual} for a turn with no question: {len(waits):,} turns from a cold start;"
+            f" success {mean(rewards):.2f}; cost {cost:.4f} a turn; a turn adds {median(waits) * 1e3:.2f} ms (median)"
         )
