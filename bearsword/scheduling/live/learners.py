@@ -4,11 +4,12 @@ A learner is too large to write at each decision. So every process that shares a
 call that it makes to its copy, and first repeats the calls that others have logged. Snapshots keep that log short.
 """
 
+import gc
 import logging
 import math
 import threading
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from bearsword.bandits.saved import SavedLearner
@@ -19,13 +20,25 @@ from bearsword.scheduling.live.settings import Setup, spec_of, stored
 from bearsword.scheduling.live.store import SharedStore
 from bearsword.support.errors import UserError
 
-SNAPSHOT_CALLS = 4000
+SNAPSHOT_CALLS = 8000
 _BYTES_A_CALL = 100  # A larger snapshot is made less often, so that it never takes much of the time.
 
 _logger = logging.getLogger(__name__)
 
 Specs = Sequence[LearnerSpec | None]
 """The learner and the baseline, where they are given."""
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Loading kernels or making a snapshot makes so many objects that collections would take much of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Learners:
@@ -116,6 +129,7 @@ class SharedLearners(Learners):
         self._store.put_setup(self.setup.model_dump_json())
         self._snapshot()
 
+    @_without_collection()
     def _load(self) -> None:
         self._read_setup()
         self._calls, snapshots = self._store.snapshots()
@@ -143,6 +157,7 @@ class SharedLearners(Learners):
         else:
             self._read_setup()
 
+    @_without_collection()
     def _snapshot(self) -> None:
         """A user's class cannot be saved, so it is rebuilt from all of its calls."""
         if any(learner.is_class for learner in self.setup.learners):

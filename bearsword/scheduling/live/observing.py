@@ -35,8 +35,10 @@ class Observing:
         """Count the conversation's latest turn into its memory, and return the next one's observation and words."""
         (reads, writes), observation = self._operations[one.arm], self._observation
         self._bytes[:] = one.memory or self._blank
-        turn = not one.turns, reads, writes, one.notes, one.exchanges, one.cleared
-        words = self._observe(self._state, *turn, letters, asks, observation, self._codes)
+        state, is_new, codes = self._state, not one.turns, self._codes
+        words = self._observe(
+            state, is_new, reads, writes, one.notes, one.exchanges, one.cleared, letters, asks, observation, codes
+        )
         one.memory = self._bytes.tobytes()
         if own:
             for name, value in own.items():

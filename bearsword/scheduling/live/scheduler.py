@@ -149,8 +149,10 @@ class Scheduler:
             if self._max_ops is not None and one.side == LEARNER:
                 arm, chances = self._capped(self._max_ops, one, chosen, chances)
                 ticket = policy.overruled(ticket, arm)
-            facts = now, arm, arm != chosen, observation, chances, ticket, self._charges[arm], policy.learns
-            entry = Entry(0, one.number, key, one.latest, one.side, *facts)
+            side, cost, capped, teaches = one.side, self._charges[arm], arm != chosen, policy.learns
+            entry = Entry(
+                0, one.number, key, one.latest, side, now, arm, capped, observation, chances, ticket, cost, teaches
+            )
             store.add_entry(entry)
             reads, writes = self._operations[arm]
             one.last, one.latest, one.arm, one.exchanges, one.cleared = now, entry.number, arm, 1, False
@@ -160,7 +162,7 @@ class Scheduler:
             one.notes += writes
             store.put_conversation(one)
         reads, write = _STEPS[arm]
-        return Decision(f"{self._prefix}{entry.number}", reads, write, arm, SIDES[one.side])
+        return Decision(f"{self._prefix}{entry.number}", reads, write, arm, SIDES[side])
 
     def done(
         self,
