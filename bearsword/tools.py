@@ -22,12 +22,16 @@ class ToolError(Exception):
 
 
 class Charge(StrEnum):
+    """Which memory operation a tool's call counts as."""
+
     READ = "read"
     WRITE = "write"
 
 
 @dataclass(frozen=True, eq=False)
 class Tool:
+    """A function that a model can call. Make one with `Tool.of`."""
+
     name: str
     description: str
     function: Callable[..., Any]

@@ -24,13 +24,18 @@ MAX_REWARD = 1e100  # Its square, summed over any run, is still finite.
 
 
 class Bandit(Protocol):
+    """A learner, as `make` returns it."""
+
     arms: int
 
-    def select(self, context: Any = None) -> int: ...
+    def select(self, context: Any = None) -> int:
+        """The arm for this turn. `context` holds the turn's features."""
 
-    def update(self, arm: int, reward: float) -> None: ...
+    def update(self, arm: int, reward: float) -> None:
+        """Credit a reward to a turn on which `arm` was selected."""
 
-    def end_episode(self) -> None: ...
+    def end_episode(self) -> None:
+        """Say that the episode is over."""
 
     @property
     def probability(self) -> float:

@@ -40,6 +40,8 @@ _OF_A_LONGER_RUN = {"call", "embedding", "notes", "step"}
 
 
 class Forked(NamedTuple):
+    """The new tape, and its run's row of runs.csv."""
+
     tape: Path
     row: Row
 

@@ -32,6 +32,8 @@ _LOG = logging.getLogger(__name__)
 
 
 class Researched(NamedTuple):
+    """Where the report is, how it falls short, and what it used."""
+
     report: Path
     shortfalls: list[str]
     """Empty where the report has its title, every chapter is written, and every citation is true."""
@@ -41,6 +43,8 @@ class Researched(NamedTuple):
 
 
 class ResearchRun:
+    """A cited report on one question, from a folder of documents or the web."""
+
     def __init__(
         self,
         question: str,

@@ -23,6 +23,8 @@ from bearsword.tools import Tool
 
 @dataclass(frozen=True)
 class Setup:
+    """The model, tools and limits from which a workflow's or a research run's agent is made."""
+
     settings: ModelSettings
     seed: int = 0
     context: int = 16

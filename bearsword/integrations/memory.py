@@ -43,6 +43,8 @@ CHAT = Format(from_chat, chat.user)
 
 @dataclass(frozen=True)
 class Turn:
+    """A prompt that is ready to send."""
+
     messages: list[Any]
     """The prompt to send: a copy of yours, with any recalled notes."""
     id: str | None
@@ -51,7 +53,11 @@ class Turn:
 
 
 class ScheduledMemory:
-    """docs/integrations.md is its manual. A fault of the Scheduler or of the store is logged, and never raised."""
+    """Searches and writes to a store when a Scheduler says so. A fault of either is logged, and never raised.
+
+    `scheduler` is a Scheduler with `one_search=True`, or the path of its file. `summarise` turns messages into notes.
+    `timeout` is the seconds that a turn waits for each call of the Scheduler or the store.
+    """
 
     def __init__(
         self,
@@ -140,6 +146,7 @@ class ScheduledMemory:
         return self._background.flush(timeout)
 
     async def aflush(self, timeout: float | None = None) -> bool:
+        """`flush`, without blocking the event loop."""
         return await asyncio.wrap_future(self._background.start("flush", partial(self.flush, timeout)))
 
     def close(self) -> None:

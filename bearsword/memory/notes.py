@@ -24,6 +24,8 @@ _KEYWORD = re.compile(r"^[ \t]*keyword[:：](.+)$|\[keyword[:：]([^\[\]\n]+)\]"
 
 
 class Note(NamedTuple):
+    """A piece of text in a store."""
+
     id: int
     title: str
     text: str

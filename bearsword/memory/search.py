@@ -24,6 +24,8 @@ By = Literal["words", "meaning", "both"]
 
 
 class Hit(NamedTuple):
+    """A note that a search found, with a short part of its text."""
+
     note: Note
     snippet: str
 

@@ -166,6 +166,7 @@ class NoteStore:
         return note._replace(accesses=note.accesses + 1)
 
     def recent(self, count: int) -> list[Note]:
+        """The notes that changed last, newest first."""
         return self._select("recent", count)
 
     def changed_since(self, clock: int) -> list[Note]:
@@ -176,6 +177,8 @@ class NoteStore:
         return [note for place in rng.sample(range(size), min(count, size)) for note in self._select("nth", place)]
 
     def new(self, title: str, text: str) -> Note:
+        """Save a note under the next id, and return it."""
+
         def add() -> list[Change]:
             self._need_room_for(1)
             number = self.next_id
@@ -187,6 +190,8 @@ class NoteStore:
         return self._write("new", [title, text], add)[0].note
 
     def update(self, written: int | str, text: str, title: str | None = None) -> Note:
+        """Replace a note's text, and its title if one is given."""
+
         def rewrite(note: Note) -> Note:
             return note._replace(title=title or note.title, text=text)
 
@@ -201,6 +206,7 @@ class NoteStore:
         return self._edit("append", written, [text], lengthen)
 
     def delete(self, written: int | str) -> Note:
+        """Remove a note. Its vectors, triples and pictures stay: `forget` removes those too."""
         return self._edit("delete", written, [], lambda note: None)
 
     def install(self, number: int, title: str, text: str) -> Note:

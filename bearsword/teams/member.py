@@ -23,6 +23,8 @@ _ONE_STEP = 'steps: [{tool: finish_job, aux_prompt: "${{job}}", rounds: 12}]'
 
 @dataclass(frozen=True)
 class Member:
+    """One agent of a team."""
+
     name: str
     model: str | ModelSettings
     task: str

@@ -19,6 +19,8 @@ _NEXT_JOBS = f"""{_JOBS} WHERE id IN (
 
 
 class Job(NamedTuple):
+    """A piece of work in a team's queue."""
+
     id: int
     text: str
     to: str

@@ -33,6 +33,8 @@ _NO_LIMITS = Limits.model_validate(dict.fromkeys(Limits.model_fields, UNLIMITED)
 
 
 class Team:
+    """Members that share a queue of jobs, a note store and one set of limits."""
+
     def __init__(
         self,
         folder: str | Path,

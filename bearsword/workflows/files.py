@@ -38,6 +38,7 @@ def workflow_text(name: str | Path, folder: Path = Path()) -> str:
 
 
 def read_workflow(name: str | Path) -> Workflow:
+    """The workflow in a file, or a shipped one such as `workflow:keywords`."""
     return parse_workflow(workflow_text(name), str(name))
 
 

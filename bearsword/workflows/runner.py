@@ -31,7 +31,8 @@ class Runner:
     Args:
         self_scheduling: whether the model may reach the tools under /sys unasked. A step can always force one.
         subtools: more tools, by folder, such as `{"/web": [search]}`.
-        variables, functions: what expressions can use besides the workflow's own `env`.
+        variables: what expressions can use besides the workflow's own `env`.
+        functions: what they can call.
         max_steps: steps tried, loop passes and calls in one `run`.
         watch: told of each tool step as it ends.
     """

@@ -56,6 +56,8 @@ _SKIP, _YES_OR_NO = Tool.of(skip), Tool.of(answer_yes_no)
 
 
 class Agent:
+    """A language model with notes and tools, which can be made to take steps within limits on spending."""
+
     def __init__(
         self,
         model: str | ModelSettings,
@@ -135,6 +137,7 @@ class Agent:
         )
 
     def close(self, *, finished: bool = True) -> None:
+        """Close the tape, as the end of a `with` block does."""
         self._session.close(finished=finished)
 
     @property
@@ -186,6 +189,7 @@ class Agent:
         self._structured.use_camera(camera)
 
     def announce(self, text: str) -> None:
+        """Tell the model something with its next step."""
         self._conversation.announcements.append(text)
 
     def steps_of(self, arm: int) -> list[ForcedStep]:
@@ -206,6 +210,7 @@ class Agent:
             self.perform(step)
 
     def perform(self, step: ForcedStep) -> StepResult:
+        """Let the model work until it calls one of the step's tools. The result's `tool` is None if it never did."""
         enders = {name: self._tool(name) for name in step.tools}
         charge = next((tool.charge for tool in enders.values() if tool.charge), None)
         if self.settings.force == "none" and charge and not step.arguments:

@@ -128,4 +128,5 @@ def read_lines(path: Path) -> Generator[tuple[Event, bytes]]:
 
 
 def read_events(path: Path) -> Generator[Event]:
+    """A tape's events in order, with each call's messages and tools written out."""
     return (event for event, _ in read_lines(path) if event["type"] not in ASIDES)

@@ -17,6 +17,8 @@ from bearsword.support.errors import UserError
 
 @dataclass(frozen=True)
 class Evaluation(Findings):
+    """What `evaluate` found. Print it for the command's own words."""
+
     learner_name: str
     baseline_name: str | None
 

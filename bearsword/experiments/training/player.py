@@ -64,6 +64,7 @@ class SavedPlayer(Trained):
 
 
 def load_player(path: str | Path) -> SavedPlayer:
+    """The player that `bearsword train --player` wrote."""
     return SavedPlayer.read(Path(path))
 
 

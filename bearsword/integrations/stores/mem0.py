@@ -10,6 +10,8 @@ from bearsword.support.awaiting import synchronous
 
 
 class Mem0Store:
+    """Notes in a mem0 `Memory` or `AsyncMemory`, with a `user_id` for each user."""
+
     def __init__(self, memory: Any, infer: bool = False) -> None:
         """With `infer`, mem0 calls its own model at each write, to pick out the facts."""
         self._search, self._add, self._infer = synchronous(memory.search), synchronous(memory.add), infer

@@ -17,6 +17,8 @@ OPEN_USERS = 64
 
 
 class NoteFile:
+    """Notes in an SQLite file, with a namespace for each user. `by` is `words`, `meaning` or `both`."""
+
     def __init__(
         self, path: str | PathLike[str], by: By = "words", embedder: embedders.Embedder = embedders.local
     ) -> None:

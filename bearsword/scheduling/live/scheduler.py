@@ -50,6 +50,8 @@ _STEPS = FORCED.tolist()
 
 
 class Decision(NamedTuple):
+    """What to do with memory on one turn. Keep its `id` for `done` and `reward`."""
+
     id: str
     reads: int
     """0 to 3."""
@@ -112,6 +114,7 @@ class Scheduler:
 
     @property
     def settings(self) -> Settings:
+        """The settings in force, with those that came from the file."""
         return self._learners.setup.settings
 
     def decide(
@@ -270,6 +273,7 @@ class Scheduler:
         saved.model_copy(update={"progress": None}).write(Path(path))
 
     def close(self) -> None:
+        """Let go of the file, as the end of a `with` block does."""
         self._learners.close()
 
     def __enter__(self) -> Self:

@@ -224,9 +224,10 @@ def test_the_shipped_experiment_fits_its_limits_with_room_and_can_detect_the_moc
 
 def test_a_dry_run_says_when_it_cannot_measure_or_the_sweep_would_be_refused(server, tmp_path):
     said = dry_run(ONE | {"agent": server.settings(), "turns": 10, "limits": {"calls": 9}}, tmp_path)
-    assert "would be refused" in said and "no difference to detect" in said
+    assert "would be refused" in said and "One seed cannot detect" in said
+    assert "no difference to detect" in dry_run(ONE | {"turns": 10, "seeds": 2}, tmp_path)
     twins = ONE | {"turns": 10, "bandits": [NEVER, NEVER | {"name": "twin"}]}
-    assert "no two entries were seen to differ" in dry_run(twins, tmp_path)
+    assert "no two entries were seen to differ" in dry_run(twins | {"seeds": 2}, tmp_path)
     for difference in (0, -1, float("nan")):
         with pytest.raises(UserError, match="above 0"):
             dry_run(ONE, tmp_path, difference=difference)

@@ -56,6 +56,9 @@ def _print_spending(plan: Plan, estimator: Estimator, console: Console) -> None:
 
 
 def _print_power(plan: Plan, estimator: Estimator, pilot: Path, difference: float | None, console: Console) -> None:
+    if len(plan.seeds) == 1 and not difference:  # Known without a rehearsal, which is most of a dry run's time.
+        tell(console, "One seed cannot detect a difference. --difference 0.05 says how many seeds one of 0.05 needs.")
+        return
     table = _table("scenario", "detects", *([f"seeds for {difference:g}"] if difference else []))
     measured, notes = [], []
     for scenario, listed in groupby(plan.groups, key=lambda group: group.scenario):

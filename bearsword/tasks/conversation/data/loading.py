@@ -24,6 +24,8 @@ _Files = tuple[tuple[Path, bytes], ...]
 
 @dataclass(frozen=True)
 class Dataset:
+    """Conversations that can be scored."""
+
     conversations: tuple[Conversation, ...] = field(repr=False)
     flaws: Counter[Flaw] = field(default_factory=Counter)
     """What was left out or mended in the whole data set, even if this is a half of it."""
@@ -39,6 +41,7 @@ class Dataset:
 
     @property
     def summary(self) -> str:
+        """Its size in words, and what was left out or mended."""
         messages = counted(sum(len(each.messages) for each in self.conversations), "message")
         questions = counted(sum(len(each.questions) for each in self.conversations), "question")
         size = f"{counted(len(self.conversations), 'conversation')} with {messages} and {questions}"

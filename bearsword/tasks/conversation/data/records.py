@@ -42,6 +42,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Conversation:
+    """Messages in order, with the facts and the questions that rest on them."""
+
     id: str
     messages: tuple[Message, ...]
     facts: tuple[Fact, ...]

@@ -13,6 +13,8 @@ class Cell(IntEnum):
 
 
 class Action(IntEnum):
+    """What a player can do on a turn of the maze."""
+
     UP = 0
     DOWN = 1
     LEFT = 2
@@ -27,6 +29,8 @@ NO_ACTION = len(Action)
 
 
 class Outcome(IntEnum):
+    """What came of an action."""
+
     MOVED = 0
     BLOCKED = 1
     WALKED_INTO_BEAR = 2

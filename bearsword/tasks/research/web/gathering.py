@@ -48,6 +48,8 @@ _NEXT = ForcedStep(
 
 @dataclass(frozen=True)
 class Web:
+    """How a research run may use the web."""
+
     provider: str | None = None
     """One of LiteLLM's search providers. Without one, there is no search."""
     urls: Sequence[str] = ()
