@@ -1,10 +1,18 @@
 # Learners, and the schedules that people deploy, on conversations. docs/conversations.md has the results.
-# The last two scenarios need `bearsword data locomo` and `bearsword data prefeval`.
+# The last four scenarios need `bearsword data locomo` and `bearsword data prefeval`.
+# `default` was tuned on the other half of each set.
 seeds: 16
 scenarios:
-  - conversation-suite
-  - {name: locomo, data: ../data/locomo/locomo10.json}
-  - {name: prefeval, data: ../data/prefeval}
+  - {name: conversation, half: report}
+  - {name: cheap-summaries, half: report}
+  - {name: dear-summaries, half: report}
+  - {name: short-context, half: report}
+  - {name: long-context, half: report}
+  - {name: not-worth-it, half: report}
+  - {name: locomo, data: &locomo ../data/locomo/locomo10.json, half: report}
+  - {name: prefeval, data: &prefeval ../data/prefeval, half: report}
+  - {name: locomo-appends, base: locomo, data: *locomo, half: report, summary_cost: 1}
+  - {name: prefeval-appends, base: prefeval, data: *prefeval, half: report, summary_cost: 1}
 bandits:
   - each-turn
   - flush

@@ -1,4 +1,4 @@
-# Twelve scenarios outside the suite. They check that `default` carries over, and train the warm start of warm-start.yaml.
+# Twelve scenarios outside the suite. `default` was tuned on them, with other seeds.
 seeds: 32
 scenarios:
   - {name: steady-classic, slip: 0.1, context: 3}
@@ -15,6 +15,7 @@ scenarios:
   - {name: goal-map, base: large, size: 13, map_note: true, context: 5, reward: goal, op_cost: 0.1}
 bandits:
   - default
+  - discovery
   - {kind: linucb, arm_set: periods, hold: 100, spread: 0.5, ridge: 10, name: linucb}
   - {kind: thompson, arm_set: periods, hold: 100, spread: 0.1, name: thompson}
   - {kind: thompson, arm_set: rules, hold: 100, spread: 0.1, name: thompson over rules}

@@ -3,6 +3,7 @@ seeds: 32
 scenarios: maze-suite
 bandits:
   - default
+  - discovery
   - {name: linucb, kind: linucb, arm_set: periods, hold: 100, spread: 0.5, ridge: 10}
   - {name: ucb1, kind: ucb1, arm_set: periods, hold: 100, c: 0.01}
   - {name: kl-ucb, kind: kl-ucb, arm_set: periods, hold: 100, c: 0.0005}
@@ -14,7 +15,8 @@ bandits:
   - {name: memcon, kind: memcon, arm_set: rates, c: 1.4}
   - {name: exp3, kind: exp3, arm_set: rates, gamma: 0.1}
   - {name: thompson-beta, kind: thompson-beta, arm_set: rates}
-  # How much of default's lead is its arms?
+  # How much of our learners' lead is their arms? benchmarks/rivals/maze-tuning.yaml chose these settings.
+  - {name: thompson over plans, kind: thompson, arm_set: plans, hold: 100, spread: 0.1}
   - {name: thompson over rules, kind: thompson, arm_set: rules, hold: 100, spread: 0.1}
   # The single schedules that did best in tuning-fixed.yaml.
   - {name: best period, kind: periods, read: 3, write: 3, write_kind: append}
