@@ -16,7 +16,7 @@ bandits:
   - {name: exp3, kind: exp3, arm_set: rates, gamma: 0.1}
   - {name: thompson-beta, kind: thompson-beta, arm_set: rates}
   # How much of our learners' lead is their arms? benchmarks/rivals/maze-tuning.yaml chose these settings.
-  - {name: thompson over plans, kind: thompson, arm_set: plans, hold: 100, spread: 0.1}
+  - {name: thompson over plans, kind: thompson, arm_set: plans, hold: 100, spread: 0.05}
   - {name: thompson over rules, kind: thompson, arm_set: rules, hold: 100, spread: 0.1}
   # The single schedules that did best in tuning-fixed.yaml.
   - {name: best period, kind: periods, read: 3, write: 3, write_kind: append}
