@@ -64,6 +64,9 @@ class Informed:
     """Given the ticket, the reward before prices, the charge, tickets, and the places among them of those recalled."""
     finish: Callable[[Record, Record, float], None]
     """Ends a thread, with any reward for the whole of it."""
+    is_sound_thread: Callable[[Record], bool]
+    is_sound_ticket: Callable[[Record], bool]
+    """Whether one that was stored can be used. Kernels check no index."""
 
 
 @runtime_checkable

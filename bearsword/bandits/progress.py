@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from bearsword.bandits.fields import fields_of, fill, trimmed
+from bearsword.bandits.informed import UNKNOWN_HOST
 from bearsword.bandits.kind import MAX_CONTEXT, MAX_COUNT
 from bearsword.bandits.learner import Bandit, Learner
 from bearsword.bandits.pending import MAX_PENDING, Pending, Select, numbers_of
@@ -95,7 +96,8 @@ def resume(bandit: Bandit, progress: Progress) -> None:
 
 
 def _part_progress(learner: Learner) -> PartProgress:
-    new = dict(fields_of(Learner(learner.name, learner.arms, 0, learner.settings, features=learner.features).state))
+    host = UNKNOWN_HOST if learner.is_informed else None  # As `load` builds it.
+    new = dict(fields_of(Learner(learner.name, learner.arms, 0, learner.settings, 0, learner.features, host).state))
     state = {
         name: trimmed(field[0])
         for name, field in fields_of(learner.state)

@@ -14,10 +14,14 @@ from bearsword.support.kernels import Array, bind, direct, type_of
 decide: Callable[..., int]
 learn: Callable[..., None]
 finish: Callable[..., None]
+is_sound_thread: Callable[..., bool]
+is_sound_ticket: Callable[..., bool]
+
+_DAMAGED = "A stored conversation or decision is damaged."
 
 
 class Threads:
-    """Threads and tickets are arrays of one record, and a new thread is all zeros. Nothing here checks its arguments.
+    """Threads and tickets are arrays of one record, and a new thread is all zeros. Their types go unchecked.
 
     - `decide(thread, context, words, ticket)` fills the ticket and returns the arm. The context is finite float32, and
       the words are from `word_codes`. A host that plays another arm puts that in the ticket's `arm`.
@@ -45,16 +49,25 @@ class Threads:
 
 
 def _decide(state: Array, thread: Array, context: Array, words: Array, ticket: Array) -> int:
+    if not is_sound_thread(thread[0]):
+        raise ValueError(_DAMAGED)
     return decide(state[0], thread[0], context, words, True, ticket[0])
 
 
 def _learn(state: Array, ticket: Array, reward: float, charge: float, recalled: Array) -> None:
+    is_sound = is_sound_ticket(ticket[0])
+    for place in range(len(recalled)):
+        is_sound &= is_sound_ticket(recalled[place])
+    if not is_sound:
+        raise ValueError(_DAMAGED)
     if not state[0].frozen:
         state[0].updates += 1
         learn(state[0], ticket[0], reward, charge, recalled, _IN_ORDER[: len(recalled)])
 
 
 def _finish(state: Array, thread: Array, reward: float) -> None:
+    if not is_sound_thread(thread[0]):
+        raise ValueError(_DAMAGED)
     finish(state[0], thread[0], reward)
 
 
@@ -66,9 +79,15 @@ def _entries(name: str, informed: Informed) -> tuple[Callable[..., int], Callabl
     state, thread, ticket = (np.zeros(1, dtype) for dtype in (kind_named(name).state, informed.thread, informed.ticket))
     return (
         direct(
-            bind(_decide, name, decide=informed.decide),
+            bind(_decide, name, decide=informed.decide, is_sound_thread=informed.is_sound_thread),
             type_of(state, thread, NO_CONTEXT, np.zeros(0, np.uint16), ticket),
         ),
-        direct(bind(_learn, name, learn=informed.learn), type_of(state, ticket, 0.0, 0.0, ticket)),
-        direct(bind(_finish, name, finish=informed.finish), type_of(state, thread, 0.0)),
+        direct(
+            bind(_learn, name, learn=informed.learn, is_sound_ticket=informed.is_sound_ticket),
+            type_of(state, ticket, 0.0, 0.0, ticket),
+        ),
+        direct(
+            bind(_finish, name, finish=informed.finish, is_sound_thread=informed.is_sound_thread),
+            type_of(state, thread, 0.0),
+        ),
     )

@@ -1,6 +1,8 @@
 """`default` on tasks that it was not built around."""
 
 import csv
+import gzip
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -12,12 +14,15 @@ from bearsword.bandits.default import experience, plans
 from bearsword.bandits.default.learner import SAFE_TURNS
 from bearsword.bandits.saved import snapshot
 from bearsword.bandits.spec import LearnerSpec
+from bearsword.bandits.threads import Threads
 from bearsword.experiments.report.page import write_report
 from bearsword.scheduling.loop import python_run, run
 from bearsword.support.errors import UserError
 from bearsword.tasks.registry import make_scenario
 from benchmarks.own_tasks import AtTheEnd, Late, Marked, Mended, Silent
 from examples.cafe_task import Cafe
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def played(scenario, turns, kind="default", seed=0, loop=None, **keys):
@@ -150,3 +155,29 @@ def test_bad_costs_are_refused(costs):
 
 def test_the_table_of_experience_has_two_columns_for_each_plan():
     assert experience.TABLE.shape[1] == 3 + 2 * len(plans.LASTING_READS)
+
+
+def test_a_saved_one_keeps_its_prices_even_if_they_are_nothing(tmp_path):
+    bandits.save(bandits.make("default", costs=[0] * 12), tmp_path / "free.json")
+    assert not bandits.load(tmp_path / "free.json").costs.any()
+
+
+@pytest.mark.parametrize("field", ["plan", "arm", "grade", "cue_count", "cues"])
+def test_a_damaged_ticket_is_refused(field):
+    threads = Threads(bandits.make("default"))
+    sound, damaged = np.zeros((2, 1), threads.ticket)
+    damaged[field] = np.iinfo(damaged[field].dtype).max
+    for ticket, recalled in ((damaged, sound), (sound, damaged)):
+        with pytest.raises(ValueError, match="damaged"):
+            threads.learn(ticket, 1.0, 0.0, recalled)
+
+
+def test_the_stored_samples_go_on_as_they_learned(tmp_path):
+    for name in ("default-2.json", "scheduler-default-1.db"):
+        (tmp_path / name).write_bytes(gzip.decompress((STORED / f"{name}.gz").read_bytes()))
+    assert "“usual”" in bearsword.explain(tmp_path / "default-2.json", "The usual, please.")
+    with bearsword.Scheduler(tmp_path / "scheduler-default-1.db", clock=lambda: 1001) as scheduler:
+        assert scheduler.reward("fd70244f-10", 1.0)
+        assert scheduler.decide("ann", "The usual, please.").write == 1
+        scheduler.save(tmp_path / "saved.json")
+    assert bandits.load(tmp_path / "saved.json").rewarded == 10

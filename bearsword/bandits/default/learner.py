@@ -184,6 +184,20 @@ def finish(learner: Record, thread: Record, reward: float) -> None:
 
 
 @inline
+def is_sound_thread(thread: Record) -> bool:
+    return bool(0 <= thread.plan < MOST_PLANS)
+
+
+@kernel
+def is_sound_ticket(ticket: Record) -> bool:
+    largest = 0
+    for place in range(cues.MAX_CUES):
+        largest = max(largest, whole(ticket.cues[place]))
+    fits = ticket.cue_count <= cues.MAX_CUES and largest < cues.CUES
+    return bool(fits and ticket.plan < MOST_PLANS and ticket.arm < ARM_COUNT and ticket.grade < credit.GRADES)
+
+
+@inline
 def hear(learner: Record, clues: Record) -> None:
     own = learner.clues
     own.has_words, own.word_count, own.surcharge = clues.has_words, clues.word_count, clues.surcharge
@@ -271,6 +285,6 @@ KIND = Kind(
         "tickets.cue_count": cues.MAX_CUES + 1,
         "tickets.cues": cues.CUES,
     },
-    informed=Informed(THREAD, TICKET, meet, hear, decide, learn, finish),
+    informed=Informed(THREAD, TICKET, meet, hear, decide, learn, finish, is_sound_thread, is_sound_ticket),
     data=experience.DIGEST,
 )
