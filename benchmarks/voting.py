@@ -21,7 +21,7 @@ from bearsword.tools import Tool
 from bearsword.workflows.files import parse_workflow
 from bearsword.workflows.runner import Runner
 
-QUESTIONS, SAMPLES = 64, 5
+QUESTIONS, SAMPLES = 44, 5
 LETTERS = "ABCD"
 MODEL = {
     "model": "ollama_chat/smol-360M",
@@ -71,7 +71,7 @@ def shown(values):
 
 def main(folder, tape):
     right, alone, voted, agreement = map(np.array, zip(*play(folder, tape), strict=True))
-    ballots = [event["arguments"] for event in read_events(tape) if event["type"] == "ballot"]
+    ballots = [event["arguments"] for event in read_events(tape) if event["type"] == "ballot"][: len(right) * SAMPLES]
     letters = np.array([next(filter(LETTERS.__contains__, ballot), "") for ballot in ballots]).reshape(-1, SAMPLES)
     scores = {"one answer at 0": alone == right, "one sample at 0.7": (letters == right[:, None]).mean(axis=1)}
     won = (voted == right).astype(float)
