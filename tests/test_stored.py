@@ -9,6 +9,8 @@ import pytest
 from bearsword import bandits, run_sweep
 from bearsword.experiments import model_tapes
 from bearsword.experiments.config.reader import load_plan
+from bearsword.experiments.evaluation.export import export_csv
+from bearsword.experiments.fitting.fit import FITTED
 from bearsword.experiments.report.folder import read_folder
 from bearsword.experiments.report.setup import read_setup
 from bearsword.experiments.results.store import open_store
@@ -56,3 +58,19 @@ def test_a_note_store_opens(stored):
 
 def test_a_saved_learner_opens(stored):
     assert bandits.load(stored / "learner-1.json", arms=3, frozen=True).select() == 1
+
+
+def test_a_schedulers_file_is_not_mistaken_for_a_saved_learner(stored):
+    with pytest.raises(UserError, match=r"is a database.*Scheduler\.save"):
+        bandits.load(stored / "scheduler-1.db")
+
+
+def test_a_fitted_config_opens_and_is_known_as_ours(stored):
+    assert load_plan(stored / "fitted-1.yaml").scenarios[0].scenario.with_evidence == 0.8676
+    assert FITTED.recognises(stored / "fitted-1.yaml")
+
+
+def test_a_schedulers_log_is_exported_as_it_was(stored):
+    before = pd.read_csv(stored / "decisions-1.csv")
+    export_csv(stored / "scheduler-1.db", stored / "decisions-1.csv", now=1001)
+    pd.testing.assert_frame_equal(pd.read_csv(stored / "decisions-1.csv")[before.columns], before)

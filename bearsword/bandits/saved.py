@@ -17,6 +17,7 @@ from bearsword.bandits.learner import Bandit, Learner
 from bearsword.bandits.progress import Progress, Saved, learners_of
 from bearsword.bandits.registry import KINDS, kind_named
 from bearsword.bandits.wrapping import ArmSet, Wrapped
+from bearsword.support.databases import application_id
 from bearsword.support.errors import UserError
 from bearsword.support.files import FileKind, replacing
 from bearsword.support.yamlfile import read_text
@@ -32,6 +33,8 @@ class Trained(Saved):
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        if application_id(path):
+            raise UserError(f"{path} is a database, not a saved {cls.noun}. `Scheduler.save` writes a learner's file.")
         try:
             return cls.model_validate_json(read_text(path, MAX_SAVED_BYTES))
         except ValidationError as error:

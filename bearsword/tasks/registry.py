@@ -42,12 +42,17 @@ def task_of(keys: Keys) -> type[Scenario]:
     if keys.get("task") is not None:
         return task_named(keys["task"])
     default = task_named(DEFAULT_TASK)
-    if keys.keys() - {"name", "base", *default.key_names()}:
+    if strange := keys.keys() - {"name", "base", *default.key_names()}:
         for task in tasks():
             if task.marked_by in keys:
                 return task
     base = str(keys.get("base") or keys.get("name") or "").strip().casefold()
-    return next((task for task in tasks() if base in task.named), default) if base else default
+    found = next((task for task in tasks() if base in task.named), default) if base else default
+    if strange and found is default and keys.get("base") is None:
+        for task in tasks():
+            if strange <= set(task.key_names()):
+                raise UserError(f"the {DEFAULT_TASK} has no key {min(strange)!r}. Add `task: {task.task_name}`.")
+    return found
 
 
 def base_of(task: type[Scenario], keys: Keys) -> str | None:

@@ -63,6 +63,7 @@ def test_files_as_people_save_them_read_like_clean_ones(tmp_path, how):
         ("bandits: [{kind: ucb1, hold: true}]", ["hold", "a number"]),
         ("\nscenarios: [clasic]", ["line 2", "'clasic'", "'classic'"]),
         ("scenarios: [{contxt: 3}]", ["contxt", "'context'"]),
+        ("scenarios: [{name: mine, data: chats.jsonl}]", ["line 1", "'data'", "Add `task: conversation`"]),
         ("scenarios: [{slip: 1.5}]", ["slip", "1.5"]),
         ("scenarios: [{reward: gaol}]", ["reward", "'gaol'", "'goal'"]),
         ("scenarios: [{layout: 'S#G'}]", ["cannot be won"]),

@@ -64,7 +64,8 @@ def load(path: Path | str | None, half: Half | None = None, *, seed: int = 0, co
         return Dataset(tuple(generate(seed, number) for number in numbers), half=half)
     dataset = _datasets(_contents(Path(path)))[half]
     if not any(conversation.questions for conversation in dataset.conversations):
-        raise UserError(f"{path} has no question to score. {dataset.summary}")
+        needed = "A question needs an `answer`, and as `evidence` the ids of the messages that it rests on."
+        raise UserError(f"{path} has no question to score. {dataset.summary} {needed}")
     return dataset
 
 
