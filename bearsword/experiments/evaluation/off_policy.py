@@ -40,7 +40,8 @@ class RuleEstimate(NamedTuple):
 def drawn_turns(history: History) -> History:
     """Those whose reads were drawn at random. The rest, such as a learner's safe start, say nothing of other reads."""
     chances = history.turns["read_chances"]
-    return history.only(np.ones(len(history.conversations), bool), ((chances > 0) & (chances < 1)).any(axis=1))
+    drawn = np.asarray(((chances > 0) & (chances < 1)).any(axis=1))
+    return history.only(np.ones(len(history.conversations), bool), drawn)
 
 
 def objection(history: History, drawn: History) -> str | None:
