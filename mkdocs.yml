@@ -13,6 +13,7 @@ nav:
   - Compare learners:
       - sweeps.md
       - learners.md
+      - default.md
       - The maze: scenarios.md
       - scores.md
       - report.md

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bearsword.scheduling.live.scheduler import Scheduler
 
 __all__ = ["Action", "Feature", "Outcome", "Scheduler", "bandits", "evaluate", "explain", "run_sweep"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 for _name, _single, _vector, _arguments in (
     ("Maze", "maze_env:MazeEnv", "maze_env:MazeVectorEnv", {}),
