@@ -65,6 +65,6 @@ def measure() -> Iterator[str]:
     many = ("envpool's FrozenLake", pool(1024))
     yield beside("1,024 Maze-v0", ours(1024), *many, 30)
     yield beside("1,024 Maze-v0, view 11", ours(1024, view=11), *many, 10)
-    yield beside("1,024 Maze-v0, 41x41", ours(1024, **large), *many)
-    yield beside("1,024 Memory-v0", ours(1024, MEMORY, 400, autoreset_mode="SameStep"), *many)
+    yield beside("1,024 Maze-v0, 41x41", ours(1024, **large), *many, 10)
+    yield beside("1,024 Memory-v0", ours(1024, MEMORY, 400, autoreset_mode="SameStep"), *many, 3)
     yield beside("64 Maze-v0", ours(64, steps=20_000), "envpool's FrozenLake", pool(64), 25)

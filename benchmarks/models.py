@@ -38,7 +38,8 @@ def mock() -> Iterator[str]:
         ):
             sweep(turns=5, scenarios=scenario, bandits=bandit)
             taken = seconds(sweep, turns=turns, scenarios=scenario, bandits=bandit)
-            yield f"mock, {scenario}, {' '.join(map(str, bandit.values()))}: {turns / taken:,.0f} turns/s"
+            name = " ".join(map(str, bandit.values()))
+            yield f"mock, {scenario}, {name}: {turns / taken:,.0f} turns/s (target 1,000)"
 
 
 def serve(settings: Any, answer: Any) -> None:

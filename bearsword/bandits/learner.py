@@ -277,8 +277,11 @@ class UserLearner:
             raise ValueError(f"{type(self.own).__name__}.select() returned a bad arm. {error}") from None
 
     def update(self, arm: int, reward: float, context: Any = None) -> None:
-        named = {"context": context} if self._takes_context else {}
-        self.own.update(checked_choice(arm, self.arms), checked_reward(reward), **named)
+        arm, reward = checked_choice(arm, self.arms), checked_reward(reward)
+        if self._takes_context:
+            self.own.update(arm, reward, context=context)
+        else:
+            self.own.update(arm, reward)
 
     def hear(self, clues: Array) -> None:
         self.own.hear(clues[0].copy())

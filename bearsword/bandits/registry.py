@@ -1,5 +1,6 @@
 """The built-in learners by name. Each is imported when it is first asked for."""
 
+from functools import cache
 from importlib import import_module
 
 from bearsword.bandits.kind import Kind
@@ -34,6 +35,7 @@ def module_of(name: str) -> str:
     return f"bearsword.bandits.{KINDS[name].partition(':')[0]}"
 
 
+@cache
 def kind_named(name: str) -> Kind:
     kind: Kind = getattr(import_module(module_of(name)), KINDS[name].partition(":")[2])
     return kind

@@ -1,3 +1,5 @@
+import gc
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +32,8 @@ def run(
 
         print_dry_run(config, out, pilot, difference, Console(highlight=False))
         return
+    gc.set_threshold(50_000)  # Compiling makes millions of objects, and little garbage.
+    sys.setswitchinterval(0.0005)  # A thread that comes back from a kernel would wait 5 ms for one that compiles.
     try:
         result = run_sweep(config, out, workers=workers, cluster=cluster, progress=True)
     except KeyboardInterrupt:

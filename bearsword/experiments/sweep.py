@@ -20,7 +20,13 @@ from bearsword.experiments.results.terminal import tell
 from bearsword.experiments.running import workers as pools
 from bearsword.experiments.running.jobs import FAILED, Job, RunResult, run_job
 from bearsword.experiments.running.workers import Task, run_tasks
-from bearsword.experiments.scoring.references import References, cached_references, find_references, remember_references
+from bearsword.experiments.scoring.references import (
+    References,
+    cached_references,
+    compile_search,
+    find_references,
+    remember_references,
+)
 from bearsword.scheduling.loop import compiled_loop
 from bearsword.scheduling.play import CompiledPlay
 from bearsword.support.errors import UserError
@@ -149,6 +155,9 @@ class _Sweep:
 
     def _compile(self) -> None:
         """A task's kernel too where a learner in Python plays it, or each process would compile it again."""
+        for named in self._unsearched[:1]:
+            if named.scenario.compiled:  # First, or the other cores would have nothing to do meanwhile.
+                compile_search(named.scenario, named.scenario.run_length(self.plan.turns))
         groups = {
             (group.learner.kind, type(group.scenario.scenario)): group for group, _ in self.left if group.agent.scripted
         }

@@ -4,6 +4,7 @@ Both yield the run's turns a stretch at a time, so that memory does not grow wit
 """
 
 import math
+import struct
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -15,13 +16,14 @@ from bearsword.bandits.informed import CLUES, Hearing
 from bearsword.bandits.registry import KINDS, kind_named, module_of
 from bearsword.bandits.schedules import SCHEDULE, scheduled_arm
 from bearsword.bandits.wrapping import Wrapped
-from bearsword.scheduling.decisions import Decisions
 from bearsword.scheduling.play import RESET, CompiledPlay, Play, Result
 from bearsword.support.kernels import Array, Record, bind, direct, inline, record, type_of
 
 STRETCH = 32_768
 
 BLOCK = record(hold=np.int64, held=np.int64, turn=np.int64, choice=np.int64, total=np.float64)
+_TURN_FORMAT = "ddhhh??"  # `turn_record` but for its facts. `struct` packs a turn faster than NumPy does.
+_FLOAT32 = np.dtype(np.float32)
 
 
 class Stretch(NamedTuple):
@@ -47,31 +49,34 @@ def run(play: Play, bandit: Wrapped, seed: int, turns: int, *, detailed: bool = 
 def python_run(
     play: Play, bandit: Bandit, seed: int, turns: int, *, detailed: bool = False, stretch: int = STRETCH
 ) -> Iterator[Stretch]:
-    decisions, observation = Decisions(bandit), np.empty(play.width, np.float32)
+    width, layout, observation = play.width, turn_record(play.fact_count), np.empty(play.width, np.float32)
+    pack = struct.Struct(f"{_TURN_FORMAT}{play.fact_count}d").pack
     play.start(seed)
-    play.advance(RESET, observation)
+    advance, choose, credit = play.stepper(), bandit.select, bandit.update
+    advance(RESET, observation)
     hear = bandit.hear if isinstance(bandit, Hearing) and bandit.is_informed else None
     if hear:
         hear(play.clues)
     for start in range(0, turns, stretch):
-        log, seen = [], []
+        log, seen = bytearray(), []
         for _ in range(min(stretch, turns - start)):
             if detailed:
                 seen.append(observation.copy())
-            arm = decisions.arm(observation)
+            arm = choose(observation)
             probability = bandit.probability if detailed else math.nan
-            observation = np.empty(play.width, np.float32)  # The learner may keep or change the one that it was given.
-            reward, won, cut_off, reads, writes, facts = play.advance(arm, observation)
+            observation = np.empty(width, _FLOAT32)  # The learner may keep or change the one that it was given.
+            reward, won, cut_off, reads, writes, facts = advance(arm, observation)
             ended = won or cut_off
             if hear:
                 hear(play.clues)
-            decisions.credit(reward, ends_episode=ended)
-            log.append((reward, probability, arm, reads, writes, won, ended, facts))
+            credit(arm, reward)
+            log += pack(reward, probability, arm, reads, writes, won, ended, *facts)
             if ended:
-                play.advance(RESET, observation)
+                bandit.end_episode()
+                advance(RESET, observation)
                 if hear:
                     hear(play.clues)
-        yield Stretch(np.array(log, turn_record(play.fact_count)), np.array(seen, np.float32))
+        yield Stretch(np.frombuffer(log, layout), np.array(seen, np.float32))
 
 
 def compiled_run(

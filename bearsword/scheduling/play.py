@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -36,6 +36,10 @@ class Play(ABC):
     @abstractmethod
     def advance(self, arm: int, observation: Array) -> Result:
         """Take a turn with the arm's forced steps, or `RESET`. Write what comes next into `observation`."""
+
+    def stepper(self) -> Callable[[int, Array], Result]:
+        """`advance`, for a loop to call."""
+        return self.advance
 
     @property
     def clues(self) -> Array:
@@ -72,6 +76,9 @@ class CompiledPlay(HoldsEntries, Play):
     def advance(self, arm: int, observation: Array) -> Result:
         result: Result = self._advance(self.state, arm, observation)
         return result
+
+    def stepper(self) -> Callable[[int, Array], Result]:
+        return partial(self._advance, self.state)
 
     @property
     def pointer(self) -> Any:

@@ -9,6 +9,7 @@ __all__ = [
     "files",
     "json_entries",
     "kernel_cache",
+    "kernel_linking",
     "kernels",
     "phrases",
     "plugins",

@@ -15,6 +15,7 @@ from numba.core import cgutils, event
 from numba.extending import intrinsic, register_jitable
 
 from bearsword.support.kernel_cache import KernelCache
+from bearsword.support.kernel_linking import ForLinking
 
 Record = Any
 """One element of a structured array. Kernels reach its fields as attributes."""
@@ -35,7 +36,8 @@ def record(**fields: Any) -> np.dtype[Any]:
 def kernel(function: Function, *, inlined: bool = False) -> Function:
     vars(function)["inlined"] = inlined  # For the cache to see.
     # Unless it is set, `forceinline` is inherited from the caller.
-    return cast(Function, register_jitable(forceinline=inlined, **_OPTIONS)(function))
+    options = _OPTIONS | {"forceinline": inlined, "no_cfunc_wrapper": True, "pipeline_class": ForLinking}
+    return cast(Function, register_jitable(**options)(function))
 
 
 def inline(function: Function) -> Function:
@@ -43,9 +45,10 @@ def inline(function: Function) -> Function:
     return kernel(function, inlined=True)
 
 
-def entry(function: Function, *, nogil: bool = False) -> Function:
+def entry(function: Function, *, nogil: bool = False, has_pointer: bool = True) -> Function:
+    """`pointer_to` needs `has_pointer`, which takes time to compile."""
     options = _OPTIONS | {"nogil": nogil}
-    compiled = numba.njit(function, **options)
+    compiled = numba.njit(function, no_cfunc_wrapper=not has_pointer, **options)
     compiled._cache = KernelCache(function, options)
     return cast(Function, compiled)
 
@@ -54,7 +57,7 @@ def bind(function: Function, variant: str, *, nogil: bool = False, **kernels: An
     """An entry made from `function`, in which each given name calls the given kernel."""
     copy = FunctionType(function.__code__, function.__globals__ | kernels, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{variant}".replace("-", "_")
-    return cast(Function, entry(copy, nogil=nogil))
+    return cast(Function, entry(copy, nogil=nogil, has_pointer=False))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

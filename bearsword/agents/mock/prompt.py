@@ -60,8 +60,10 @@ class Prompt:
 
 
 def _whole_text(message: Message) -> str:
-    written = (call.get("function", {}).get("arguments", "") for call in message.get("tool_calls") or ())
-    return "\n".join([message.get("content") or "", *map(str, written)])
+    text = message.get("content") or ""
+    for call in message.get("tool_calls") or ():
+        text += f"\n{call.get('function', {}).get('arguments', '')}"
+    return text
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,7 @@
 """A turn as a list of cues: small numbers that stand for its words and for rough values of its features."""
 
 import math
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -34,8 +35,12 @@ def is_bucket(name: str) -> bool:
 
 
 def meet_features(state: Array, features: Features) -> None:
-    state["salts"][0, : len(features)] = [salt_of(name) for name in features]
-    state["buckets"][0, : len(features)] = [is_bucket(name) for name in features]
+    state["salts"][0, : len(features)], state["buckets"][0, : len(features)] = _salts_and_buckets(features)
+
+
+@lru_cache(64)  # Every run of a sweep asks again.
+def _salts_and_buckets(features: Features) -> Array:
+    return np.array([[salt_of(name) for name in features], [is_bucket(name) for name in features]], np.int64)
 
 
 @inline

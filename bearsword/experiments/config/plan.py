@@ -11,6 +11,7 @@ from typing import Any
 from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.prompts import built_in
 from bearsword.agents.llm.settings import ModelSettings
+from bearsword.bandits.informed import Host
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.bandits.wrapping import Wrapped
 from bearsword.support.sources import code_version
@@ -121,7 +122,11 @@ class Group:
 
     def new_learner(self, seed: int) -> Wrapped:
         scenario = self.scenario.scenario
-        return self.learner.wrapped(scenario.shape, seed, scenario.features, scenario.host)
+        return self.learner.wrapped(scenario.shape, seed, scenario.features, self._host)
+
+    @cached_property
+    def _host(self) -> Host:
+        return self.scenario.scenario.host
 
     @cached_property
     def identity(self) -> dict[str, Any]:

@@ -17,12 +17,13 @@ from bearsword.support.kernels import Array
 Row = dict[str, Any]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+_NESTED = (list, tuple, dict)
 
 
 def cell(value: Any) -> Any:
     if isinstance(value, float):
         return "" if math.isnan(value) else float(value) + 0.0
-    if isinstance(value, list | tuple | dict):
+    if isinstance(value, _NESTED):
         return json.dumps(value, ensure_ascii=False, default=repr)
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
@@ -68,9 +69,3 @@ def column_text(values: Array) -> list[str]:
     texts = ["" if value != value else str(value) for value in distinct]
     column: list[str] = np.array(texts, object)[places].tolist()
     return column
-
-
-def lines_of(prefix: str, columns: Sequence[Iterable[str]]) -> str:
-    """Rows that begin with the same cells, from columns that need no quoting."""
-    body = f"\r\n{prefix},".join(map(",".join, zip(*columns, strict=True)))
-    return f"{prefix},{body}\r\n" if body else ""

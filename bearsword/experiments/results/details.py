@@ -1,11 +1,11 @@
 """A run's lines of turns.csv and episodes.csv, kept compressed until the files are written."""
 
-import zlib
 from collections.abc import Iterator
 
 import numpy as np
+from isal import isal_zlib as zlib  # The same format, several times as fast.
 
-from bearsword.experiments.results.csv_text import column_text, lines_of
+from bearsword.experiments.results.csv_lines import numbered_lines
 from bearsword.scheduling.loop import Stretch
 from bearsword.support.kernels import Array
 from bearsword.tasks.protocol import Scenario
@@ -18,8 +18,8 @@ class _Lines:
         self._prefix, self._scenario, self._packer = prefix, scenario, zlib.compressobj(1)
         self._pieces: list[bytes] = []
 
-    def write(self, *columns: list[str]) -> None:
-        self._pieces.append(self._packer.compress(lines_of(self._prefix, columns).encode()))
+    def write(self, first: int, *columns: Array) -> None:
+        self._pieces.append(self._packer.compress(numbered_lines(self._prefix, first, columns)))
 
     def packed(self) -> bytes:
         return b"".join([*self._pieces, self._packer.flush()])
@@ -39,11 +39,9 @@ class TurnLines(_Lines):
     def add(self, stretch: Stretch) -> None:
         log, seen = stretch
         episodes = self._episodes + np.cumsum(log["ended"]) - log["ended"]
-        columns = [list(map(str, range(self._turns + 1, self._turns + len(log) + 1))), column_text(episodes)]
-        columns += [column_text(log[name]) for name in ("arm", "probability", "reward")]
-        columns += [column_text(log[name]) for name in ("reads", "writes") if self._scenario.features]
-        columns += map(column_text, [*self._scenario.turn_cells(log["facts"]).values(), *seen.T])
-        self.write(*columns)
+        names = ["arm", "probability", "reward", *["reads", "writes"] * bool(self._scenario.features)]
+        own = self._scenario.turn_cells(log["facts"]).values()
+        self.write(self._turns + 1, episodes, *(log[name] for name in names), *own, *seen.T)
         self._turns += len(log)
         self._episodes += int(log["ended"].sum())
 
@@ -73,9 +71,6 @@ class EpisodeLines(_Lines):
         log, starts = log[: ends[-1]], np.concatenate([[0], ends[:-1]])
         counted = [log["reads"], log["writes"], *self._scenario.episode_counts(log["facts"]).values()]
         counts = [np.add.reduceat(one, starts, dtype=np.result_type(one, np.int64)).round(9) for one in counted]
-        numbers = self._episodes + np.arange(len(ends))
         reward = np.add.reduceat(log["reward"], starts).round(9)
-        self.write(
-            *map(column_text, (numbers, ends - starts, log["ended"][ends - 1], log["won"][ends - 1], reward, *counts))
-        )
+        self.write(self._episodes, ends - starts, log["ended"][ends - 1], log["won"][ends - 1], reward, *counts)
         self._episodes += len(ends)

@@ -15,7 +15,7 @@ from bearsword.experiments.results.details import EpisodeLines, TurnLines
 from bearsword.experiments.scoring.tally import ARM_SUMS, POINTS, SUMS, add_turns
 from bearsword.scheduling.explaining import can_explain, explanation_of
 from bearsword.scheduling.loop import Stretch, run
-from bearsword.scheduling.play import Play
+from bearsword.scheduling.play import CompiledPlay, Play
 
 OK = "ok"
 FAILED = "failed"
@@ -53,10 +53,11 @@ class RunResult:
 
 
 def run_job(job: Job) -> list[RunResult]:
-    group, results = job.group, []
+    group, results, play = job.group, [], None
     for seed in job.seeds:
         try:
-            play = group.scenario.scenario.play(group.agent.policy, group.turns)
+            if not isinstance(play, CompiledPlay):  # Which starts afresh with each seed.
+                play = group.scenario.scenario.play(group.agent.policy, group.turns)
             learner = group.new_learner(seed)
             result = tally_run(job, seed, run(play, learner, seed, group.turns, detailed=job.turns_csv))
             results.append(with_what_was_learned(result, learner.plainest(), play))

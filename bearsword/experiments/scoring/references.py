@@ -94,6 +94,10 @@ def _cache_file(scenario: Scenario, turns: int) -> Path:
     return cache_folder() / "references" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
 
 
+def compile_search(scenario: Scenario, turns: int) -> None:
+    Bench(scenario, turns, RESERVED_SEEDS).sums(None, range(0))
+
+
 def find_references(scenario: Scenario, turns: int) -> References:
     """Where best known is little above uniform, a small error moves every score, so it is redone on more seeds."""
     found = _find(scenario, turns, 1)
