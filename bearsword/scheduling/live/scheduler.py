@@ -65,10 +65,11 @@ class Decision(NamedTuple):
 class Scheduler:
     """Tells your agent when to read and write its memory, and learns from the rewards.
 
-    >>> scheduler = Scheduler(learner="each-turn")
-    >>> decision = scheduler.decide("conversation-7", text="Where do I live?")
-    >>> decision.reads, decision.write, scheduler.reward(decision.id, 1.0)
-    (3, 1, True)
+    Examples:
+        >>> scheduler = Scheduler(learner="each-turn")
+        >>> decision = scheduler.decide("conversation-7", text="Where do I live?")
+        >>> decision.reads, decision.write, scheduler.reward(decision.id, 1.0)
+        (3, 1, True)
 
     With a `path`, all is kept in an SQLite file, and a setting that is left out stays as the file has it. The settings
     are `share`, `context`, `op_cost`, `read_cost`, `append_cost`, `summary_cost`, `token_cost`, `one_search`,

@@ -54,8 +54,9 @@ class Dataset:
 def load(path: Path | str | None, half: Half | None = None, *, seed: int = 0, count: int = 100) -> Dataset:
     """The conversations at `path`, or with no path, `count` that are generated from `seed`.
 
-    >>> load(None, "tune", count=2).summary
-    'The tune half: 2 conversations with 312 messages and 88 questions.'
+    Examples:
+        >>> load(None, "tune", count=2).summary
+        'The tune half: 2 conversations with 312 messages and 88 questions.'
     """
     if half is not None and half not in HALVES:
         raise UserError(f"There is no half called {half!r}. {suggest(half, HALVES)}")
