@@ -2,7 +2,7 @@
 #   bearsword data locomo
 #   bearsword train --learner default --config configs/promise-training.yaml --out trained/promise.json
 seeds: 1
-turns: 2200
+turns: 1320
 scores: false
 concurrency: 1
 turns_csv: true

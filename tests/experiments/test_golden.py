@@ -32,6 +32,7 @@ CHANGING = {"base": "large", "change_turn": 150, "later_context": 3, "reward": [
 SWEEPS = {
     "learners": {"scenarios": ["classic", PLAIN, "irregular"], "bandits": [*KINDS, *WRAPPED]},
     "scenarios": {"scenarios": [*MAZES, CHANGING], "bandits": [DISCOVERY, "ucb1"]},
+    "default": {"scenarios": ["large", "conversation"], "bandits": ["default"], "turns": 900},
     "scores": {"scenarios": [{"base": "shrinking", "change_turn": 150}], "bandits": ["ucb1", "rule"], "scores": True},
     "plain": {"scenarios": [PLAIN], "bandits": ["ucb1", OWN_LEARNER]},
     "agents": {"agent": ["scripted", "examples.trail_agent:TrailAgent"], "bandits": [DISCOVERY, OWN_LEARNER]},

@@ -15,7 +15,7 @@ from bearsword.tasks.maze.suite import SUITE
 from bearsword.tasks.registry import SUITE_VERSION, make_scenario, tasks
 
 CONFIGS = Path(__file__).parents[2] / "configs"
-TUNED = {one["name"]: one for one in read_yaml(CONFIGS / "suite.yaml").data["bandits"][1:]}
+TUNED = {one["name"]: one for one in read_yaml(CONFIGS / "suite.yaml").data["bandits"] if isinstance(one, dict)}
 APPENDING = {"kind": "rule", "write_kind": "append"}
 # As the `references.csv` of configs/suite.yaml gives them.
 BEST_KNOWN = {
