@@ -13,7 +13,7 @@ from bearsword.experiments.scoring.statistics import interval
 from benchmarks.reality import RESOLUTION, shown, shown_difference, table
 
 OURS, RIVALS = "default", ("each-turn", "no-memory")
-BLOCK = 50  # Turns. A schedule's costs on neighbouring turns are not independent.
+BLOCK = 40  # Turns. A schedule's costs on neighbouring turns are not independent.
 COSTS = {"memory_tokens": 0, "operations": 0, "memory_cost": 2}
 
 
