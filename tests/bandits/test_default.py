@@ -7,6 +7,8 @@ from random import Random
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import bearsword
 from bearsword import bandits, run_sweep
@@ -17,6 +19,7 @@ from bearsword.bandits.spec import LearnerSpec
 from bearsword.bandits.threads import Threads
 from bearsword.experiments.report.page import write_report
 from bearsword.scheduling.loop import python_run, run
+from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.support.errors import UserError
 from bearsword.tasks.registry import make_scenario
 from benchmarks.own_tasks import AtTheEnd, Late, Marked, Mended, Silent
@@ -181,3 +184,20 @@ def test_the_stored_samples_go_on_as_they_learned(tmp_path):
         assert scheduler.decide("ann", "The usual, please.").write == 1
         scheduler.save(tmp_path / "saved.json")
     assert bandits.load(tmp_path / "saved.json").rewarded == 10
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 2**32), st.sampled_from([0, 1e-9, 1, 1e12]), st.sampled_from([0, 0.02, 1e6]), st.booleans())
+def test_whatever_the_rewards_it_stays_finite_and_its_chances_sum_to_one(seed, scale, price, rare):
+    random, learner = np.random.default_rng(seed), bandits.make("default", features=COMMON_FEATURES, costs=[price] * 12)
+    learner.state["rewarded"], threads = SAFE_TURNS, Threads(learner)
+    thread, tickets = np.zeros(1, threads.thread), np.zeros(300, threads.ticket)
+    for turn, context in enumerate(random.integers(2, size=(300, len(COMMON_FEATURES))).astype(np.float32)):
+        context[3], ticket = 1, tickets[turn : turn + 1]
+        arm = threads.decide(thread, context, random.integers(20, size=turn % 48).astype(np.uint16), ticket)
+        chances = ticket["read_chances"][0]
+        assert chances.min() >= 0 and chances.sum() == pytest.approx(1) and chances[arm // 3] > 0
+        threads.learn(ticket, scale * random.normal() * (not rare or turn % 50 == 0), price, tickets[:turn][-10:])
+        if turn % 30 == 29:
+            threads.finish(thread, scale)
+    assert all(np.isfinite(learner.state[name]).all() for name in learner.kind.learned)

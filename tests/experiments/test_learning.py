@@ -107,6 +107,8 @@ def test_perfect_memory_lies_above_best_known_and_no_memory_below(scored):
 
 def test_the_suite_is_the_one_that_its_version_names():
     stored = read_yaml(Path(__file__).parents[1] / f"stored/suite-{SUITE_VERSION}.yaml").data
+    for name in SUITE:  # Keys that the maze has gained since must be switched off.
+        stored[name] |= {"visits": 1, "keep_notes": False, "lessons": False}
     assert {name: task(**keys).resolved() for task in tasks() for name, keys in task.named.items()} == stored
 
 

@@ -29,6 +29,7 @@ _CAUTION = 60.0  # How fast exploring fades.
 _HOPE = 3.0
 _DARING = 1.25  # In deviations of a depth's shortfall.
 _LEAST_APPENDS = 0.03
+_FROZEN_APPENDS = 0.7  # The ratio of worth to price at which the chance of an append passes a half.
 _SHALLOW = 0.7  # The share of a deep read's gain that a single one is first thought to bring.
 _PLAN_COUNT = len(PASSING_READS)
 
@@ -75,19 +76,13 @@ def draw_reads(learner: Record, outlook: Outlook, store: int, chances: Array) ->
     """Each other depth is tried in inverse proportion to the least that it might lose (after Abe and Long, 1999)."""
     best = best_reads(learner, outlook, store)
     stake = math.sqrt(max(abs(learner.gross[0]), read_price(learner, MAX_READS), 1e-12) * span(learner))
-    caution, top, rest = (
-        _CAUTION * math.sqrt(learner.gated_turns + 1.0) / stake,
-        _value_of(learner, outlook, store, best),
-        1.0,
-    )
+    caution = _CAUTION * math.sqrt(learner.gated_turns + 1.0) / stake
+    top, rest = _value_of(learner, outlook, store, best), 1.0
     for reads in range(DEPTHS):
         doubt = outlook.unserved_at_best - outlook.unserved
         if reads:
-            doubt = (
-                _DARING
-                * math.sqrt(shortfall_doubt(learner, STORES + reads - 1))
-                * abs(outlook.served - outlook.unserved)
-            )
+            deviation = math.sqrt(shortfall_doubt(learner, STORES + reads - 1))
+            doubt = _DARING * deviation * abs(outlook.served - outlook.unserved)
         gap = max(top - _value_of(learner, outlook, store, reads) - hope(learner) * span(learner) * doubt, 0.0)
         chances[reads] = 0.0 if reads == best or learner.frozen else 1.0 / (2 * DEPTHS + caution * gap)
         rest -= chances[reads]
@@ -99,10 +94,8 @@ def draw_reads(learner: Record, outlook: Outlook, store: int, chances: Array) ->
 def count_prospects(learner: Record, outlook: Outlook) -> None:
     learner.gated_turns += 1.0
     # The first turns' guesses were wild, so they fade faster than in a plain mean.
-    rate, reads = (
-        max(3.0 / (learner.gated_turns + 2.0), 1.0 / _RECENT),
-        best_reads(learner, outlook, Store.MESSAGES.value),
-    )
+    rate = max(3.0 / (learner.gated_turns + 2.0), 1.0 / _RECENT)
+    reads = best_reads(learner, outlook, Store.MESSAGES.value)
     for store in range(STORES):
         pays, prospect = reads > 0 and _value_of(learner, outlook, store, reads) > 0.0, learner.prospects[store]
         prospect[GAIN] += rate * (pays * gain_of(learner, outlook, store, reads) - prospect[GAIN])
@@ -115,7 +108,7 @@ def append_chance(learner: Record, grade: int) -> float:
     """Credit comes late, so it tells only how a grade compares with the rest. The reads tell what all are worth."""
     worth = worth_of(learner, grade) * learner.prospects[Store.MESSAGES.value, GAIN]
     ratio = worth / max(learner.costs[Write.APPEND.value], 1e-12)
-    return 1.0 * (ratio >= 0.7) if learner.frozen else float(min(max(ratio * ratio, _LEAST_APPENDS), 1.0))
+    return 1.0 * (ratio >= _FROZEN_APPENDS) if learner.frozen else float(min(max(ratio * ratio, _LEAST_APPENDS), 1.0))
 
 
 @kernel
@@ -151,7 +144,6 @@ def guess_from_prospects(learner: Record) -> None:
     for row in range(_PLAN_COUNT):
         for column in range(_PLAN_COUNT):
             same_store = PLANS[0, row].store == PLANS[0, column].store
-            unknown = (
-                same_store * learner.room[row] * learner.room[column] + unshown**2 * (same_store + (row == column)) / 2
-            )
+            unknown = same_store * learner.room[row] * learner.room[column]
+            unknown += unshown**2 * (same_store + (row == column)) / 2
             learner.guess_doubt[row, column] = span(learner) ** 2 + unknown

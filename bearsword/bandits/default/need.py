@@ -51,7 +51,9 @@ class Outlook(NamedTuple):
     served: float
     unserved: float
     unserved_at_best: float
+    """Were the loss one deviation smaller."""
     promise: float
+    """Before `sharpness`."""
     promise_doubt: float
     loss_doubt: float
 
@@ -73,8 +75,8 @@ def outlook_of(learner: Record, ticket: Record) -> Outlook:
         loss += size * learner.weights[cue, LOSS, MEAN]
         promise_doubt += size * size * _doubt_of(learner, cue, PROMISE)
         loss_doubt += size * size * _doubt_of(learner, cue, LOSS)
-    # The mean of the logistic function over a Gaussian, as MacKay (1992) approximates it.
     sharpness = min(max(1.0 + learner.sharpness[MEAN], 0.5), 4.0)
+    # The mean of the logistic function over a Gaussian, as MacKay (1992) approximates it.
     scale, least_loss = sharpness / math.sqrt(1.0 + math.pi / 8.0 * promise_doubt), loss - math.sqrt(loss_doubt)
     chances = _logistic(scale * promise), _logistic(scale * (promise - loss)), _logistic(scale * (promise - least_loss))
     return Outlook(chances[0], chances[1], chances[2], scale * promise / sharpness, promise_doubt, loss_doubt)
@@ -120,20 +122,15 @@ def learn_need(learner: Record, ticket: Record, store: int, reads: int, reward: 
     share, shortfall, depth = to_share(learner, reward), shortfall_of(learner, store, reads), STORES + reads - 1
     expected = served - shortfall * (served - unserved)
     # A turn that memory did not serve says nothing of its promise. Otherwise, not reading would soon seem right.
-    by_promise, by_loss = (
-        (1.0 - shortfall) * served * (1.0 - served),
-        -max(shortfall, 0.0) * unserved * (1.0 - unserved),
-    )
+    by_promise = (1.0 - shortfall) * served * (1.0 - served)
+    by_loss = -max(shortfall, 0.0) * unserved * (1.0 - unserved)
     by_shortfall = unserved - served if reads else 0.0
     errors, coin = learner.errors, max(expected * (1.0 - expected), served * (1.0 - served) * (shortfall < 0.0), 1e-6)
     errors[0], errors[1] = _ERRORS_KEPT * errors[0] + (share - expected) ** 2, _ERRORS_KEPT * errors[1] + coin
     # Rewards that are not all or nothing scatter less than a coin does, and so say more.
     scatter = min(max((errors[0] + 1.0) / (errors[1] + 1.0), 1e-3), 1.0)
-    variance = (
-        coin * scatter
-        + by_promise**2 * (promise_doubt + _SHARPNESS * (1.0 - learner.sharpness[KNOWN]) * promise**2)
-        + by_loss**2 * loss_doubt
-    )
+    sharpness_doubt = _SHARPNESS * (1.0 - learner.sharpness[KNOWN])
+    variance = coin * scatter + by_promise**2 * (promise_doubt + sharpness_doubt * promise**2) + by_loss**2 * loss_doubt
     variance += by_shortfall**2 * (shortfall_doubt(learner, store) + shortfall_doubt(learner, depth))
     longest = _LONGEST_STEP / max(abs(by_promise) * promise_doubt + abs(by_loss) * loss_doubt, 1e-9)
     step = min(max((share - expected) / variance, -longest), longest)
@@ -142,17 +139,12 @@ def learn_need(learner: Record, ticket: Record, store: int, reads: int, reward: 
         size = ticket.word_weight if cue >= FIRST_WORD else 1.0
         _move(learner.weights[cue, PROMISE], _doubt_of(learner, cue, PROMISE), size * by_promise, step, variance)
         _move(learner.weights[cue, LOSS], _doubt_of(learner, cue, LOSS), size * by_loss, step, variance)
-    _move(learner.sharpness, _SHARPNESS * (1.0 - learner.sharpness[KNOWN]), by_promise * promise, step, variance)
+    _move(learner.sharpness, sharpness_doubt, by_promise * promise, step, variance)
     # Shortfalls are learned by plain least squares, and so from the turns on which most is at stake.
     variance = max(variance, 0.25 * scatter)
+    step = (share - expected) / variance
     for row in (store, depth):
-        _move(
-            learner.shortfalls[row],
-            shortfall_doubt(learner, row),
-            by_shortfall,
-            (share - expected) / variance,
-            variance,
-        )
+        _move(learner.shortfalls[row], shortfall_doubt(learner, row), by_shortfall, step, variance)
     return (share - unserved) * span(learner)
 
 
