@@ -10,10 +10,9 @@ from pathlib import Path
 import bm25s
 import numpy as np
 
-from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
+from bearsword.bandits.arms import ARM_COUNT, DEPTHS, FORCED, Write
 from bearsword.memory.ranking import terms
 from bearsword.tasks.conversation.data import Conversation, load
-from bearsword.tasks.conversation.simulation import DEPTHS
 from bearsword.tasks.conversation.suite import SUITE
 from benchmarks.rival import Wabbit
 from benchmarks.timing import Rate, beside, rate, sweep_rate

@@ -14,6 +14,8 @@ class Write(IntEnum):
 
 
 MAX_READS = 3
+DEPTHS = (0, 2, 5, 10)
+"""Where an arm's reads are one search: the notes that it brings, by the count of reads."""
 ARM_SHAPE = (MAX_READS + 1, len(Write))
 ARM_COUNT = ARM_SHAPE[0] * ARM_SHAPE[1]
 

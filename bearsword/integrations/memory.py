@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from uuid import UUID
 
 from bearsword.agents.llm import messages as chat
-from bearsword.bandits.arms import MAX_READS, Write
+from bearsword.bandits.arms import DEPTHS, MAX_READS, Write
 from bearsword.integrations.background import Background, Loop, logged, outcome
 from bearsword.integrations.conversation import Arrival, Conversation, Due
 from bearsword.integrations.notes import Summarise, UserNotes
@@ -24,8 +24,6 @@ from bearsword.support.errors import UserError
 Name = str | int | UUID
 Features = Mapping[str, float] | None
 
-DEPTHS = (0, 2, 5, 10)
-"""How many notes each count of reads asks for, as in the conversation task."""
 FOLLOWED_CONVERSATIONS = 5000
 _CHARACTERS_A_TOKEN = 4
 _UNSCHEDULED = None, MAX_READS, Write.APPEND

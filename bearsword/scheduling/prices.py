@@ -34,10 +34,14 @@ class Prices(CheckedKeys):
         return np.array([(self.op_cost, *(0 if price is None else price - self.op_cost for price in own))], PRICES)
 
     def costs(self, *, one_search: bool = False) -> tuple[float, ...]:
-        """Of each arm. With `one_search`, an arm's reads are one search that goes deeper."""
+        """Of each arm."""
         prices = self.prices().view(np.recarray)[0]
-        steps = [(min(reads, 1) if one_search else reads, write) for reads, write in FORCED.tolist()]
-        return tuple(charge(prices, reads, write > 0, write == Write.SUMMARY) for reads, write in steps)
+        return tuple(charge(prices, reads, write > 0, write == Write.SUMMARY) for reads, write in steps(one_search))
+
+
+def steps(one_search: bool) -> list[tuple[int, int]]:
+    """Each arm's count of reads, and its write. With `one_search`, its reads are one search that goes deeper."""
+    return [(min(reads, 1) if one_search else reads, write) for reads, write in FORCED.tolist()]
 
 
 @inline

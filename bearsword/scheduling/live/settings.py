@@ -8,7 +8,6 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from bearsword.bandits.arms import FORCED
 from bearsword.bandits.features import Features
 from bearsword.bandits.registry import kind_named
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
@@ -17,7 +16,7 @@ from bearsword.scheduling.live.checks import MAX_REWARD
 from bearsword.scheduling.live.records import SIDES
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.observer import COMMON_FEATURES, feature_names
-from bearsword.scheduling.prices import Price, Prices
+from bearsword.scheduling.prices import Price, Prices, steps
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError
 from bearsword.support.plugins import check_methods, class_name
@@ -50,7 +49,7 @@ class Settings(Prices):
 
     def operations(self) -> list[tuple[int, int]]:
         """The reads and the writes that each arm counts as."""
-        return [(min(reads, 1) if self.one_search else reads, min(write, 1)) for reads, write in FORCED.tolist()]
+        return [(reads, min(write, 1)) for reads, write in steps(self.one_search)]
 
     def charges(self) -> list[float]:
         """What each arm costs, tokens aside."""

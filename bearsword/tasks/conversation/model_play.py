@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import ModelError, tagged
-from bearsword.bandits.arms import FORCED, Write
+from bearsword.bandits.arms import DEPTHS, FORCED, Write
 from bearsword.bandits.informed import Vocabulary
 from bearsword.memory.ranking import terms
 from bearsword.memory.search import Searcher
@@ -22,7 +22,7 @@ from bearsword.tasks.conversation.data import Fact, Message, Question
 from bearsword.tasks.conversation.library import Library
 from bearsword.tasks.conversation.mock import AnswerKey
 from bearsword.tasks.conversation.scenario import ConversationScenario
-from bearsword.tasks.conversation.simulation import DEPTHS, Answer, SimulatedConversations, finish_turn, take_write
+from bearsword.tasks.conversation.simulation import Answer, SimulatedConversations, finish_turn, take_write
 from bearsword.tasks.protocol import ModelPlay
 
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")

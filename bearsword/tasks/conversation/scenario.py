@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PrivateAttr
 
+from bearsword.bandits.arms import DEPTHS
 from bearsword.bandits.features import Features
 from bearsword.bandits.informed import CLUES, Host
 from bearsword.memory.search import By
@@ -20,7 +21,6 @@ from bearsword.tasks.conversation.index import new_index
 from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS, Library, generated_library, library_of
 from bearsword.tasks.conversation.simulation import (
     ASSISTANT,
-    DEPTHS,
     FACTS,
     TRAITS,
     SimulatedConversations,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bearsword.bandits.arms import FORCED, Write
+from bearsword.bandits.arms import DEPTHS, FORCED, Write
 from bearsword.bandits.features import MEMORY_FEATURES
 from bearsword.bandits.informed import MAX_WORDS, Vocabulary
 from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, observe_memory
@@ -17,8 +17,6 @@ from bearsword.tasks.conversation.index import Index, add_note, clear, search
 from bearsword.tasks.conversation.library import Library
 from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn
 
-DEPTHS = (0, 2, 5, 10)
-"""The notes that a search brings, by the arm's reads."""
 FACTS = ("question", "success", "evidence", "extra_notes", "memory_cost", "memory_tokens")
 TRAITS = ("with_evidence", "without_evidence", "note_harm")
 
