@@ -3,6 +3,7 @@ site_description: Learn when an LLM agent should read and write its memory
 theme:
   name: readthedocs
   highlightjs: false # It would be fetched from the network. Pygments does the job as the site is built.
+extra_css: [site.css]
 
 nav:
   - Start:
@@ -87,6 +88,8 @@ plugins:
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_attribute_values: false
+            show_labels: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false

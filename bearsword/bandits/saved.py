@@ -38,6 +38,11 @@ class Trained(Saved):
         try:
             return cls.model_validate_json(read_text(path, MAX_SAVED_BYTES))
         except ValidationError as error:
+            newest = cls.model_fields["version"].default
+            for each in error.errors():
+                if each["loc"] == ("version",) and isinstance(each["input"], int) and each["input"] > newest:
+                    reads = f"This version reads a saved {cls.noun} up to format {newest}."
+                    raise UserError(f"{path} has format {each['input']}. {reads}") from None
             first = error.errors()[0]
             cause = " ".join([*map(str, first["loc"]), first["msg"]])
             raise UserError(f"{path} is not a saved {cls.noun} that this version can read: {cause}.") from None

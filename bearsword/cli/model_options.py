@@ -10,6 +10,7 @@ import typer
 
 from bearsword.cli.streams import say
 from bearsword.support.errors import UserError
+from bearsword.support.phrases import counted
 
 if TYPE_CHECKING:
     from bearsword.agents.llm.counts import Counts
@@ -91,4 +92,4 @@ def show_step(event: "Event") -> None:
 def spending(counts: "Counts") -> str:
     cost = "an unknown price" if counts.cost is None else f"${counts.cost:.4f}"
     failed = f" Steps that failed: {counts.failed_steps}." if counts.failed_steps else ""
-    return f"{counts.calls:,} model calls and {counts.tokens:,} tokens in all, at {cost}.{failed}"
+    return f"{counted(counts.calls, 'model call')} and {counts.tokens:,} tokens in all, at {cost}.{failed}"

@@ -64,7 +64,10 @@ def saved_rows(folder: Path) -> dict[tuple[Any, ...], Row]:
     """The finished runs in a folder's runs.csv, by their names and seed."""
     if not (folder / "runs.csv").is_file():
         return {}
-    rows = read_rows(folder / "runs.csv", [*NAMES, "kind", "status", "error"])
+    try:
+        rows = read_rows(folder / "runs.csv", [*NAMES, "kind", "status", "error"])
+    except (UnicodeDecodeError, TypeError, AttributeError):
+        raise UserError(f"{folder / 'runs.csv'} is not as a sweep writes it. Move it away to do without it.") from None
     return {key_of(row): row for row in rows if row.get("status") == OK}
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.counts import Counts
-from bearsword.agents.llm.tape_format import is_tape, read_header
+from bearsword.agents.llm.tape_format import is_tape, read_header, tapes_of
 from bearsword.experiments.task_runs import Setup, digest, name_for
 from bearsword.support.errors import UserError
 from bearsword.tasks.research import outputs, printing, roles
@@ -95,6 +95,7 @@ class ResearchRun:
             self.passages = plain
         self._facts, self.folder = identify(self.passages)
         self._facts |= {} if released else {"research_format": FORMAT}
+        _refuse_later_format(self.folder)
         outputs.require_own(self.folder, team=agents > 1, embeds=search != "words")
         if web and not outputs.has_begun(self.folder):
             web.check_provider()
@@ -131,6 +132,12 @@ class ResearchRun:
 def _is_released(folder: Path) -> bool:
     """Whether release 0.1.0 began a run there."""
     return is_tape(folder / outputs.TAPE) and "research_format" not in read_header(folder / outputs.TAPE)
+
+
+def _refuse_later_format(folder: Path) -> None:
+    for tape in filter(is_tape, [folder / outputs.TAPE, *tapes_of(folder)]):
+        if isinstance(version := read_header(tape).get("research_format"), int) and version > FORMAT:
+            raise UserError(f"{folder} has format {version}. This version reads research runs up to format {FORMAT}.")
 
 
 def _of_text_files(passages: list[Passage]) -> list[Passage]:

@@ -8,6 +8,7 @@ __all__ = [
     "errors",
     "files",
     "json_entries",
+    "jsonfile",
     "kernel_cache",
     "kernel_linking",
     "kernels",

@@ -23,4 +23,5 @@ def suggest(word: object, names: Iterable[str]) -> str:
 def require_extra(extra: str, module: str) -> None:
     """Stop with the install command unless `module`, which the extra provides, is installed."""
     if find_spec(module) is None:
-        raise SetupError(f"This needs the {extra!r} extra. In the bearsword checkout, run: pip install '.[{extra}]'")
+        advice = f"In the bearsword checkout, run: pip install '.[{extra}]' (or put a wheel's path in place of the dot)"
+        raise SetupError(f"This needs the {extra!r} extra. {advice}")

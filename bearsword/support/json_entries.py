@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from bearsword.support.errors import UserError
+from bearsword.support.jsonfile import advice_on
 from bearsword.support.yamlfile import Document, explain
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -42,9 +43,11 @@ def entries(content: bytes, source: str) -> Iterator[Entry]:
     line, counted_to = 1, 0
     while at < len(text):
         line, counted_to = line + text.count("\n", counted_to, at), at
-        if is_list and text[at] == "]" and _skip(text, at + 1) == len(text):
-            return
         where = f"{source}, line {line}"
+        if is_list and text[at] == "]":
+            if _skip(text, at + 1) < len(text):
+                raise UserError(f"{where}: more follows the list's ]. Write one list, or one object on each line.")
+            return
         data, end = _parsed(text, at, where)
         if not isinstance(data, dict):
             raise UserError(f"{where}: expected a JSON object, which starts with {{, not {text[at:end][:40]!r}.")
@@ -75,8 +78,7 @@ def _parsed(text: str, at: int, where: str) -> tuple[Any, int]:
     except json.JSONDecodeError as error:
         # An object that was cut short is noticed only on a later line, so the message leads with where it starts.
         cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
-        has_stray_comma = text.startswith(("}", "]"), error.pos) and text[at : error.pos].rstrip().endswith(",")
-        advice = " Remove the trailing comma." if has_stray_comma else ""
+        advice = advice_on(error) if error.pos > at else " Each entry is a JSON object, which starts with {."
         raise UserError(f"{where}: not valid JSON: {cause}.{advice}") from None
     except RecursionError:
         raise UserError(f"{where}: nested too deeply.") from None

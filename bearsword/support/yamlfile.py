@@ -8,6 +8,7 @@ import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -86,10 +87,14 @@ def read_yaml(path: Path) -> Document:
 def load_settings(text: str, source: str) -> Document:
     """As `load_yaml`, but a key left empty is a mistake: its value went missing, and the default would hide that."""
     document = load_yaml(text, source)
-    if document.blanks:
-        advice = "Give it one, or leave the key out. A # starts a comment, so quote text that begins with one."
-        raise refusal(f"{document.where(location)}: the value is empty. {advice}" for location in document.blanks)
+    refuse_blanks(document, document.blanks)
     return document
+
+
+def refuse_blanks(document: Document, blanks: Sequence[Location]) -> None:
+    if blanks:
+        advice = "Give it one, or leave the key out. A # starts a comment, so quote text that begins with one."
+        raise refusal(f"{document.where(location)}: the value is empty. {advice}" for location in blanks)
 
 
 def load_yaml(text: str, source: str) -> Document:
@@ -184,6 +189,10 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
         return f"{message}. Remove the ``` lines around the YAML."
     if re.search("[\u00a0\u3000]", "".join(rows[max(number - 1, 0) : number + 1])):
         return f"{message}. Replace the no-break or full-width spaces near this line with plain ones."
+    if "escape" in str(error.problem) or "hexdecimal" in str(error.problem):
+        return f"{message}. Put a path or other text with backslashes in single quotes."
+    if "another document" in str(error.problem):
+        return f"{message}. Remove the --- line."
     if "${{" in row or row.count(": ") > 1:
         return f"{message}. Put text that holds braces or a colon in quotes."
     return f"{message}."
@@ -207,6 +216,9 @@ class _Builder:
                 self.blanks.append(location)
             return node.value if node.style else plain_scalar(node.value)
         if isinstance(node, yaml.SequenceNode):
+            for before, after in pairwise(node.value):
+                if _is_cut_number(before, after) and re.match(r"0\d", after.value):  # [0,5] may well be two values.
+                    raise self._error(after, _cut_number_message(before, after))
             return [self.build(item, (*location, index)) for index, item in enumerate(node.value)]
         mapping = {}
         for name, (key, value) in self._pairs(node, len(location)).items():
@@ -217,6 +229,9 @@ class _Builder:
     def _pairs(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         """A mapping's keys and values, with those that `<<` merges in."""
         pairs: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        for (_, before), (after, value) in pairwise(node.value):
+            if _is_cut_number(before, after) and value.value == "":
+                raise self._error(after, _cut_number_message(before, after))
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise self._error(key, "a key must be text. Put text that holds braces or brackets in quotes.")
@@ -245,6 +260,19 @@ class _Builder:
 
     def _error(self, node: yaml.Node, cause: str) -> UserError:
         return UserError(f"{self.source}, line {node.start_mark.line + 1}: {cause}")
+
+
+def _is_cut_number(before: yaml.Node, after: yaml.Node) -> bool:
+    """Whether only a comma parts two numbers, as in 1,000 or 0,05 within brackets or braces."""
+    return after.start_mark.index == before.end_mark.index + 1 and all(
+        isinstance(node, yaml.ScalarNode) and not node.style and _FLOAT.fullmatch(node.value)
+        for node in (before, after)
+    )
+
+
+def _cut_number_message(before: yaml.Node, after: yaml.Node) -> str:
+    written = _brief.repr(f"{before.value},{after.value}")
+    return f"the comma in {written} makes two values of it. Write numbers as 1000 or 0.05, and lists as [1, 2]."
 
 
 def plain_scalar(text: str) -> Any:

@@ -11,9 +11,10 @@ from pydantic import ValidationError
 
 from bearsword.support.errors import UserError, suggest
 from bearsword.support.files import FileKind, seal_holds
-from bearsword.support.yamlfile import Document, Location, dump_yaml, explain, load_yaml, read_text
+from bearsword.support.yamlfile import Document, Location, dump_yaml, explain, load_yaml, read_text, refuse_blanks
 from bearsword.workflows.language import Branch, Learner, Loop, Step, Vote, Workflow, walk, workflow_id
 
+FORMAT = Workflow.model_fields["version"].default
 MAX_NESTING = 10
 SHIPPED = ("main", "keywords", "review", "lesson", "plan", "research")
 
@@ -31,10 +32,17 @@ _KEYS = list(
 def workflow_text(name: str | Path, folder: Path = Path()) -> str:
     """The text of a file, or of a shipped workflow such as `workflow:keywords`."""
     if not str(name).casefold().startswith("workflow:"):
-        return read_text(folder / name)
+        return _text_of_file(folder / name)
     if workflow_id(name) not in SHIPPED:
         raise UserError(f"No workflow {name!r} is shipped. {suggest(name, (f'workflow:{each}' for each in SHIPPED))}")
     return files("bearsword.workflows").joinpath("shipped", f"{workflow_id(name)}.yaml").read_text(encoding="utf-8")
+
+
+def _text_of_file(path: Path) -> str:
+    """A key left empty is a mistake, as in a config. A variable may start with no value."""
+    document = load_yaml(text := read_text(path), str(path))
+    refuse_blanks(document, [place for place in document.blanks if place[-2:-1] not in (("env",), ("global",))])
+    return text
 
 
 def read_workflow(name: str | Path) -> Workflow:
@@ -47,6 +55,8 @@ def parse_workflow(text: str, source: str = "workflow") -> Workflow:
     document = load_yaml(text, source)
     if not isinstance(document.data, dict):
         raise UserError(f"{document.where(())}: a workflow has the key `steps`, such as `steps: [{{tool: NAME}}]`.")
+    if type(version := document.data.get("version")) is int and version > FORMAT:
+        raise UserError(f"{source} is a workflow of format {version}. This version reads formats up to {FORMAT}.")
     try:
         workflow = Workflow.model_validate(document.data)
     except ValidationError as error:

@@ -6,7 +6,6 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, JsonValue, ValidationInfo, field_validator
-from pydantic_core import from_json
 
 from bearsword.agents.llm.prompts import Language, checked_replacements
 from bearsword.agents.llm.providers.keys import secret_in
@@ -16,7 +15,8 @@ from bearsword.memory.structured.schemas import Schema
 from bearsword.memory.structured.triples import MAX_COUNT
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import SetupError
-from bearsword.support.yamlfile import explaining, read_text, read_yaml
+from bearsword.support.jsonfile import read_json
+from bearsword.support.yamlfile import explaining, read_yaml
 
 MOCK = "mock"
 EXAMPLE_MODEL = "gemini/gemini-3.5-flash-lite"
@@ -200,10 +200,4 @@ class ModelSettings(CheckedKeys):
 def _read_file(name: str | Path, info: ValidationInfo) -> Any:
     """A relative path starts from the config's folder."""
     path = (info.context or {}).get("folder", Path()) / name
-    if path.suffix.casefold() != ".json":
-        return read_yaml(path).data
-    text = read_text(path)
-    try:
-        return from_json(text, allow_inf_nan=False)
-    except ValueError as error:
-        raise ValueError(f"{path} is not valid JSON: {error}.") from None
+    return read_json(path) if path.suffix.casefold() == ".json" else read_yaml(path).data

@@ -85,7 +85,7 @@ def read_header(path: Path) -> Event:
     if not isinstance(header, dict) or header.pop("type", None) != "tape":
         raise UserError(f"{path} is not a tape: its first line is no tape header.")
     if (version := header.pop("format", None)) not in range(1, FORMAT + 1):
-        raise UserError(f"{path} is a tape of format {version}. This version reads formats up to {FORMAT}.")
+        raise UserError(f"{path} is a tape of format {version!r}. This version reads formats up to {FORMAT}.")
     return header
 
 
@@ -112,19 +112,29 @@ def tapes_in(path: Path) -> list[Path]:
 
 
 def read_lines(path: Path) -> Generator[tuple[Event, bytes]]:
-    """Each event after the header, with its line. A last line that a kill or a full disk cut short is left out."""
+    """Each event after the header, with its line and any blank ones before that. The line always ends in a newline.
+
+    A last line that a kill or a full disk cut short is left out. One that lacks only its newline is kept.
+    """
     read_header(path)
-    codec = Codec()
+    codec, blank = Codec(), b""
     with path.open("rb") as file:
         file.readline()
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), start=2):
-            if not line.endswith(b"\n") and len(line) < MAX_LINE_BYTES:
-                return
+            if line.isspace():
+                blank += line
+                continue
+            is_open = not line.endswith(b"\n") and len(line) < MAX_LINE_BYTES
             try:
                 event = codec.decode(line)
             except (ValueError, LookupError, TypeError):
+                if is_open:
+                    return
                 raise UserError(f"{path}, line {number}: the tape is damaged. Cut it off before this line.") from None
-            yield event, line
+            yield event, blank + line + b"\n" * is_open
+            if is_open:  # A run that is still writing may add the rest of it.
+                return
+            blank = b""
 
 
 def read_events(path: Path) -> Generator[Event]:

@@ -106,7 +106,8 @@ def _counts(findings: Findings) -> Iterator[str]:
 
 
 def _side(side: Side) -> str:
-    rewarded = f", of which {side.rewarded_turns:,} were given a reward" if side.rewarded_turns else ""
+    were = "was" if side.rewarded_turns == 1 else "were"
+    rewarded = f", of which {side.rewarded_turns:,} {were} given a reward" if side.rewarded_turns else ""
     return f"{counted(side.conversations, 'conversation')} and {counted(side.turns, 'turn')}{rewarded}."
 
 

@@ -140,21 +140,29 @@ def _grouped(folder: Path, table: str, *by: str) -> dict[tuple[str, ...], list[R
     path = folder / f"{table}.csv"
     groups = defaultdict(list)
     try:
-        for row in read_rows(path, _TEXT):
+        for number, row in enumerate(read_rows(path, _TEXT), start=2):
             if table == "summary":
                 row = _ADDED_SINCE_RELEASE | row
-            row |= {name: _cell(row, name) for name in COLUMNS[table]}
+            row |= {name: _cell(row, name, number) for name in COLUMNS[table]}
+            if table == "runs" and row["status"] == OK and not math.isfinite(row["mean_reward"]):
+                raise ValueError(f"row {number} is a finished run with no mean_reward")
             groups[tuple(row[name] for name in by)].append(row)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. {_REWRITE}") from None
     except KeyError as error:
-        raise UserError(f"{path} has no column {error}. {_REWRITE}") from None
-    except (ValueError, TypeError, AttributeError, csv.Error) as error:
+        raise UserError(f"{path} has no column {error} in a first row parted by commas. {_REWRITE}") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. {_REWRITE}") from None
+    except (TypeError, AttributeError):
+        raise UserError(f"{path} has a row with more or fewer cells than its first. {_REWRITE}") from None
+    except (ValueError, csv.Error) as error:
         raise UserError(f"{path} is not as a sweep writes it ({error}). {_REWRITE}") from None
     return groups
 
 
-def _cell(row: Row, name: str) -> Any:
+def _cell(row: Row, name: str, number: int) -> Any:
     if name in _FLAGS:
         return str(row[name]).casefold() == "true"
-    return row[name] if name in _TEXT else float(row[name])
+    if name not in _TEXT and isinstance(row[name], str):
+        raise ValueError(f"row {number} has {row[name][:40]!r} under {name}, which holds numbers")
+    return row[name]

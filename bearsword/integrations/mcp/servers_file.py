@@ -10,7 +10,8 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError
-from bearsword.support.yamlfile import explaining, read_text
+from bearsword.support.jsonfile import read_json
+from bearsword.support.yamlfile import explaining
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)\}")
 
@@ -53,17 +54,16 @@ class ServerSettings(CheckedKeys):
 
 def read_servers(path: Path) -> dict[str, ServerSettings]:
     """Those that are not disabled, by name."""
-    try:
-        data = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise UserError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}.") from None
-    except RecursionError:
-        raise UserError(f"{path} is nested too deeply.") from None
+    data = read_json(path)
     entries = data.get("mcpServers", data.get("servers")) if isinstance(data, dict) else None
     if not isinstance(entries, dict):
         raise UserError(f'{path} lists no servers. It begins: {{"mcpServers": {{"NAME": {{"command": ...')
-    wanted = {name: keys for name, keys in entries.items() if not (isinstance(keys, dict) and keys.get("disabled"))}
-    return {name: ServerSettings.of(f"{path}, server {name!r}", keys) for name, keys in wanted.items()}
+    servers = {
+        name: ServerSettings.of(f"{path}, server {name!r}", keys)
+        for name, keys in entries.items()
+        if not (isinstance(keys, dict) and keys.get("disabled") is True)  # Its other keys may be another client's.
+    }
+    return {name: server for name, server in servers.items() if not server.disabled}
 
 
 def expanded(text: str) -> str:

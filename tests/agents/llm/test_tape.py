@@ -46,6 +46,25 @@ def test_a_replay_calls_no_model_and_changes_no_byte(path):
         run(Tape(path, replay_only=True), turns=5)
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.rstrip(),
+        lambda text: text + b"\n \n",
+        lambda text: text.replace(b"\n", b"\n\n"),
+        lambda text: text.replace(b"\n", b"\r\n").rstrip(),
+    ],
+    ids=["no last newline", "blank end", "blank lines", "Windows"],
+)
+def test_a_tape_that_an_editor_saved_keeps_every_call_and_goes_on(path, saved):
+    whole, made = run(path)
+    events, lines = list(read_events(path)), path.read_bytes().splitlines(keepends=True)
+    first_call = next(number for number, line in enumerate(lines) if json.loads(line)["type"] == "call")
+    path.write_bytes(saved(b"".join(lines[: first_call + 1])))
+    assert run(path) == (whole, made - 1)
+    assert list(read_events(path)) == events
+
+
 def test_a_tape_cut_anywhere_resumes_and_pays_only_for_the_rest(path):
     result, made = run(path)
     whole = path.read_bytes()

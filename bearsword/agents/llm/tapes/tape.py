@@ -87,7 +87,7 @@ class Tape:
         while True:
             self.upcoming, line = next(self._recorded, (None, b""))
             self._size += len(line)
-            self._line += 1
+            self._line += line.count(b"\n")
             if self.upcoming is None or self.upcoming["type"] not in ASIDES:
                 return
 
@@ -103,6 +103,8 @@ class Tape:
         with self.path.open("r+b", buffering=0) as file:
             if file.seek(0, os.SEEK_END) != self._size_on_disk:
                 raise UserError(f"Another process is writing to {self.path}. Let it finish, or use another tape.")
+            if self._size > self._size_on_disk:  # Its last event is whole, but for the newline.
+                file.write(b"\n")
             file.truncate(file.seek(self._size))
             try:
                 while self._buffer:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -102,7 +103,12 @@ def _datasets(files: _Files) -> dict[Half | None, Dataset]:
 
 
 def _written(entry: Entry) -> WrittenConversation:
-    return from_locomo(entry) if is_locomo(entry) else entry.read_as(WrittenConversation)
+    if is_locomo(entry):
+        return from_locomo(entry)
+    if not get_close_matches("messages", entry.data, cutoff=0.8):  # A misspelling has a message of its own.
+        form = '{"messages": [{"id": "m1", "text": "..."}, ...], "questions": [...]}'
+        raise UserError(f"{entry.where}: the key 'messages' is missing. An entry is a whole conversation: {form}")
+    return entry.read_as(WrittenConversation)
 
 
 def _identity(conversation: Conversation) -> str:

@@ -55,7 +55,9 @@ class _Item:
 
 
 def is_prefeval(entry: Entry) -> bool:
-    return "preference" in entry.data and "messages" not in entry.data
+    return "messages" not in entry.data and any(
+        key in entry.data for key in ("preference", "classification_task_options")
+    )
 
 
 def prefeval_files(folder: Path) -> list[Path]:

@@ -26,6 +26,13 @@ def _spoken(value: Any) -> Any:
     return ("yes" if value else "no") if isinstance(value, bool) else value
 
 
+def _words_of_parts(value: Any) -> Any:
+    """OpenAI and Anthropic log a message as a list of parts. Pictures, tool calls and thoughts have no `text`."""
+    if not isinstance(value, list) or not all(isinstance(part, dict) and "type" in part for part in value):
+        return value
+    return "\n".join(part["text"] for part in value if isinstance(part.get("text"), str))
+
+
 def _listed(value: Any) -> Any:
     return [each for each in (value if isinstance(value, list) else [value]) if each not in (None, "")]
 
@@ -64,8 +71,13 @@ def _misspelling(model: type[BaseModel], keys: tuple[str, ...]) -> str | None:
 class WrittenMessage(_Written):
     id: Text = ""
     speaker: Text = Field("user", validation_alias=AliasChoices("speaker", "role"))
-    text: Text = Field(validation_alias=AliasChoices("text", "content"))
+    text: Annotated[Text, BeforeValidator(_words_of_parts)] = Field(validation_alias=AliasChoices("text", "content"))
     time: Text = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_tool_call_needs_no_text(cls, data: Any) -> Any:
+        return {"content": ""} | data if isinstance(data, dict) and "tool_calls" in data else data
 
 
 class WrittenFact(_Written):
