@@ -117,8 +117,8 @@ def test_a_list_of_numbers_needs_no_spaces(numbers):
     assert load_yaml(json.dumps(numbers, separators=(",", ":")), "list").data == numbers
 
 
-@pytest.mark.parametrize("key", ["if:", "aux_prompt: # Save it", "with: {title: }"])
-def test_an_empty_key_of_a_step_is_never_passed_over(saved, key):
+@pytest.mark.parametrize("key", ["If:", "aux_prompt: # Save it"])
+def test_an_empty_condition_or_prompt_is_never_passed_over(saved, key):
     path = saved("flow.yaml", f"steps:\n  - tool: memory_new\n    {key}\n")
     with pytest.raises(UserError, match=r"line 3, .*the value is empty"):
         read_workflow(path)

@@ -39,9 +39,9 @@ def workflow_text(name: str | Path, folder: Path = Path()) -> str:
 
 
 def _text_of_file(path: Path) -> str:
-    """A key left empty is a mistake, as in a config. A variable may start with no value."""
+    """An empty key counts as absent. But a step that lost its condition or its prompt to a # must not run without."""
     document = load_yaml(text := read_text(path), str(path))
-    refuse_blanks(document, [place for place in document.blanks if place[-2:-1] not in (("env",), ("global",))])
+    refuse_blanks(document, [place for place in document.blanks if str(place[-1]).casefold() in ("if", "aux_prompt")])
     return text
 
 
@@ -56,7 +56,8 @@ def parse_workflow(text: str, source: str = "workflow") -> Workflow:
     if not isinstance(document.data, dict):
         raise UserError(f"{document.where(())}: a workflow has the key `steps`, such as `steps: [{{tool: NAME}}]`.")
     if type(version := document.data.get("version")) is int and version > FORMAT:
-        raise UserError(f"{source} is a workflow of format {version}. This version reads formats up to {FORMAT}.")
+        reads = f"This version reads formats up to {FORMAT}."
+        raise UserError(f"{document.where(['version'])}: the workflow has format {version}. {reads}")
     try:
         workflow = Workflow.model_validate(document.data)
     except ValidationError as error:

@@ -152,7 +152,7 @@ def _grouped(folder: Path, table: str, *by: str) -> dict[tuple[str, ...], list[R
     except KeyError as error:
         raise UserError(f"{path} has no column {error} in a first row parted by commas. {_REWRITE}") from None
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. {_REWRITE}") from None
+        raise UserError(f"{path} is not as a sweep writes it (not UTF-8). {_REWRITE}") from None
     except (TypeError, AttributeError):
         raise UserError(f"{path} has a row with more or fewer cells than its first. {_REWRITE}") from None
     except (ValueError, csv.Error) as error:
