@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bearsword import run_sweep
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.model_tapes import saved_rows
@@ -76,6 +77,7 @@ def test_a_log_of_another_form_is_told_ours(saved, text, cause):
         ('```json\n{"type": "object"}\n```', "Remove the ``` lines"),
         ('{"command": "C:\\Users\\ann"}', "each backslash twice"),
         ('{"maximum": NaN}', "NaN is not a number"),
+        ('{"title": "\\ud83d"}', "half of a character"),
         ("[" * 100_000, "nested too deeply"),
         ("\n", "The file is empty"),
     ],
@@ -156,6 +158,17 @@ def test_results_that_a_spreadsheet_changed_are_never_ranked(results, how, cause
     save_runs_again(results, *how)
     with pytest.raises(UserError, match=cause):
         read_folder(results, Setup())
+
+
+def test_the_advice_on_a_changed_table_works(tmp_path):
+    keys = {"out": tmp_path / "out", "scenarios": "classic", "bandits": "uniform", "seeds": 2, "turns": 9}
+    folder = run_sweep(**keys, scores=False).folder
+    save_runs_again(folder, {}, delimiter=";")
+    with pytest.raises(UserError, match="Move any CSV file that was changed away, and run"):
+        read_folder(folder, Setup())
+    (folder / "runs.csv").rename(tmp_path / "mine.csv")
+    run_sweep(**keys, scores=False)
+    assert len(read_folder(folder, Setup())[0].entrants[0].finished) == 2
 
 
 def test_a_replay_names_the_results_that_it_cannot_read(results):

@@ -30,7 +30,7 @@ bandits:
   - default
   - ucb1
   - {kind: thompson, hold: [1, 50]}                  # hold: keep each choice for this many turns
-  - {kind: thompson, arm_set: periods, hold: 50}     # arm_set: joint, factored, rates, periods or rules
+  - {kind: thompson, arm_set: periods, hold: 50}     # arm_set: joint, factored, rates, periods, rules or plans
   - {kind: rates, read: 0.4, write: 0.3, name: sometimes}
   - {kind: fixed, arm: 0, name: never}
   - uniform

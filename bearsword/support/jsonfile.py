@@ -13,7 +13,11 @@ def read_json(path: Path) -> Any:
     """A key that is given twice is a mistake: one of its values would be lost."""
     text = read_text(path)
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+        data = json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+        json.dumps(data, ensure_ascii=False).encode()
+        return data
+    except UnicodeEncodeError:
+        raise UserError(f"{path} has a \\u escape that is half of a character. Complete it, or remove it.") from None
     except json.JSONDecodeError as error:
         raise UserError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}.{advice_on(error)}") from None
     except RecursionError:

@@ -133,7 +133,7 @@ def read_folder(folder: Path, setup: Setup) -> list[ScenarioResults]:
     return [scenario(name, rows) for (name,), rows in summary.items()]
 
 
-_REWRITE = "Run the sweep's command again to rewrite them; finished runs are kept."
+_REWRITE = "Move any CSV file that was changed away, and run the sweep's command again. Finished runs are kept."
 
 
 def _grouped(folder: Path, table: str, *by: str) -> dict[tuple[str, ...], list[Row]]:
