@@ -63,6 +63,13 @@ def test_on_conversations_it_has_each_turns_success_for_half_the_cost_and_starts
     assert success(ours[:SAFE_TURNS]) > 0.9 * success(theirs[:SAFE_TURNS])
 
 
+def test_no_run_stops_reading_on_questions_that_sometimes_go_well_unread():
+    scenario = make_scenario("conversation", with_evidence=0.87, without_evidence=0.02)
+    for seed in range(40):
+        last = played(scenario, 10_000, seed=seed)[0][-2000:]
+        assert (last["reads"][last["facts"][:, 0] > 0] > 0).mean() > 0.8, seed
+
+
 def test_it_gives_up_memory_that_is_not_worth_its_price():
     turns, learner = played(make_scenario("not-worth-it"), 5000)
     assert (turns["arm"][-1000:] > 0).mean() < 0.05

@@ -54,6 +54,7 @@ class Outlook(NamedTuple):
     """Were the loss one deviation smaller."""
     promise: float
     """Before `sharpness`."""
+    loss: float
     promise_doubt: float
     loss_doubt: float
 
@@ -78,8 +79,9 @@ def outlook_of(learner: Record, ticket: Record) -> Outlook:
     sharpness = min(max(1.0 + learner.sharpness[MEAN], 0.5), 4.0)
     # The mean of the logistic function over a Gaussian, as MacKay (1992) approximates it.
     scale, least_loss = sharpness / math.sqrt(1.0 + math.pi / 8.0 * promise_doubt), loss - math.sqrt(loss_doubt)
-    chances = _logistic(scale * promise), _logistic(scale * (promise - loss)), _logistic(scale * (promise - least_loss))
-    return Outlook(chances[0], chances[1], chances[2], scale * promise / sharpness, promise_doubt, loss_doubt)
+    served, unserved = _logistic(scale * promise), _logistic(scale * (promise - loss))
+    at_best = _logistic(scale * (promise - least_loss))
+    return Outlook(served, unserved, at_best, scale * promise / sharpness, scale * loss, promise_doubt, loss_doubt)
 
 
 @inline
@@ -118,12 +120,14 @@ def learn_need(learner: Record, ticket: Record, store: int, reads: int, reward: 
     """One step of an extended Kalman filter. Return how much of the reward it would not have expected with no read."""
     learner.beyond_unit[0] = max(learner.beyond_unit[0], -reward)
     learner.beyond_unit[1] = max(learner.beyond_unit[1], reward - 1.0)
-    served, unserved, _, promise, promise_doubt, loss_doubt = outlook_of(learner, ticket)
+    served, unserved, _, promise, loss, promise_doubt, loss_doubt = outlook_of(learner, ticket)
     share, shortfall, depth = to_share(learner, reward), shortfall_of(learner, store, reads), STORES + reads - 1
     expected = served - shortfall * (served - unserved)
-    # A turn that memory did not serve says nothing of its promise. Otherwise, not reading would soon seem right.
-    by_promise = (1.0 - shortfall) * served * (1.0 - served)
+    by_served = (1.0 - shortfall) * served * (1.0 - served)
     by_loss = -max(shortfall, 0.0) * unserved * (1.0 - unserved)
+    # A turn that memory did not serve tells of its promise only as far as its loss is small. If it always did, unread
+    # failures would make reading seem hopeless. If it never did, unread successes would make reading seem harmful.
+    by_promise = by_served - by_loss * min(max(1.0 - loss / FIRST_LOSS, 0.0), 1.0)
     by_shortfall = unserved - served if reads else 0.0
     errors, coin = learner.errors, max(expected * (1.0 - expected), served * (1.0 - served) * (shortfall < 0.0), 1e-6)
     errors[0], errors[1] = _ERRORS_KEPT * errors[0] + (share - expected) ** 2, _ERRORS_KEPT * errors[1] + coin
@@ -139,7 +143,7 @@ def learn_need(learner: Record, ticket: Record, store: int, reads: int, reward: 
         size = ticket.word_weight if cue >= FIRST_WORD else 1.0
         _move(learner.weights[cue, PROMISE], _doubt_of(learner, cue, PROMISE), size * by_promise, step, variance)
         _move(learner.weights[cue, LOSS], _doubt_of(learner, cue, LOSS), size * by_loss, step, variance)
-    _move(learner.sharpness, sharpness_doubt, by_promise * promise, step, variance)
+    _move(learner.sharpness, sharpness_doubt, by_served * promise, step, variance)
     # Shortfalls are learned by plain least squares, and so from the turns on which most is at stake.
     variance = max(variance, 0.25 * scatter)
     step = (share - expected) / variance
