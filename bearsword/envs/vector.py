@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy import ascontiguousarray, empty  # A step is short enough for their lookups to count.
 
 from bearsword.bandits.arms import checked_choice
 from bearsword.envs.base import METADATA, checked_render_mode
@@ -16,7 +17,7 @@ from bearsword.support.chance import fit_seed
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, HoldsEntries, Record, bind, direct, inline, type_of
 from bearsword.tasks.maze.game.drawing import draw
-from bearsword.tasks.maze.game.episodes import out_of_time, won
+from bearsword.tasks.maze.game.episodes import out_of_time, prefetch_play, won
 from bearsword.tasks.maze.game.names import Action
 from bearsword.tasks.maze.game.rules import write_mask
 
@@ -24,6 +25,8 @@ MAX_ENVS = 65_536
 _ACTIONS = len(Action)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
 _BAD_ACTION = -1
+_CACHED = 128  # The games that stay in the processor's cache. Beyond that, each is asked for a few games ahead.
+_AHEAD = 6
 _FLAGS = np.zeros(1, _BOOL)
 
 
@@ -81,13 +84,15 @@ def _step_all(
         return _BAD_ACTION
     ended = 0
     for index in range(len(actions)):
+        if index + 2 * _AHEAD < len(actions) > _CACHED:
+            prefetch_play(game_of(state, index + _AHEAD), game_of(state, index + 2 * _AHEAD))
         game = game_of(state, index)
         if not game.playing:
             rewards[index], wins[index], timeouts[index] = 0.0, False, False
             continue
         rewards[index] = step_one(state, index, actions[index], observations[index])
-        _describe(game, index, positions, outcomes, masks)
         wins[index], timeouts[index], ended = won(game), out_of_time(game), ended + (not game.playing)
+        _describe(game, index, positions, outcomes, masks)
     return ended
 
 
@@ -194,17 +199,15 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
             raise ResetNeeded("Call reset() before the first step.")
         if self._manual and not self._games["playing"].all():
             raise ResetNeeded("An episode has ended. Call reset(options={'reset_mask': ended}) before the next step.")
-        numbers = np.ascontiguousarray(actions)
-        if numbers.shape != self._shape or numbers.dtype.kind not in "iu":
-            raise ValueError(
-                f"Actions are {self.num_envs} whole numbers, not {numbers.dtype} of shape {numbers.shape}."
-            )
-        if numbers.dtype is not _INT64:
-            numbers = numbers.astype(np.int64)
+        numbers = ascontiguousarray(actions)
+        if numbers.dtype is not _INT64 or numbers.shape != self._shape:
+            numbers = self._widened(numbers)
         count = self.num_envs
-        rewards, wins, timeouts = np.empty(count), np.empty(count, _BOOL), np.empty(count, _BOOL)
-        outputs = self._new_outputs()
-        ended = self._step_all(self._state, numbers, self._action_count, rewards, wins, timeouts, *outputs)
+        rewards, wins, timeouts = empty(count), empty(count, _BOOL), empty(count, _BOOL)
+        outputs = observations, positions, outcomes, masks = self._new_outputs()
+        ended = self._step_all(
+            self._state, numbers, self._action_count, rewards, wins, timeouts, observations, positions, outcomes, masks
+        )
         if ended == _BAD_ACTION:
             for action in numbers.tolist():
                 checked_choice(action, self._action_count, "An action")
@@ -218,10 +221,17 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
             info |= self._restart(wins | timeouts, outputs)
         elif ended:
             self._over = wins | timeouts
-        return outputs[0], rewards, wins, timeouts, info
+        return observations, rewards, wins, timeouts, info
 
     def render(self) -> tuple[Any, ...] | None:
         return tuple(draw(game, self.render_mode) for game in self._games) if self.render_mode else None
+
+    def _widened(self, actions: Array) -> Array:
+        if actions.shape != self._shape or actions.dtype.kind not in "iu":
+            raise ValueError(
+                f"Actions are {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}."
+            )
+        return actions.astype(np.int64)
 
     def _restart(self, ended: Array, outputs: tuple[Array, ...]) -> dict[str, Any]:
         """Reset the environments that ended, in place, and return how they ended."""
@@ -234,11 +244,12 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
 
     def _new_outputs(self) -> tuple[Array, ...]:
         """Observations, positions, outcomes and action masks."""
+        shape, dtype = self._observation_layout
         return (
-            np.empty(*self._observation_layout),
-            np.empty((self.num_envs, 2), _INT64),
-            np.empty(self.num_envs, _INT64),
-            np.empty(self._mask_shape, _INT8),
+            empty(shape, dtype),
+            empty((self.num_envs, 2), _INT64),
+            empty(self.num_envs, _INT64),
+            empty(self._mask_shape, _INT8),
         )
 
     def _info(self, outputs: tuple[Array, ...], given: Array) -> dict[str, Any]:

@@ -60,8 +60,19 @@ def fit_seed(seed: int) -> int:
 @inline
 def uniform(stream: Array) -> float:
     """A number in [0, 1)."""
-    stream[0] += _GOLDEN
-    return float(np.int64(_mix(stream[0]) >> np.uint64(11))) * 2.0**-53
+    skip(stream, 1)
+    return ahead(stream, 0)
+
+
+@inline
+def ahead(stream: Array, draws: int) -> float:
+    """The number that `uniform` will have given last, after this many more draws."""
+    return float(np.int64(_mix(stream[0] + np.uint64(draws) * _GOLDEN) >> np.uint64(11))) * 2.0**-53
+
+
+@inline
+def skip(stream: Array, draws: int) -> None:
+    stream[0] += np.uint64(draws) * _GOLDEN
 
 
 @inline

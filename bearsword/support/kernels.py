@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, event
 from numba.extending import intrinsic, register_jitable
 
@@ -24,6 +25,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 whole = cast(Callable[[Any], int], np.int64)
 """Widens a small integer in a kernel, where `int` would keep its type."""
+unsigned = cast(Callable[[Any], int], np.uint64)
+"""For an index, which Numba then does not check for being negative."""
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
@@ -72,6 +75,20 @@ def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any
         cgutils.raw_memcpy(builder, *ends, values[4], 1)
 
     return numba.void(target, numba.int64, source, numba.int64, numba.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array[index]` into the processor's cache. An index out of bounds does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        for_reading_data = [cgutils.int32_t(number) for number in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *for_reading_data])
+
+    return numba.void(array, numba.int64), generate
 
 
 def type_of(*values: Any) -> tuple[Any, ...]:

@@ -7,64 +7,98 @@ living bears is needed, and a map may hold any number.
 
 import numpy as np
 
-from bearsword.support.kernels import Array, Record, inline, kernel, record, whole
+from bearsword.support.kernels import Array, Record, inline, kernel, prefetch, record, unsigned, whole
 from bearsword.tasks.maze.game.names import Cell
-from bearsword.tasks.maze.game.rules import MAX_SIDE, STEP_X, STEP_Y, cell_at, is_near
+from bearsword.tasks.maze.game.rules import MAX_SIDE, MOVES_IN, STEP_X, copy_row
 
 NO_WAY = 30_000
-DISTANCES = (np.int16, (MAX_SIDE, MAX_SIDE))
+_BARRED = -1  # Less than any distance, so that the search never enters.
+
+# The map lies at the end, row after row, with a wall above, below and between them.
+_PLACES = (MAX_SIDE + 2) * (MAX_SIDE + 1)
+DISTANCES = (np.int16, (_PLACES,))
 
 _QUEUE_SIZE = 4096  # More than a map has cells, and no cell is queued twice at once.
+_QUEUED = 16
+_ENDS = 1 << Cell.GOAL | 1 << Cell.SWORD
 SEARCH = record(
-    head=np.int64,
-    tail=np.int64,
-    x=(np.uint8, (_QUEUE_SIZE,)),
-    y=(np.uint8, (_QUEUE_SIZE,)),
-    queued=(np.uint8, (MAX_SIDE, MAX_SIDE)),
+    cells=(np.uint8, (_PLACES,)),
+    end_count=np.int64,
+    ends=(np.uint16, (_PLACES,)),  # Where the goals and the swords are.
+    steps=(np.int64, (len(STEP_X),)),
+    ways=(np.uint8, (_PLACES,)),  # The moves that are not barred, one bit each.
+    onward=(np.uint8, (_PLACES,)),  # For a cell in the queue: those that are still to try, and `_QUEUED`.
+    queue=(np.uint16, (_QUEUE_SIZE,)),
+    armed_distances=DISTANCES,
 )
+
+
+@inline
+def _place(maze: Record, x: int, y: int) -> int:
+    return unsigned(_PLACES + (y - maze.height - 1) * (maze.width + 1) + x)
+
+
+@inline
+def distance_of_player(maze: Record, distances: Array) -> int:
+    return int(distances[_place(maze, maze.x, maze.y)])
+
+
+@inline
+def prefetch_distance(maze: Record, distances: Array) -> None:
+    prefetch(distances, _place(maze, maze.x, maze.y))
 
 
 @kernel
 def measure(maze: Record, distances: Array, search: Record) -> None:
     """Fill `distances` for the maze as it now stands."""
-    for y in range(maze.height):
-        for x in range(maze.width):
-            distances[y, x] = NO_WAY
-            if cell_at(maze, x, y) == Cell.GOAL:
-                _lower(distances, search, x, y, 0)
-    _spread(maze, distances, search, True)
-    if maze.armed:
-        return
+    search.end_count = 0
+    for y in range(-1, maze.height + 1):
+        copy_row(maze, y, search.cells, whole(_place(maze, 0, y)))
+    for place in range(_place(maze, 0, 0), unsigned(_PLACES)):
+        if (1 << search.cells[place]) & _ENDS:
+            search.ends[search.end_count] = place
+            search.end_count += 1
     # Unarmed, a way either avoids every bear, or first reaches a cell from which to take a sword.
-    for y in range(maze.height):
-        for x in range(maze.width):
-            cell, armed_distance = cell_at(maze, x, y), distances[y, x]
-            distances[y, x] = NO_WAY
-            if cell == Cell.GOAL:
-                _lower(distances, search, x, y, 0)
-            elif armed_distance < NO_WAY and cell != Cell.BEAR and is_near(maze, x, y, Cell.SWORD.value):
-                _lower(distances, search, x, y, armed_distance + 1)
-    _spread(maze, distances, search, False)
+    for armed in range(1, maze.armed - 1, -1):
+        found = distances[:] if armed == maze.armed else search.armed_distances[:]
+        _search(search, found, maze.width + 1, whole(_place(maze, 0, -1)), armed == 1)
 
 
 @kernel
-def _spread(maze: Record, distances: Array, search: Record, armed: bool) -> None:
-    while search.head != search.tail:
-        x, y = whole(search.x[search.head]), whole(search.y[search.head])
-        search.head = (search.head + 1) % _QUEUE_SIZE
-        search.queued[y, x] = False
-        distance = distances[y, x] + 1 + (cell_at(maze, x, y) == Cell.BEAR)
-        for move in range(4):
-            cell = cell_at(maze, x + STEP_X[move], y + STEP_Y[move])
-            if cell != Cell.WALL and (armed or cell != Cell.BEAR):
-                _lower(distances, search, x + STEP_X[move], y + STEP_Y[move], distance)
+def _search(search: Record, distances: Array, row: int, first: int, armed: bool) -> None:
+    cells, head, tail, steps = search.cells, 0, 0, search.steps
+    steps[0], steps[1], steps[2], steps[3] = -row, row, -1, 1
+    for place in range(first, _PLACES):
+        cell = cells[unsigned(place)]
+        distances[unsigned(place)] = _BARRED if (cell == Cell.WALL) | ((cell == Cell.BEAR) & (not armed)) else NO_WAY
+    for place in range(first + row, _PLACES - row):
+        up, down = distances[unsigned(place - row)] > 0, distances[unsigned(place + row)] > 0
+        left, right = distances[unsigned(place - 1)] > 0, distances[unsigned(place + 1)] > 0
+        search.ways[unsigned(place)] = up + 2 * down + 4 * left + 8 * right
+    for end in range(search.end_count):
+        at = whole(search.ends[end])
+        if cells[at] == Cell.GOAL:
+            tail = _lower(search, distances, tail, unsigned(at), 0, 0)
+        for side in range(5 if cells[at] == Cell.SWORD and not armed else 0):
+            near = unsigned(at + steps[side])
+            tail = _lower(search, distances, tail, near, search.armed_distances[near] + 1, 0)
+    while head != tail:
+        here, head = unsigned(search.queue[unsigned(head & _QUEUE_SIZE - 1)]), head + 1
+        ways, search.onward[here] = search.onward[here] & ~_QUEUED, 0
+        distance = distances[here] + 1 + (cells[here] == Cell.BEAR)
+        while ways:
+            move, ways = MOVES_IN[unsigned(ways), 1], ways & ways - 1
+            tail = _lower(
+                search, distances, tail, unsigned(whole(here) + steps[unsigned(move)]), distance, 1 << (move ^ 1)
+            )
 
 
 @inline
-def _lower(distances: Array, search: Record, x: int, y: int, distance: int) -> None:
-    if distance < distances[y, x]:
-        distances[y, x] = distance
-        if not search.queued[y, x]:
-            search.queued[y, x] = True
-            search.x[search.tail], search.y[search.tail] = x, y
-            search.tail = (search.tail + 1) % _QUEUE_SIZE
+def _lower(search: Record, distances: Array, tail: int, place: int, distance: int, way_back: int) -> int:
+    """Return the queue's new tail. Without the way back, a corridor has one way on, which the processor can foresee."""
+    if distance >= distances[place]:
+        return tail
+    joins = search.onward[place] == 0
+    distances[place], search.queue[unsigned(tail & _QUEUE_SIZE - 1)] = distance, place
+    search.onward[place] = search.ways[place] & ~way_back | _QUEUED
+    return tail + 1 if joins else tail

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from bearsword.support.kernels import Record, inline, kernel, record
-from bearsword.tasks.maze.game.distances import DISTANCES, measure
+from bearsword.support.kernels import Record, inline, kernel, prefetch, record
+from bearsword.tasks.maze.game.distances import DISTANCES, distance_of_player, measure, prefetch_distance
 from bearsword.tasks.maze.game.names import Outcome
-from bearsword.tasks.maze.game.rules import MAZE, act, changes_map
+from bearsword.tasks.maze.game.rules import MAZE, act, changes_map, prefetch_view
 from bearsword.tasks.maze.game.source import lay_out
 
+# A small maze uses the end of `distances` and the start of `maze`, so all that a step needs lies in one page of memory.
 GAME = record(
+    distances=DISTANCES,
     seed=np.int64,
     episodes=np.int64,  # How many have begun.
     episode_turns=np.int32,
@@ -17,7 +19,6 @@ GAME = record(
     actions_left=np.int32,  # The fewest that would win from here.
     playing=np.bool_,
     maze=MAZE,
-    distances=DISTANCES,
 )
 
 
@@ -27,7 +28,7 @@ def begin_episode(game: Record, source: Record) -> None:
     measure(game.maze, game.distances, source.search)
     game.episodes += 1
     game.turn, game.outcome, game.playing = 0, Outcome.WAITED.value, True
-    game.actions_left = game.distances[game.maze.y, game.maze.x]
+    game.actions_left = distance_of_player(game.maze, game.distances)
 
 
 @inline
@@ -39,8 +40,16 @@ def play(game: Record, source: Record, action: int) -> int:
         measure(maze, game.distances, source.search)
     game.turn += 1
     game.playing = game.outcome != Outcome.GOAL and game.turn < game.episode_turns
-    before, game.actions_left = game.actions_left, game.distances[np.uint64(maze.y), np.uint64(maze.x)]
+    before, game.actions_left = game.actions_left, distance_of_player(maze, game.distances)
     return int(before - game.actions_left)
+
+
+@inline
+def prefetch_play(game: Record, later: Record) -> None:
+    """Among many games, most of a step is waiting for memory. `later` says where it stands by the time it is `game`."""
+    prefetch(later.maze.cells, -1)
+    prefetch_view(game.maze)
+    prefetch_distance(game.maze, game.distances)
 
 
 @inline

@@ -6,7 +6,7 @@ four neighbours. Death sends the player back to the start; the sword and the map
 
 import numpy as np
 
-from bearsword.support.kernels import Array, Record, copy_bytes, inline, kernel, record, whole
+from bearsword.support.kernels import Array, Record, copy_bytes, inline, kernel, prefetch, record, whole
 from bearsword.tasks.maze.game.names import NO_ACTION, Action, Cell, Outcome
 
 MAX_SIDE = 62  # With a wall on each side, a row fits the 64-bit words in which the scripted agent thinks.
@@ -18,6 +18,8 @@ MARGIN = MAX_VIEW // 2  # Walls around the map, so that a view never needs clipp
 # The step of each move, in the order of `Action`, and last the player's own cell.
 STEP_X = np.array([0, 0, -1, 1, 0])
 STEP_Y = np.array([-1, 1, 0, 0, 0])
+# MOVES_IN[mask] is how many of the four moves a mask holds, and then which they are.
+MOVES_IN = np.array([[m.bit_count(), *sorted(range(4), key=lambda move: ~m >> move & 1)] for m in range(16)])
 
 MAZE = record(
     x=np.int32,
@@ -47,6 +49,12 @@ def set_cell(maze: Record, x: int, y: int, cell: int) -> None:
     maze.cells[np.uint64(_place(maze, x, y))] = cell
 
 
+@inline
+def copy_row(maze: Record, y: int, cells: Array, start: int) -> None:
+    """With the wall that follows it."""
+    copy_bytes(cells, start, maze.cells, _place(maze, 0, y), maze.width + 1)
+
+
 @kernel
 def wall_up(maze: Record, width: int, height: int) -> None:
     """Make the maze solid wall of a new size, ready to be laid out."""
@@ -71,7 +79,7 @@ def _near(maze: Record, x: int, y: int) -> tuple[int, int, int, int, int]:
 
 @inline
 def _among(near: tuple[int, int, int, int, int], cell: int) -> bool:
-    return (near[0] == cell) | (near[1] == cell) | (near[2] == cell) | (near[3] == cell) | (near[4] == cell)
+    return bool((1 << near[0] | 1 << near[1] | 1 << near[2] | 1 << near[3] | 1 << near[4]) >> cell & 1)
 
 
 @inline
@@ -84,7 +92,7 @@ def _action_table() -> Array:
     table = np.zeros(NO_ACTION + 1, record(x=np.int8, y=np.int8, seeks=np.int8, outcomes=(np.int8, (len(Cell),))))
     moves, outcomes = slice(Action.FIGHT), table["outcomes"]
     table["x"][moves], table["y"][moves] = STEP_X[moves], STEP_Y[moves]
-    table["seeks"] = -1
+    table["seeks"] = len(Cell)  # No cell.
     table["seeks"][[Action.FIGHT, Action.TAKE]] = Cell.BEAR, Cell.SWORD
     # By the cell stepped on, where what the action seeks is not near.
     outcomes[moves] = Outcome.MOVED
@@ -104,8 +112,7 @@ def act(maze: Record, action: int) -> int:
     if is_near(maze, maze.x, maze.y, rule.seeks):
         return _fight(maze) if action == Action.FIGHT else _take(maze)
     cell = cell_at(maze, maze.x + rule.x, maze.y + rule.y)
-    maze.x += rule.x * (cell != Cell.WALL)
-    maze.y += rule.y * (cell != Cell.WALL)
+    maze.x, maze.y = maze.x + rule.x * (cell != Cell.WALL), maze.y + rule.y * (cell != Cell.WALL)
     if cell == Cell.BEAR:
         maze.x, maze.y = maze.start_x, maze.start_y
     return whole(rule.outcomes[np.uint64(cell)])
@@ -167,6 +174,12 @@ def write_observation(maze: Record, view: int, cells: Array) -> None:
     else:
         for row in range(view):
             copy_bytes(cells, row * view, maze.cells, corner + row * stride, view)
+
+
+@inline
+def prefetch_view(maze: Record) -> None:
+    for row in range(-2, 3, 2):
+        prefetch(maze.cells, _place(maze, maze.x, maze.y + row))
 
 
 def grid_of(maze: Record) -> Array:

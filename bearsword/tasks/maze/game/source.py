@@ -10,7 +10,7 @@ from bearsword.support.chance import STREAM, Purpose, below, restart
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, Record, entry, kernel, record
-from bearsword.tasks.maze.game.distances import DISTANCES, NO_WAY, SEARCH, measure
+from bearsword.tasks.maze.game.distances import DISTANCES, NO_WAY, SEARCH, distance_of_player, measure
 from bearsword.tasks.maze.game.generator import MAX_BEARS, MIN_SIZE, TREE, generate
 from bearsword.tasks.maze.game.maps import CLASSIC, glyph_rows, parse_map
 from bearsword.tasks.maze.game.names import Cell
@@ -64,7 +64,7 @@ def _shortest_win(mazes: Array, sources: Array, distances: Array) -> int:
     maze, source = mazes[0], sources[0]
     _copy_layout(maze, source, 0)
     measure(maze, distances, source.search)
-    return int(distances[maze.y, maze.x])
+    return distance_of_player(maze, distances)
 
 
 _parsed = lru_cache(64)(parse_map)  # Every run of a sweep asks again.

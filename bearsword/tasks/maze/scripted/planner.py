@@ -9,14 +9,12 @@ import numpy as np
 from bearsword.support.chance import below, uniform
 from bearsword.support.kernels import Array, Record, inline, kernel, record
 from bearsword.tasks.maze.game.names import Action
-from bearsword.tasks.maze.game.rules import STEP_X, STEP_Y
+from bearsword.tasks.maze.game.rules import MOVES_IN, STEP_X, STEP_Y
 from bearsword.tasks.maze.scripted.chart import CELL_SET, CHART, NOTHING, holds
 
 PLANNER = record(chart=CHART, passable=CELL_SET, reached=CELL_SET)
 
 _ONE = np.uint64(1)
-# _STEPS_IN[mask] is how many of the four moves a mask of first steps holds, and then which they are.
-_STEPS_IN = np.array([[m.bit_count(), *sorted(range(4), key=lambda move: ~m >> move & 1)] for m in range(16)])
 
 
 @inline
@@ -37,7 +35,7 @@ def plan_move(planner: Record, x: int, y: int, armed: bool, sword_near: bool, st
         steps = _first_steps(planner, chart.known, ~NOTHING, x, y)
     if steps == 0:
         return below(stream, 4)
-    move = int(_STEPS_IN[steps, 1 + below(stream, _STEPS_IN[steps, 0])])
+    move = int(MOVES_IN[steps, 1 + below(stream, MOVES_IN[steps, 0])])
     return Action.FIGHT.value if holds(chart.bears, x + STEP_X[move], y + STEP_Y[move]) else move
 
 
