@@ -271,13 +271,16 @@ class UserLearner:
 
     def select(self, context: Any = None) -> int:
         arm = self.own.select(context)
+        if type(arm) is int and 0 <= arm < self.arms:
+            return arm
         try:
             return checked_choice(arm, self.arms)
         except ValueError as error:
             raise ValueError(f"{type(self.own).__name__}.select() returned a bad arm. {error}") from None
 
     def update(self, arm: int, reward: float, context: Any = None) -> None:
-        arm, reward = checked_choice(arm, self.arms), checked_reward(reward)
+        if not (type(arm) is int and 0 <= arm < self.arms and type(reward) is float and abs(reward) <= MAX_REWARD):
+            arm, reward = checked_choice(arm, self.arms), checked_reward(reward)
         if self._takes_context:
             self.own.update(arm, reward, context=context)
         else:

@@ -95,6 +95,12 @@ class Wrapped:
         """The learner inside, where the wrapper adds nothing."""
         return self.parts[0] if self.hold == 1 and self.arm_set == "joint" else self
 
+    def take_states(self, states: Array) -> None:
+        """Make these the states of the built-in learners inside."""
+        for index, part in enumerate(self.parts):
+            assert isinstance(part, Learner)
+            part.state = states[index : index + 1]
+
     def select(self, context: Any = None) -> int:
         # Taken first, and copied, since a user's learner may change the one that it is given.
         watched = NO_CONTEXT

@@ -27,7 +27,7 @@ from bearsword.experiments.scoring.references import (
     find_references,
     remember_references,
 )
-from bearsword.scheduling.loop import compiled_loop
+from bearsword.scheduling.compiled_loop import loop_for
 from bearsword.scheduling.play import CompiledPlay
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import on_first_compile
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 MAX_WORKERS = 1024
 _TURNS_IN_A_JOB = 400_000  # About a tenth of a second of compiled turns, which is all that a kill can lose.
-_RUNS_IN_A_JOB = 64
+_RUNS_IN_A_JOB = 512
 
 
 def run_sweep(
@@ -164,7 +164,7 @@ class _Sweep:
         for group in groups.values():
             scenario = group.scenario.scenario
             if scenario.compiled and isinstance(play := scenario.play(turns=group.turns), CompiledPlay):
-                _ = compiled_loop(group.learner.kind, play) if group.compiled else play.pointer
+                _ = (play.pointer, loop_for(group.learner.kind)) if group.compiled else play.stepper()
 
     def _runs(self, *, compiled: bool) -> Iterator[Task]:
         size = min(math.ceil(_TURNS_IN_A_JOB / self.plan.turns), _RUNS_IN_A_JOB)

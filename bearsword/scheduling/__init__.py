@@ -1,3 +1,14 @@
 """What decides the forced steps on any task: the memory state, its features, prices, credit, and the loop of a run."""
 
-__all__ = ["decisions", "explaining", "live", "loop", "memory_state", "observer", "play", "prices", "text_features"]
+__all__ = [
+    "compiled_loop",
+    "decisions",
+    "explaining",
+    "live",
+    "loop",
+    "memory_state",
+    "observer",
+    "play",
+    "prices",
+    "text_features",
+]

@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from bearsword.bandits.informed import CLUES, Vocabulary
-from bearsword.support.kernels import Array, HoldsEntries, direct, pointer_to, type_of
+from bearsword.support.kernel_parcels import Parcels, opened
+from bearsword.support.kernels import Array, bind, direct, pointer_to, pointer_type, type_of, whole
 
 RESET = -1
 """In place of an arm: begin the next episode."""
@@ -58,10 +59,11 @@ class Play(ABC):
         return None
 
 
-class CompiledPlay(HoldsEntries, Play):
-    """A play that is all in one entry, so that a whole run can stay out of Python."""
+class CompiledPlay(Play):
+    """A play that is all in one kernel, so that a whole run can stay out of Python."""
 
     state: Any
+    """Arrays, whose types are the same for every play of the class."""
     kernel: ClassVar[Callable[[Any, int, Array], Result]]
     """`advance`, given `state`."""
 
@@ -74,25 +76,67 @@ class CompiledPlay(HoldsEntries, Play):
         self.seeding["seed"], self.seeding["episodes"] = seed, 0
 
     def advance(self, arm: int, observation: Array) -> Result:
-        result: Result = self._advance(self.state, arm, observation)
+        result: Result = self._advance(self.parcel, arm, observation)
         return result
 
     def stepper(self) -> Callable[[int, Array], Result]:
-        return partial(self._advance, self.state)
+        return partial(self._advance, self.parcel)
+
+    @cached_property
+    def parcel(self) -> Array:
+        """`state`, in the one type that every task's has. So a learner's loop is compiled once for them all."""
+        return self._parcels.of(self.state)
 
     @property
     def pointer(self) -> Any:
-        """The kernel, as the argument of another."""
-        if type(self) not in _pointers:
-            _pointers[type(self)] = pointer_to(type(self).kernel, self._types())
-        return _pointers[type(self)]
+        """`_advance_noting_facts`, as the argument of another kernel."""
+        return _pointer(type(self), self._parcels)
 
     @cached_property
     def _advance(self) -> Callable[..., Any]:
-        return direct(type(self).kernel, self._types())
+        return _entry(type(self), self._parcels)
 
-    def _types(self) -> tuple[Any, ...]:
-        return type_of(self.state, 0, np.zeros(1, np.float32))
+    @property
+    def _parcels(self) -> Parcels:
+        if type(self) not in _parcels:
+            _parcels[type(self)] = Parcels(self.state)
+        return _parcels[type(self)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("parcel", "_advance")}
 
 
-_pointers: dict[type, Any] = {}
+_parcels: dict[type, Parcels] = {}
+_TYPES = type_of(np.zeros(1, np.uint8), 0, np.zeros(1, np.float32))
+POINTER_TYPE = pointer_type((0.0, True, True, 0, 0), (*_TYPES, *type_of(np.zeros(1))))
+
+
+@cache
+def _entry(play: type[CompiledPlay], parcels: Parcels) -> Callable[..., Any]:
+    return direct(bind(_advance, play.__name__, advance=play.kernel, state_type=parcels.content_type), _TYPES)
+
+
+@cache
+def _pointer(play: type[CompiledPlay], parcels: Parcels) -> Any:
+    compiled = bind(
+        _advance_noting_facts, play.__name__, has_pointer=True, advance=play.kernel, state_type=parcels.content_type
+    )
+    return pointer_to(compiled, POINTER_TYPE)
+
+
+# `bind` gives these names a play's kernel, and the type of its state.
+advance: Callable[[Any, int, Array], Result]
+state_type: Any
+
+
+def _advance(parcel: Array, arm: int, observation: Array) -> Result:
+    return advance(opened(parcel, state_type), arm, observation)
+
+
+def _advance_noting_facts(
+    parcel: Array, arm: int, observation: Array, noted: Array
+) -> tuple[float, bool, bool, int, int]:
+    reward, won, cut_off, reads, writes, facts = advance(opened(parcel, state_type), arm, observation)
+    for fact in range(len(facts) if len(noted) else 0):
+        noted[fact] = facts[fact]
+    return reward, won, cut_off, whole(reads), whole(writes)

@@ -11,6 +11,7 @@ __all__ = [
     "jsonfile",
     "kernel_cache",
     "kernel_linking",
+    "kernel_parcels",
     "kernels",
     "phrases",
     "plugins",

@@ -41,13 +41,21 @@ def restart(stream: Array, seed: int, purpose: int, index: int) -> None:
     stream[0] = _mix(_mix(word) + np.uint64(index))
 
 
-_restart = entry(restart)
+@entry
+def _restart_each(streams: Array, seeds: Array, purpose: int, index: int) -> None:
+    for place in range(len(seeds)):
+        restart(streams[place:], seeds[place], purpose, index)
 
 
 def new_stream(seed: int, purpose: Purpose, index: int = 0) -> Array:
-    stream = np.zeros(1, np.uint64)
-    _restart(stream, fit_seed(seed), int(purpose), index)
-    return stream
+    return new_streams(np.array([fit_seed(seed)]), purpose, index)
+
+
+def new_streams(seeds: Array, purpose: Purpose, index: int = 0) -> Array:
+    """The word of each seed's stream."""
+    streams = np.zeros(len(seeds), np.uint64)
+    _restart_each(streams, seeds, int(purpose), index)
+    return streams
 
 
 def fit_seed(seed: int) -> int:

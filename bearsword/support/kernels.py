@@ -48,7 +48,7 @@ def inline(function: Function) -> Function:
     return kernel(function, inlined=True)
 
 
-def entry(function: Function, *, nogil: bool = False, has_pointer: bool = True) -> Function:
+def entry(function: Function, *, nogil: bool = False, has_pointer: bool = False) -> Function:
     """`pointer_to` needs `has_pointer`, which takes time to compile."""
     options = _OPTIONS | {"nogil": nogil}
     compiled = numba.njit(function, no_cfunc_wrapper=not has_pointer, **options)
@@ -56,11 +56,13 @@ def entry(function: Function, *, nogil: bool = False, has_pointer: bool = True) 
     return cast(Function, compiled)
 
 
-def bind(function: Function, variant: str, *, nogil: bool = False, **kernels: Any) -> Function:
-    """An entry made from `function`, in which each given name calls the given kernel."""
+def bind(
+    function: Function, variant: str, *, nogil: bool = False, has_pointer: bool = False, **kernels: Any
+) -> Function:
+    """An entry made from `function`, in which each given name stands for the given kernel or type."""
     copy = FunctionType(function.__code__, function.__globals__ | kernels, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{variant}".replace("-", "_")
-    return cast(Function, entry(copy, nogil=nogil, has_pointer=False))
+    return cast(Function, entry(copy, nogil=nogil, has_pointer=has_pointer))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -107,10 +109,14 @@ class HoldsEntries:
         return {name: value for name, value in vars(self).items() if not isinstance(value, BuiltinFunctionType)}
 
 
-def pointer_to(compiled: Any, types: tuple[Any, ...]) -> Any:
+def pointer_type(like_result: Any, types: tuple[Any, ...]) -> Any:
+    return numba.types.FunctionType(numba.typeof(like_result)(*types))
+
+
+def pointer_to(compiled: Any, kind: Any) -> Any:
     """An entry as an argument of another, which calls it without compiling it again. It cannot raise."""
-    compiled.compile(types)
-    return numba.types.CompileResultWAP(compiled.overloads[types])
+    compiled.compile(kind.signature)
+    return numba.types.CompileResultWAP(compiled.overloads[kind.signature.args])
 
 
 @contextmanager

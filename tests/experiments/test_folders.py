@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from bearsword import run_sweep
+from bearsword.experiments import sweep
 from bearsword.experiments.results.store import open_store
-from bearsword.experiments.running import jobs as run
 from bearsword.support.errors import UserError
 from bearsword.tasks.bernoulli.scenario import Means
 from bearsword.tasks.maze.scenario import MazeScenario
@@ -30,9 +30,9 @@ class Own:
 @pytest.fixture
 def played(monkeypatch):
     """The bandit and seed of each run that is played."""
-    runs, tally = [], run.tally_run
+    runs, run_job = [], sweep.run_job
     monkeypatch.setattr(
-        run, "tally_run", lambda job, seed, turns: runs.append((job.group.names[2], seed)) or tally(job, seed, turns)
+        sweep, "run_job", lambda job: runs.extend((job.group.names[2], seed) for seed in job.seeds) or run_job(job)
     )
     return runs
 

@@ -1,12 +1,15 @@
 """The compiled loop is a copy of the Python one, and must give the same turns to the bit."""
 
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
 import pytest
 
+from bearsword import run_sweep
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.scheduling.loop import STRETCH, compiled_run, python_run
+from bearsword.scheduling.play import RESET
 from bearsword.tasks.bernoulli.scenario import Means
 from bearsword.tasks.registry import make_scenario
 
@@ -44,6 +47,32 @@ def assert_same_run(scenario, spec, turns):
 def test_in_a_maze(scenario, kind, keys):
     scenario = make_scenario(scenario, change_turn=1500, later_context=5)
     assert_same_run(scenario, LearnerSpec.of(kind, **keys), 3000)
+
+
+@pytest.mark.parametrize("scenario", ["large", "conversation"])
+@pytest.mark.parametrize(
+    "bandit",
+    [
+        "default",
+        "history-original",
+        {"kind": "thompson", "arm_set": "rates", "hold": 7},
+        {"kind": "rates", "read": 0.5},
+    ],
+)
+def test_short_runs_played_together_are_those_played_alone(tmp_path, scenario, bandit):
+    config = {"seeds": [3, 0, 2**31], "turns": 700, "scenarios": scenario, "bandits": bandit, "scores": False}
+    run_sweep(config, tmp_path / "together")
+    run_sweep(config, tmp_path / "alone", episodes_csv=True)
+    for table in ("runs.csv", "curves.csv", "arms.csv"):
+        assert (tmp_path / "together" / table).read_bytes() == (tmp_path / "alone" / table).read_bytes()
+
+
+def test_a_copied_play_has_a_state_of_its_own():
+    play, observation = make_scenario("classic").play(), np.zeros(64, np.float32)
+    play.advance(RESET, observation)
+    copy = deepcopy(play)
+    copy.advance(0, observation)
+    assert (play.seeding["turn"], copy.seeding["turn"]) == (0, 1)
 
 
 def test_on_plain_arms_and_across_stretches():

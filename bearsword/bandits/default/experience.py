@@ -10,9 +10,9 @@ from importlib.resources import files
 
 import numpy as np
 
-from bearsword.bandits.default.plans import LASTING_READS
+from bearsword.bandits.default.plans import LASTING_READS, PLAN_COUNTS
 from bearsword.bandits.features import COUNT_CAP
-from bearsword.support.kernels import Record, kernel
+from bearsword.support.kernels import Record, kernel, whole
 
 _TEXT = (files(__package__) / "experience.csv").read_text("ascii")
 DIGEST = hashlib.sha256(_TEXT.encode()).hexdigest()[:16]
@@ -32,6 +32,7 @@ def guess_from_experience(learner: Record, context_size: float, has_notes: bool,
         mean[row] = 0.0
         for column in range(_PLANS):
             moments[row, column] = 0.0
+    plans = PLAN_COUNTS[whole(learner.steps_stay)]  # A loop of a known, short length would not be vectorised.
     for number in range(len(TABLE)):
         task = TABLE[number]
         distance = math.log2(task[_CONTEXT] / max(context_size * COUNT_CAP, 1.0)) / _WIDTH
@@ -42,9 +43,10 @@ def guess_from_experience(learner: Record, context_size: float, has_notes: bool,
                 task[_REWARDS + plan] - (task[_PRICE] if math.isnan(price) else price) * task[_OPERATIONS + plan]
             )
         for row in range(_PLANS):
-            mean[row] += weight * rewards[row]
-            for column in range(_PLANS):
-                moments[row, column] += weight * rewards[row] * rewards[column]
+            weighted = weight * rewards[row]
+            mean[row] += weighted
+            for column in range(plans):
+                moments[row, column] += weighted * rewards[column]
     for row in range(_PLANS):
         mean[row] /= total
     for row in range(_PLANS):

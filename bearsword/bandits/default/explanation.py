@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -35,9 +36,19 @@ _FIXED_CUES = {
 }
 
 
+class _Fields:
+    """A record's fields as attributes, as kernels have them. `np.recarray` takes longer than a short run."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    def __getattr__(self, name: str) -> Any:
+        return self._record[name]
+
+
 def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
     """Sentences. A learner keeps only the codes of words, so it can name just those of the `vocabulary`."""
-    state = learner.state.view(np.recarray)[0]
+    state = _Fields(learner.state[0])
     plans = LISTS[int(state.steps_stay)]
     if not state.steps_stay and not state.plan_values.any():
         return [

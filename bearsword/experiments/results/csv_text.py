@@ -21,6 +21,8 @@ _NESTED = (list, tuple, dict)
 
 
 def cell(value: Any) -> Any:
+    if value is None or type(value) is int:
+        return value
     if isinstance(value, float):
         return "" if math.isnan(value) else float(value) + 0.0
     if isinstance(value, _NESTED):
@@ -41,7 +43,7 @@ def row_writer(
     with replacing(path, kind) as file:
         writer = csv.writer(file)
         writer.writerow(map(cell, columns))
-        yield lambda rows: writer.writerows([cell(row.get(column)) for column in columns] for row in rows)
+        yield lambda rows: writer.writerows(map(cell, map(row.get, columns)) for row in rows)
 
 
 def read_rows(path: Path, text_columns: Iterable[str]) -> list[Row]:

@@ -68,9 +68,9 @@ class GroupRows:
         )
         common = settings | self.names | {"kind": self.group.bandit.spec.kind, "turns": self.group.turns}
         for run in self.results:
-            row = common | {"seed": run.seed, "status": run.status, "training_turns": self.training_turns}
-            row["error"] = run.cause
-            yield row | dict(zip(self.measures, measured.get(run.seed, ()), strict=False)) | run.extra
+            row = dict(common, seed=run.seed, status=run.status, training_turns=self.training_turns, error=run.cause)
+            row.update(zip(self.measures, measured.get(run.seed, ()), strict=False), **run.extra)
+            yield row
 
     def summary(self) -> Row:
         row = self.names | {"runs": len(self.seeds), "failed": sum(run.status == FAILED for run in self.results)}

@@ -4,10 +4,12 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
+from pydantic_core import from_json
 
 from bearsword.experiments.config.plan import Group, Names, Plan
 from bearsword.experiments.results.files import DATABASE, KINDS, LOCK, require_results_folder
@@ -21,6 +23,7 @@ Detail = Literal["episodes", "turns"]
 Replayable = Callable[[Group, list[int], list[str]], bool]
 
 _SCHEMA = f"""
+PRAGMA page_size = 16384; -- A run just overflows a page of the usual size.
 BEGIN;
 CREATE TABLE groups (names TEXT PRIMARY KEY, identity TEXT NOT NULL);
 CREATE TABLE runs (
@@ -85,23 +88,27 @@ class ResultStore:
             seeds &= {seed for (seed,) in found}
         return seeds
 
-    def add(self, results: Iterable[RunResult]) -> None:
+    def add(self, results: list[RunResult]) -> None:
+        rows = (
+            (_key(run.names), run.seed, run.status, run.curve, run.arms, run.error, json.dumps(run.extra))
+            for run in results
+        )
+        details = (
+            (detail, _key(run.names), run.seed, lines)
+            for run in results
+            for detail, lines in (("episodes", run.episodes), ("turns", run.turns))
+            if lines is not None
+        )
         with self._database:
-            for run in results:
-                key = _key(run.names)
-                row = (key, run.seed, run.status, run.curve, run.arms, run.error, json.dumps(run.extra))
-                self._database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-                for detail, lines in (("episodes", run.episodes), ("turns", run.turns)):
-                    if lines is not None:
-                        values = (detail, key, run.seed, lines)
-                        self._database.execute("INSERT OR REPLACE INTO details VALUES (?, ?, ?, ?)", values)
+            self._database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            self._database.executemany("INSERT OR REPLACE INTO details VALUES (?, ?, ?, ?)", details)
 
     def results(self, group: Group, seeds: list[int]) -> list[RunResult]:
         """In the order of `seeds`, and without their details."""
-        query = "SELECT seed, status, curve, arms, error, extra FROM runs WHERE names = ?"
+        names, query = group.names, "SELECT seed, status, curve, arms, error, extra FROM runs WHERE names = ?"
         found = {
-            seed: RunResult(group.names, seed, status, curve, arms, error=error, extra=json.loads(extra))
-            for seed, status, curve, arms, error, extra in self._database.execute(query, [_key(group.names)])
+            seed: RunResult(names, seed, status, curve, arms, error=error, extra=from_json(extra))
+            for seed, status, curve, arms, error, extra in self._database.execute(query, [_key(names)])
         }
         return [found[seed] for seed in seeds if seed in found]
 
@@ -128,5 +135,6 @@ def open_store(folder: Path) -> Iterator[ResultStore]:
         ) from error
 
 
+@lru_cache(1024)
 def _key(names: Names) -> str:
     return json.dumps(names)

@@ -2,24 +2,26 @@
 
 import math
 import traceback
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from bearsword.bandits.registry import kind_named
 from bearsword.experiments.config.plan import Group, Names
 from bearsword.experiments.results.columns import LEARNED
 from bearsword.experiments.results.csv_text import line
 from bearsword.experiments.results.details import EpisodeLines, TurnLines
-from bearsword.experiments.scoring.tally import ARM_SUMS, POINTS, SUMS, add_turns
+from bearsword.experiments.scoring.tally import Tally, add_turns, new_tally
 from bearsword.scheduling.explaining import can_explain, explanation_of
-from bearsword.scheduling.loop import Stretch, run
+from bearsword.scheduling.loop import STRETCH, Stretch, compiled_runs, run
 from bearsword.scheduling.play import CompiledPlay, Play
 
 OK = "ok"
 FAILED = "failed"
 STOPPED = "stopped"
+_STATE_BYTES = 8 << 20  # Of the learners that run at once.
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Job:
     turns_csv: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class RunResult:
     names: Names
     seed: int
@@ -54,40 +56,72 @@ class RunResult:
 
 def run_job(job: Job) -> list[RunResult]:
     group, results, play = job.group, [], None
-    for seed in job.seeds:
+    size = _runs_at_once(job)
+    for start in range(0, len(job.seeds), size):
+        seeds = job.seeds[start : start + size]
         try:
             if not isinstance(play, CompiledPlay):  # Which starts afresh with each seed.
                 play = group.scenario.scenario.play(group.agent.policy, group.turns)
-            learner = group.new_learner(seed)
-            result = tally_run(job, seed, run(play, learner, seed, group.turns, detailed=job.turns_csv))
-            results.append(with_what_was_learned(result, learner.plainest(), play))
+            results += _run_together(group, play, seeds) if size > 1 else [_run_alone(job, play, *seeds)]
         except (Exception, SystemExit):
-            results.append(RunResult(group.names, seed, FAILED, error=traceback.format_exc()))
+            results += [RunResult(group.names, seed, FAILED, error=traceback.format_exc()) for seed in seeds]
     return results
 
 
+def _runs_at_once(job: Job) -> int:
+    """A short run takes less time than the Python around it, so such runs share that."""
+    if not job.group.compiled or job.episodes_csv or job.turns_csv:
+        return 1
+    return max(min(STRETCH // job.group.turns, _STATE_BYTES // kind_named(job.group.learner.kind).state.itemsize), 1)
+
+
+def _run_alone(job: Job, play: Play, seed: int) -> RunResult:
+    learner = job.group.new_learner(seed)
+    result = tally_run(job, seed, run(play, learner, seed, job.group.turns, detailed=job.turns_csv))
+    return with_what_was_learned(result, learner.plainest(), play)
+
+
+def _run_together(group: Group, play: Play, seeds: tuple[int, ...]) -> Iterator[RunResult]:
+    assert isinstance(play, CompiledPlay)
+    learner, tally = group.new_learner(0), _new_tally(group, len(seeds))
+    logs, states = compiled_runs(play, learner, np.array(seeds), group.turns)
+    add_turns(*tally, logs, 0, group.turns)
+    explains = can_explain(learner.plainest())
+    for index, result in enumerate(_results(group, seeds, tally)):
+        if explains:
+            learner.take_states(states[index])
+        yield with_what_was_learned(result, learner.plainest(), play) if explains else result
+
+
 def with_what_was_learned(result: RunResult, learner: object, play: Play) -> RunResult:
-    if not can_explain(learner):
-        return result
-    return replace(result, extra=result.extra | {LEARNED: explanation_of(learner, play.vocabulary())})
+    if can_explain(learner):
+        result.extra[LEARNED] = explanation_of(learner, play.vocabulary())
+    return result
 
 
 def tally_run(job: Job, seed: int, stretches: Iterable[Stretch]) -> RunResult:
-    group, scenario = job.group, job.group.scenario.scenario
-    totals = np.zeros(scenario.fact_count)
-    curve, arms = np.zeros(POINTS, SUMS), np.zeros(math.prod(scenario.shape), ARM_SUMS)
+    group, scenario, tally = job.group, job.group.scenario.scenario, _new_tally(job.group, 1)
     prefix = line([*group.names, seed]) if job.episodes_csv or job.turns_csv else ""
     episodes = EpisodeLines(prefix, scenario) if job.episodes_csv else None
     turns = TurnLines(prefix, scenario) if job.turns_csv else None
     start = 0
     for stretch in stretches:
-        add_turns(curve, arms, totals, stretch.turns, start, group.turns)
+        add_turns(*tally, stretch.turns[None], start, group.turns)
         start += len(stretch.turns)
         if episodes and scenario.features:
             episodes.add(stretch)
         if turns:
             turns.add(stretch)
-    packed = [lines.packed() if lines else None for lines in (episodes, turns)]
-    return RunResult(
-        group.names, seed, OK, curve.tobytes(), arms.tobytes(), packed[0], packed[1], extra=scenario.run_cells(totals)
-    )
+    (result,) = _results(group, [seed], tally)
+    result.episodes, result.turns = (lines.packed() if lines else None for lines in (episodes, turns))
+    return result
+
+
+def _new_tally(group: Group, runs: int) -> Tally:
+    return new_tally(runs, math.prod(group.scenario.scenario.shape), group.scenario.scenario.fact_count)
+
+
+def _results(group: Group, seeds: Iterable[int], tally: Tally) -> Iterator[RunResult]:
+    names, cells = group.names, group.scenario.scenario.run_cells
+    for seed, curve, arms, facts in zip(seeds, *tally, strict=True):
+        yield RunResult(names, seed, OK, curve.tobytes(), arms.tobytes(), extra=cells(facts))

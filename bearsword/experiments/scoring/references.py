@@ -95,7 +95,7 @@ def _cache_file(scenario: Scenario, turns: int) -> Path:
 
 
 def compile_search(scenario: Scenario, turns: int) -> None:
-    Bench(scenario, turns, RESERVED_SEEDS).sums(None, range(0))
+    Bench(scenario, turns, RESERVED_SEEDS).sums(None, range(1))
 
 
 def find_references(scenario: Scenario, turns: int) -> References:

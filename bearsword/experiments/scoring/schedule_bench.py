@@ -1,8 +1,7 @@
 """Follows schedules on one scenario with its own agent, on seeds that no sweep can ask for."""
 
 import math
-from collections.abc import Callable
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,16 @@ from bearsword.bandits.arms import ARM_COUNT, ARM_SHAPE
 from bearsword.bandits.schedules import SCHEDULE, Schedule
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.experiments.scoring.tally import POINTS, first_turn_of
-from bearsword.scheduling.loop import BLOCK, loop_kernel, python_run, turn_record
-from bearsword.scheduling.play import CompiledPlay, Result
-from bearsword.support.chance import Purpose, restart
-from bearsword.support.kernels import Array, bind, entry, inline
+from bearsword.scheduling.compiled_loop import new_runs, take_turns, turn_record
+from bearsword.scheduling.loop import python_run
+from bearsword.scheduling.play import CompiledPlay
+from bearsword.support.chance import Purpose, new_streams
+from bearsword.support.kernels import Array, entry
 from bearsword.tasks.protocol import Scenario
 
 HORIZON = 20_000
 _MOST_REPEATS = 200
+_TURNS_IN_A_CALL = 60_000
 
 
 class Bench:
@@ -38,23 +39,28 @@ class Bench:
         sums, play = np.zeros((len(samples) * self._repeats, POINTS)), self._play
         first_seed = self._first_seed + samples.start * self._repeats
         if isinstance(play, CompiledPlay):
-            # A schedule is the one arm of a learner that chooses among schedules.
-            schedules, self._uniform["arms"] = (
-                np.array([schedule] if schedule else [], SCHEDULE),
-                1 if schedule else ARM_COUNT,
-            )
-            room = np.zeros(play.width, np.float32), np.zeros(1, BLOCK), np.zeros(1, np.uint64)
-            logs = np.empty(self.turns, turn_record(play.fact_count)), np.empty((0, 0), np.float32)
-            task = play.pointer, play.state, play.clues, play.seeding
-            _compiled_runs(type(play))(*task, self._uniform, schedules, first_seed, room, logs, sums, self._squares)
+            size = max(_TURNS_IN_A_CALL // self.turns, 1)
+            for start in range(0, len(sums), size):
+                seeds = first_seed + np.arange(start, min(start + size, len(sums)))
+                _add_runs(self._compiled_rewards(play, schedule, seeds), sums[start:], self._squares)
             return sums
-        for seed, run_sums in enumerate(sums, start=first_seed):
+        for run, seed in enumerate(range(first_seed, first_seed + len(sums))):
             learner: Any = LearnerSpec.of("rule" if schedule else "uniform").build(ARM_SHAPE, seed, self._features)
             if schedule:
                 learner.state["schedule"][0] = schedule
             (stretch,) = python_run(play, learner, seed, self.turns, stretch=self.turns)
-            _add_run_entry(stretch.turns, run_sums, self._squares)
+            _add_runs(stretch.turns["reward"][None], sums[run:], self._squares)
         return sums
+
+    def _compiled_rewards(self, play: CompiledPlay, schedule: Schedule | None, seeds: Array) -> Array:
+        """A schedule is the one arm of a learner that chooses among schedules."""
+        parts, streams = np.zeros((len(seeds), 1), self._uniform.dtype), new_streams(seeds, Purpose.SCHEDULE)
+        parts["arms"], parts["places"] = 1 if schedule else ARM_COUNT, self._uniform["places"]
+        parts["stream"][:, 0, 0] = streams
+        runs = new_runs(play, seeds, parts, streams, 1, np.array([schedule] if schedule else [], SCHEDULE))
+        logs = np.empty((len(seeds), self.turns), turn_record(play.fact_count))
+        take_turns("uniform", play, runs, logs)
+        return logs["reward"]
 
     def rewards(self, schedule: Schedule | None, samples: range) -> Array:
         """The reward a turn in each sample."""
@@ -67,43 +73,11 @@ class Bench:
         return math.sqrt(max(self._squares[0] / (self.turns * self._repeats) - mean**2, 0))
 
 
-@inline
-def _add_run(log: Array, sums: Array, squares: Array) -> None:
-    for point in range(POINTS):
-        for turn in range(first_turn_of(point, len(log)), first_turn_of(point + 1, len(log))):
-            sums[point] += log[turn].reward
-            squares[0] += log[turn].reward ** 2
-
-
-_add_run_entry = entry(_add_run)
-
-
-@cache
-def _compiled_runs(play: type) -> Callable[..., None]:
-    return bind(_take_runs, play.__name__, nogil=True, take_turns=loop_kernel("uniform", play))
-
-
-take_turns: Callable[..., None]  # `bind` gives this name the compiled loop.
-
-
-def _take_runs(
-    advance: Callable[[Any, int, Array], Result],
-    state: Any,
-    clues: Array,
-    seeding: Array,
-    parts: Array,
-    schedules: Array,
-    first_seed: int,
-    room: tuple[Array, Array, Array],
-    logs: tuple[Array, Array],
-    sums: Array,
-    squares: Array,
-) -> None:
-    """A search plays too many short runs to come back to Python between them."""
-    observation, blocks, stream = room
-    for run in range(len(sums)):
-        seeding[0].seed, seeding[0].episodes, blocks[0].turn, blocks[0].hold = first_seed + run, 0, 0, 1
-        restart(stream, first_seed + run, Purpose.SCHEDULE.value, 0)
-        parts[0].stream[0] = stream[0]
-        take_turns(advance, state, clues, observation, parts, blocks, schedules, stream, logs[0], logs[1])
-        _add_run(logs[0], sums[run], squares)
+@partial(entry, nogil=True)
+def _add_runs(rewards: Array, sums: Array, squares: Array) -> None:
+    turns = rewards.shape[1]
+    for run in range(len(rewards)):
+        for point in range(POINTS):
+            for turn in range(first_turn_of(point, turns), first_turn_of(point + 1, turns)):
+                sums[run, point] += rewards[run, turn]
+                squares[0] += rewards[run, turn] ** 2

@@ -1,5 +1,7 @@
 """Sums over a run's turns: for each hundredth of the run, for each arm, and for each fact."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from bearsword.support.kernels import Array, entry, inline, record
@@ -22,9 +24,27 @@ def first_turn_of(point: int, turns: int) -> int:
     return point * turns // POINTS
 
 
+class Tally(NamedTuple):
+    """Each has a row for each run."""
+
+    curves: Array
+    arms: Array
+    facts: Array
+
+
+def new_tally(runs: int, arm_count: int, fact_count: int) -> Tally:
+    return Tally(np.zeros((runs, POINTS), SUMS), np.zeros((runs, arm_count), ARM_SUMS), np.zeros((runs, fact_count)))
+
+
 @entry
-def add_turns(curve: Array, arms: Array, facts: Array, log: Array, start: int, turns: int) -> None:
-    """Add a stretch that begins at turn `start` of a run of `turns`."""
+def add_turns(curves: Array, arms: Array, facts: Array, logs: Array, start: int, turns: int) -> None:
+    """Add a stretch of each run. They begin at turn `start` of `turns`."""
+    for run in range(len(logs)):
+        _add_stretch(curves[run], arms[run], facts[run], logs[run], start, turns)
+
+
+@inline
+def _add_stretch(curve: Array, arms: Array, facts: Array, log: Array, start: int, turns: int) -> None:
     for point in range(point_of(start, turns), point_of(start + len(log) - 1, turns) + 1):
         sums = curve[point]
         reward, goals, reads, writes = sums.reward, 0, 0, 0

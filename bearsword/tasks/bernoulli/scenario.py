@@ -9,7 +9,7 @@ from bearsword.bandits.features import Features
 from bearsword.bandits.kind import MAX_ARMS, PER_ARM
 from bearsword.scheduling.play import NO_FACTS, RESET, CompiledPlay, Result
 from bearsword.support.chance import STREAM, Purpose, restart, uniform
-from bearsword.support.kernels import Array, entry, record
+from bearsword.support.kernels import Array, inline, record
 from bearsword.tasks.protocol import Column, Description, Keys, Scenario
 
 _PAYOUTS = record(seed=np.int64, episodes=np.int64, stream=STREAM, means=PER_ARM)
@@ -44,7 +44,7 @@ class Means(Scenario):
         return Description(f"Plain arms, whose chances are {chances}.", "An arm pays 1 or 0.")
 
 
-@entry
+@inline
 def _advance(state: Array, arm: int, observation: Array) -> Result:
     payouts = state[0]
     if arm == RESET and payouts.episodes == 0:

@@ -11,7 +11,7 @@ from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, 
 from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.play import RESET, CompiledPlay, Result
 from bearsword.scheduling.prices import PRICES, charge
-from bearsword.support.kernels import Array, Record, entry, inline, kernel, record
+from bearsword.support.kernels import Array, Record, inline, kernel, record
 from bearsword.tasks.conversation.corpus import Corpus
 from bearsword.tasks.conversation.index import Index, add_note, clear, search
 from bearsword.tasks.conversation.library import Library
@@ -56,7 +56,7 @@ def chance_of_success(evidence: float, extra_notes: int, traits: Record) -> floa
     return float(traits.without_evidence + gain)
 
 
-@entry
+@inline
 def advance_simulation(simulation: Simulation, arm: int, observation: Array) -> Result:
     if arm == RESET:
         _begin(simulation, observation)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bearsword.bandits.arms import FORCED, Write
 from bearsword.scheduling.play import RESET, CompiledPlay, Result
-from bearsword.support.kernels import Array, entry, kernel
+from bearsword.support.kernels import Array, inline, kernel
 from bearsword.tasks.maze.game.rules import changes_map
 from bearsword.tasks.maze.game.source import side_of
 from bearsword.tasks.maze.player import Traits
@@ -65,7 +65,7 @@ def step_simulation(simulation: Simulation, index: int, arm: int, features: Arra
     return reward
 
 
-@entry
+@inline
 def advance_simulation(simulation: Simulation, arm: int, features: Array) -> Result:
     reward = 0.0
     if arm == RESET:
