@@ -1,6 +1,5 @@
 """Whole commands, from the start of their process to its end."""
 
-import math
 import os
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from pathlib import Path
 from benchmarks.timing import medians, seconds
 
 BEARSWORD = str(Path(sys.executable).with_name("bearsword"))
-RELEASED_FIRST_RUN = 40  # Seconds, on the machine of docs/speed.md.
+RELEASE = "12db683"
 
 
 def timed(*command: str, **keys: object) -> float:
@@ -36,15 +35,24 @@ def measure() -> Iterator[str]:
 
 
 def first_run() -> Iterator[str]:
-    """The README's first command, with nothing cached."""
+    """The README's first command, with nothing cached, beside that of 0.1.0."""
+    root = Path(__file__).parents[1]
+    with tempfile.TemporaryDirectory() as released:
+        archive = subprocess.check_output(["git", "archive", RELEASE, "bearsword"], cwd=root)
+        subprocess.run(["tar", "-x"], input=archive, cwd=released, check=True)
+        ours, theirs = medians(partial(_cold, root), partial(_cold, Path(released)), rounds=2)
+    yield f"the default sweep: {ours:.1f} s; 0.1.0's: {theirs:.1f} s; {ours / theirs:.2f} times as long (target 0.5)"
+    yield f"it says that it is compiling after {_cold(root, until='Compiling'):.1f} s"
+
+
+def _cold(source: Path, until: str | None = None) -> float:
+    """The seconds to its end, or to the first line that starts so."""
     with tempfile.TemporaryDirectory() as folder:
-        start, before, told = time.perf_counter(), os.times(), math.inf
-        keys = {"cwd": folder, "env": os.environ | {"BEARSWORD_CACHE": f"{folder}/cache"}, "text": True}
-        with subprocess.Popen([BEARSWORD, "run"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **keys) as process:
-            for line in process.stdout or ():
-                told = time.perf_counter() - start if line.startswith("Compiling") else told
-        taken, busy = time.perf_counter() - start, os.times().children_user - before.children_user
-    assert process.returncode == 0
-    yield f"it says that it is compiling after {told:.1f} s"
-    ratio = taken / RELEASED_FIRST_RUN
-    yield f"the default sweep: {taken:.1f} s ({busy:.0f} s of CPU), {ratio:.2f} times as long as 0.1.0's (target 0.5)"
+        variables = os.environ | {"BEARSWORD_CACHE": f"{folder}/cache", "PYTHONPATH": str(source)}
+        keys = {"cwd": folder, "env": variables, "text": True, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        start = time.perf_counter()
+        with subprocess.Popen([sys.executable, "-m", "bearsword", "run"], **keys) as process:
+            if any(until and line.startswith(until) for line in process.stdout or ()):
+                process.kill()
+        assert until or process.returncode == 0
+        return time.perf_counter() - start

@@ -1,5 +1,9 @@
 """Our vector environments as a Stable-Baselines3 `VecEnv`. This needs the `rl` extra."""
 
+from bearsword.support.errors import UserError, require_extra
+
+require_extra("rl", "stable_baselines3")
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +13,6 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 from bearsword.tasks.maze.game.names import OUTCOMES
 

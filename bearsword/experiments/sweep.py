@@ -18,17 +18,15 @@ from bearsword.experiments.results.store import Detail, ResultStore, open_store
 from bearsword.experiments.results.tables import SweepResult, write_tables
 from bearsword.experiments.results.terminal import tell
 from bearsword.experiments.running import workers as pools
+from bearsword.experiments.running.compiling import compile_ahead
 from bearsword.experiments.running.jobs import FAILED, Job, RunResult, run_job
 from bearsword.experiments.running.workers import Task, run_tasks
 from bearsword.experiments.scoring.references import (
     References,
     cached_references,
-    compile_search,
     find_references,
     remember_references,
 )
-from bearsword.scheduling.compiled_loop import loop_for
-from bearsword.scheduling.play import CompiledPlay
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import on_first_compile
 from bearsword.tasks.protocol import Scenario
@@ -127,8 +125,11 @@ class _Sweep:
                 run_tasks(executor, chain(quick, slow), width)
             return
         with pools.threads(workers) as executor:
-            # Compiling can use only one core, so it is one task, beside the searches.
-            run_tasks(executor, chain([Task(self._compile, (), lambda _: None)], quick), workers)
+            groups = [group for group, _ in self.left if group.agent.scripted]
+            searched = [named.scenario for named in self._unsearched if named.scenario.compiled]
+            # A process compiles on only one core, so that is one task, beside the searches.
+            compiling = Task(compile_ahead, (groups, searched, self.plan.turns, workers), lambda _: None)
+            run_tasks(executor, chain([compiling], quick), workers)
         count = sum(len(seeds) for group, seeds in self.left if not group.compiled and not group.agent.model)
         if count := min(workers, count + sum(not one.scenario.compiled for one in self._unsearched)):
             pools.run_in_processes(slow, count)
@@ -152,19 +153,6 @@ class _Sweep:
             if named.scenario.compiled == compiled:
                 turns = named.scenario.run_length(self.plan.turns)
                 yield Task(_search, (named.scenario, turns), partial(self._keep_references, named, turns))
-
-    def _compile(self) -> None:
-        """A task's kernel too where a learner in Python plays it, or each process would compile it again."""
-        for named in self._unsearched[:1]:
-            if named.scenario.compiled:  # First, or the other cores would have nothing to do meanwhile.
-                compile_search(named.scenario, named.scenario.run_length(self.plan.turns))
-        groups = {
-            (group.learner.kind, type(group.scenario.scenario)): group for group, _ in self.left if group.agent.scripted
-        }
-        for group in groups.values():
-            scenario = group.scenario.scenario
-            if scenario.compiled and isinstance(play := scenario.play(turns=group.turns), CompiledPlay):
-                _ = (play.pointer, loop_for(group.learner.kind)) if group.compiled else play.stepper()
 
     def _runs(self, *, compiled: bool) -> Iterator[Task]:
         size = min(math.ceil(_TURNS_IN_A_JOB / self.plan.turns), _RUNS_IN_A_JOB)

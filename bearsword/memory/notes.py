@@ -39,7 +39,7 @@ class Note(NamedTuple):
 
     @property
     def heading(self) -> str:
-        return f"[{self.name}] {self.title}"
+        return f"[memory:{self.id}] {self.title}"
 
     @property
     def read_only(self) -> bool:
@@ -87,6 +87,8 @@ def note_id(written: int | str) -> int:
     >>> {note_id(form) for form in (1002, "1002", "memory:1002", "[memory:1002] The title")}
     {1002}
     """
+    if type(written) is int and 0 <= written < 10**9:
+        return written
     if match := _ID.match(fold(str(written))):
         return int(match[1])
     raise ToolError(f"{str(written)[:40]!r} is not a note's id. Write it like memory:1002.")

@@ -22,6 +22,7 @@ Snapshot = dict[str, Any]
 
 _NOTES = "SELECT id, title, text, modified, accesses FROM notes WHERE namespace = ?"
 _COUNTER = "SELECT coalesce((SELECT value FROM counters WHERE key = ? AND name = '{}'), {})"
+_COUNT_ACCESS = "UPDATE notes SET accesses = accesses + 1 WHERE namespace = ? AND id = ?"
 
 # Tapes hold the names of these counters and queries.
 _COUNTERS = {
@@ -106,10 +107,10 @@ class NoteStore:
     @property
     def clock(self) -> int:
         """The number of changes so far."""
-        if self.is_shared or self.db.in_transaction:  # This change may yet be rolled back.
+        if self.is_shared or (db := self.db).in_transaction:  # This change may yet be rolled back.
             return self._counter("clock")
-        if self._clock_read_at != self.db.total_changes:  # Watchers ask ten times a turn.
-            self._clock, self._clock_read_at = self._counter("clock"), self.db.total_changes
+        if self._clock_read_at != db.total_changes:  # Watchers ask ten times a turn.
+            self._clock, self._clock_read_at = self._counter("clock"), db.total_changes
         return self._clock
 
     @property
@@ -159,11 +160,14 @@ class NoteStore:
         note = self.get(written)
 
         def count() -> list[Change]:
-            self._execute("UPDATE notes SET accesses = accesses + 1 WHERE namespace = ? AND id = ?", note.id)
+            db = self._database.for_writing()
+            knew_clock = self._clock_read_at == db.total_changes
+            db.execute(_COUNT_ACCESS, (self.namespace, note.id))  # One statement needs no transaction.
+            self._clock_read_at = db.total_changes if knew_clock else -1  # The clock does not tick for this.
             return []
 
-        self._write("access", [note.id], count)
-        return note._replace(accesses=note.accesses + 1)
+        _ = self.journal.write("access", [note.id], count) if self.journal else count()
+        return Note(note.id, note.title, note.text, note.modified, note.accesses + 1)
 
     def recent(self, count: int) -> list[Note]:
         """The notes that changed last, newest first."""

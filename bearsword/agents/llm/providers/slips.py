@@ -5,7 +5,6 @@ be mended without a guess is left as it is, and the model is told that it is wro
 """
 
 import re
-from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -106,6 +105,8 @@ def _arguments(written: Any, schema: dict[str, Any]) -> dict[str, Any] | None:
 
 def _value(value: Any, schema: dict[str, Any], named: Schemas) -> Any:
     """A list or an object is often sent as a string of JSON, and an argument that is left out as null."""
+    if isinstance(schema, dict) and schema.get("type") == "string" and isinstance(value, str):
+        return value
     shapes = _shapes(schema, named)
     if isinstance(value, str) and "string" not in shapes and shapes.keys() & {"array", "object"}:
         value = value if (decoded := parse(value.strip())) is None else decoded
@@ -152,6 +153,7 @@ def _without_echo(text: str) -> str:
 
 
 def _strictly(written: Any) -> Any:
-    with suppress(ValueError, TypeError):
+    try:
         return from_json(written, allow_inf_nan=False)
-    return None
+    except (ValueError, TypeError):
+        return None

@@ -124,7 +124,7 @@ class TapedNotes:
         """The notes written and deleted since the last call, if any."""
         if self._watcher:
             written, removed = self._watcher.changes()
-            return _described(removed, written)
+            return _described(removed, written) if written or removed else {}
         assert self._journal
         changes, self._journal.changes = self._journal.changes, []
         first = {change.note.id: change.before for change in reversed(changes)}

@@ -5,8 +5,7 @@ A set of cells is one integer that holds the scripted agent's rows of bits end t
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache, reduce
-from operator import or_
+from functools import lru_cache
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -24,6 +23,7 @@ EVERY_CELL = (1 << ROW_BITS * MAX_ROWS) - 1
 _ALPHABET = GLYPHS + PLAYER + MARK + UNSEEN
 # A note's block follows its top left corner, a view comes before its position, and the map has neither.
 _BLOCK = re.compile(rf"\n(?:@\((-?\d+), (-?\d+)\)\n)?((?:[{_ALPHABET}]+\n)+)(?=(?:[^\n(]*\((\d+), (\d+)\))?)")
+_GLYPH = re.compile(f"[{_ALPHABET}]")
 
 
 class Cells(NamedTuple):
@@ -61,7 +61,11 @@ _AS_GLYPHS = dict(enumerate(UNSEEN + "".join(GLYPHS[Cell[name]] for name in ("WA
 
 
 def union(all_cells: Iterable[Cells]) -> Cells:
-    return Cells(*(reduce(or_, plane) for plane in zip(Cells(), *all_cells, strict=True)))
+    known = free = goals = bears = swords = marks = 0
+    for one in all_cells:
+        known, free, goals = known | one[0], free | one[1], goals | one[2]
+        bears, swords, marks = bears | one[3], swords | one[4], marks | one[5]
+    return Cells(known, free, goals, bears, swords, marks)
 
 
 def knowledge_of(texts: Iterable[str]) -> Knowledge:
@@ -108,6 +112,8 @@ def _lowest_bit(bits: int) -> int:
 @lru_cache(maxsize=2048)
 def _read(text: str) -> Knowledge | None:
     seen, full_map = [], None
+    if not _GLYPH.search(text):
+        return None
     text = text.replace("\\n", "\n").replace('"', "\n")  # A call holds its text as a JSON string.
     for left, top, block, x, y in _BLOCK.findall("\n" + text.replace("\n@", "\n\n@") + "\n"):
         if left:

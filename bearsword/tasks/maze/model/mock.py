@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import repeat
 from random import Random
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ from bearsword.tasks.maze.model.cells import (
 )
 from bearsword.tasks.maze.player import Traits
 from bearsword.tasks.maze.scripted.chart import MAX_ROWS
-from bearsword.tasks.maze.scripted.notes import HINTS, NEVER, NO_NOTE, NOTE, choose_note
+from bearsword.tasks.maze.scripted.notes import HINTS, NEVER, NO_NOTE, NOTE, choose_note, pack_note
 from bearsword.tasks.maze.scripted.planner import PLANNER, fumble, plan_move
 from bearsword.tasks.maze.scripted.summary import summarise
 
@@ -34,7 +35,7 @@ _POSITION = re.compile(r"\((\d+), (\d+)\)")
 _PLACED = re.compile(r"\[memory:(\d+)\] Around \((\d\d?), (\d\d?)\)")
 _NOTE_SIZE = re.compile(r"(\d+)x\1\b", re.ASCII)
 _SIGHT = USUAL_VIEW // 2
-_UNLISTED = (10**6, 10**6, False, 0)  # So far away that only a wrong read brings it back.
+_UNLISTED = pack_note(10**6, 10**6, False, 0)  # So far away that only a wrong read brings it back.
 
 
 class View(NamedTuple):
@@ -49,7 +50,11 @@ class View(NamedTuple):
 
 def view_of(prompt: Prompt) -> View | None:
     """The current view, or None where the task is not the maze."""
-    text = prompt.section("view")
+    return _view_in(prompt.section("view"))
+
+
+@lru_cache(maxsize=64)  # Each step of a turn shows it again.
+def _view_in(text: str) -> View | None:
     position = _POSITION.search(text)
     return View(text, int(position[1]), int(position[2])) if position and PLAYER in text else None
 
@@ -81,10 +86,11 @@ def choose_action(traits: Traits, prompt: Prompt, view: View, rng: Random) -> st
 def note_to_read(traits: Traits, prompt: Prompt, view: View, rng: Random) -> int | None:
     """Ids count up, so the newest in the list tells which other notes there are, and how old each is."""
     places, held = _places(prompt), prompt.notes_in_context()
-    made = range(FIRST_ID + HINTS, max(places.keys() - {MAP_NOTE}, default=0) + 1)
-    ids = [MAP_NOTE] * (MAP_NOTE in places) + [number for number in made if number not in READ_ONLY_IDS]
-    rows = [(*places[n], n == MAP_NOTE, 0 if n in held else NEVER) if n in places else _UNLISTED for n in ids]
-    table = np.array(rows, NOTE)
+    end = max(places.keys() - {MAP_NOTE}, default=0) + 1
+    made = *range(FIRST_ID + HINTS, min(end, READ_ONLY_IDS.start)), *range(READ_ONLY_IDS.stop, end)
+    ids = (MAP_NOTE,) * (MAP_NOTE in places) + made
+    listed = {n: pack_note(x, y, n == MAP_NOTE, 0 if n in held else NEVER) for n, (x, y) in places.items()}
+    table = np.frombuffer(b"".join(map(listed.get, ids, repeat(_UNLISTED))), NOTE)
     wrong_note = float(traits.wrong_note)
     index = _choose_note(table, len(ids), view.x, view.y, _note_size(prompt.texts[0]), 0, wrong_note, _stream(rng))
     return None if index == NO_NOTE else ids[index]

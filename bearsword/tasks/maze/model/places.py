@@ -5,7 +5,7 @@ import numpy as np
 from bearsword.memory.notes import MAP_NOTE, Change, Note
 from bearsword.memory.store import NoteStore
 from bearsword.support.kernels import Array, entry
-from bearsword.tasks.maze.scripted.notes import NEVER, NOTE, choose_note
+from bearsword.tasks.maze.scripted.notes import NEVER, NOTE, choose_note, pack_note
 
 NEWEST = 64
 
@@ -15,7 +15,8 @@ class Places:
         """Notes that are in the store by now, the map aside, are about no place."""
         self._notes = {note.id: note for note in store.recent(NEWEST) if not note.read_only}
         self._general = list(self._notes)
-        self._made_at: dict[int, tuple[int, int]] = {}
+        self._made_at: dict[int, bytes] = {}
+        """Each as a packed `NOTE`."""
         self._unplaced: dict[int, int] = {}
         """When each new note last changed."""
         self._has_map = MAP_NOTE in store
@@ -39,7 +40,8 @@ class Places:
 
     def update(self, position: tuple[int, int]) -> None:
         """Count every note that is new since the last call as made at `position`."""
-        self._made_at |= dict.fromkeys(sorted(self._unplaced, key=self._unplaced.__getitem__), position)
+        for number in sorted(self._unplaced, key=self._unplaced.__getitem__):
+            self._made_at[number] = pack_note(*position, False, NEVER)
         self._unplaced.clear()
 
     def generalise(self) -> None:
@@ -51,10 +53,13 @@ class Places:
         """Notes by nearness and recency, those that were read last. The newest is always among them."""
         self.update(position)
         notes = self._notes
-        ids = [MAP_NOTE] * self._has_map + list(self._made_at)[-NEWEST:]
-        read_at = [0 if (number, notes[number].modified) in shown else NEVER for number in ids]
-        places = [self._made_at.get(number, position) for number in ids]
-        table = np.array([(*p, n == MAP_NOTE, r) for n, p, r in zip(ids, places, read_at, strict=True)], NOTE)
+        newest = list(self._made_at)[-NEWEST:]
+        ids, rows = [MAP_NOTE] * self._has_map + newest, [pack_note(*position, True, NEVER)] * self._has_map
+        table = np.frombuffer(bytearray().join([*rows, *map(self._made_at.__getitem__, newest)]), NOTE)
+        read_at = table["read_at"]
+        for number, modified in shown:
+            if number in ids and notes[number].modified == modified:
+                read_at[ids.index(number)] = 0
         order = np.zeros(min(count - 1, len(ids)), np.int64)
         _rank(table, *position, note_size, order, np.zeros(1, np.uint64))
         ranked = dict.fromkeys([*(ids[index] for index in order.tolist()), *ids[-1:], *self._general[:count]])

@@ -1,0 +1,43 @@
+"""Compiling a sweep's kernels before its runs need them, on two cores where there is much to compile."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+
+from bearsword.experiments.config.plan import Group
+from bearsword.experiments.running.workers import processes
+from bearsword.experiments.scoring.references import compile_search
+from bearsword.scheduling.compiled_loop import loop_for
+from bearsword.scheduling.play import CompiledPlay
+from bearsword.support.kernels import on_first_compile
+from bearsword.tasks.protocol import Scenario
+
+_FEW_KINDS = 3  # They are compiled sooner than a process starts.
+
+
+def compile_ahead(groups: list[Group], searched: list[Scenario], turns: int, workers: int) -> None:
+    """While this process compiles the tasks, another puts the learners' loops into the cache."""
+    kinds = list(dict.fromkeys(group.learner.kind for group in groups if group.compiled))
+    with ExitStack() as stack:
+
+        def start_helper() -> None:
+            stack.enter_context(processes(1)).submit(_compile_loops, kinds)
+
+        if workers > 1 and len(kinds) > _FEW_KINDS:
+            stack.enter_context(on_first_compile(start_helper))
+        for scenario in searched[:1]:  # First, or the other cores would have nothing to do meanwhile.
+            compile_search(scenario, scenario.run_length(turns))
+        _compile_tasks(groups)
+        _compile_loops(reversed(kinds))
+
+
+def _compile_tasks(groups: list[Group]) -> None:
+    """Also where a learner in Python plays one, or each worker would compile it again."""
+    for group in {(group.compiled, type(group.scenario.scenario)): group for group in groups}.values():
+        scenario = group.scenario.scenario
+        if scenario.compiled and isinstance(play := scenario.play(turns=group.turns), CompiledPlay):
+            _ = play.pointer if group.compiled else play.stepper()
+
+
+def _compile_loops(kinds: Iterable[str]) -> None:
+    for kind in kinds:
+        loop_for(kind)
