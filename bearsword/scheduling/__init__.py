@@ -1,8 +1,7 @@
-"""What decides the forced steps on any task: the memory state, its features, prices, credit, and the loop of a run."""
+"""What decides the forced steps on any task: the memory state, its features, prices, and the loop of a run."""
 
 __all__ = [
     "compiled_loop",
-    "decisions",
     "explaining",
     "live",
     "loop",

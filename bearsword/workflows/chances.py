@@ -53,19 +53,24 @@ class _LearnedRate:
     def __init__(self, learner: Learner, seed: int) -> None:
         # Imported late: the learners load Numba, which a workflow with fixed probabilities does without.
         from bearsword import bandits
-        from bearsword.scheduling.decisions import Decisions
 
         settings = DEFAULT_SETTINGS.get(learner.kind, {}) | (learner.model_extra or {})
         if taken := sorted({"arms", "seed", "features"} & settings.keys()):
             raise UserError(f"a workflow's learner has no setting {taken[0]!r}.")
-        self._decisions = Decisions(bandits.make(learner.kind, len(learner.rates), seed, features=(), **settings))
+        self._bandit = bandits.make(learner.kind, len(learner.rates), seed, features=(), **settings)
+        self._arm: int | None = None
         # Learners try their arms in order. In one order, each step would be credited with the others' effects.
         self._rates = Random(seed).sample(learner.rates, len(learner.rates))
         self.played: list[float] = []
 
     def current(self) -> float:
-        return self._rates[self._decisions.arm()]
+        """A choice stands until its reward comes, however often it is asked for."""
+        if self._arm is None:
+            self._arm = self._bandit.select(None)
+        return self._rates[self._arm]
 
     def reward(self, reward: float) -> None:
-        if (arm := self._decisions.credit(reward)) is not None:
+        arm, self._arm = self._arm, None
+        if arm is not None:
+            self._bandit.update(arm, reward)
             self.played.append(self._rates[arm])
