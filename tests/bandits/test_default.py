@@ -70,6 +70,13 @@ def test_no_run_stops_reading_on_questions_that_sometimes_go_well_unread():
         assert (last["reads"][last["facts"][:, 0] > 0] > 0).mean() > 0.8, seed
 
 
+def test_a_conversation_that_began_in_the_safe_start_ends_in_it():
+    turns = played(make_scenario("conversation"), 1000)[0]
+    end = np.flatnonzero(turns["ended"])[2] + 1
+    assert end > SAFE_TURNS + 50
+    assert (turns["arm"][:end] % 3 == 1).all() and not (turns["arm"][end:] % 3 == 1).all()
+
+
 def test_it_gives_up_memory_that_is_not_worth_its_price():
     turns, learner = played(make_scenario("not-worth-it"), 5000)
     assert (turns["arm"][-1000:] > 0).mean() < 0.05

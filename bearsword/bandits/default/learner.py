@@ -26,7 +26,7 @@ from bearsword.support.chance import uniform
 from bearsword.support.kernels import Array, Record, inline, kernel, record, whole
 
 SAFE_TURNS = 500
-"""Until this many rewards have come, it appends every message,"""
+"""In a conversation that begins before this many rewards have come, it appends every message,"""
 _SAFE_SUCCESSES = 20
 """and reads on every turn, unless this many turns have gone well."""
 _SAFE_PLANS = (PASSING_READS.index(writing(Store.MESSAGES)), PASSING_READS.index(writing(Store.MESSAGES, gated=True)))
@@ -113,8 +113,10 @@ def _begin_trial(learner: Record, thread: Record, context: Array, situation: flo
         has_notes = thread.turn == 0 and feature(context, at.notes) > 0.0
         experience.guess_from_experience(learner, feature(context, at.context_size), has_notes, price)
         learner.has_guess = True
+    # Only the safe start comes back here so early. A plan tried on the rest of its conversation would be misjudged.
+    began_safely = 0 < thread.turn < _LONGEST_TRIALS[stay] and thread.situation == situation
     thread.situation, thread.turns_left = situation, _LONGEST_TRIALS[stay]
-    if not stay and learner.rewarded < SAFE_TURNS:
+    if not stay and (learner.rewarded < SAFE_TURNS or began_safely):
         thread.plan, thread.turns_left = _SAFE_PLANS[whole(learner.successes >= _SAFE_SUCCESSES)], 1
         return
     if not stay:
