@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,9 +50,10 @@ def new_runs(play: CompiledPlay, seeds: Array, parts: Array, streams: Array, hol
 
 def take_turns(name: str, play: CompiledPlay, runs: Runs, logs: Array, seen: Array = UNSEEN) -> None:
     """Fill a row of `logs` for each run. They share the play, so only a lone run can go on in a later call."""
-    seeding, turns = play.seeding, np.ndarray(logs.shape, _TURN, logs, strides=logs.strides)
-    task = play.pointer, play.parcel, seeding["seed"], seeding["episodes"], play.clues
-    loop_for(name)(*task, *runs, turns, logs[:, :, None].view(np.float64), seen)
+    task = play.pointer, play.parcel, play.seeding["seed"], play.seeding["episodes"], play.clues
+    # The types of these two views do not depend on the task's count of facts.
+    turns, words = np.ndarray(logs.shape, _TURN, logs, strides=logs.strides), logs[:, :, None].view(np.float64)
+    loop_for(name)(*task, *runs, turns, words, seen)
 
 
 def loop_for(name: str) -> Callable[..., None]:
@@ -69,7 +70,7 @@ def _first_of_its_module(name: str) -> str:
 def _loop(name: str) -> Callable[..., None]:
     """The learner is compiled into the loop. The task, which is far larger, is compiled once and called."""
     kind = kind_named(name)
-    kernels = {"select": kind.select, "update": kind.update, "end_episode": kind.end_episode}
+    kernels: dict[str, Any] = {"select": kind.select, "update": kind.update, "end_episode": kind.end_episode}
     hears = kind.informed.hear if kind.informed else _ignore_clues
     whole, turns = np.zeros(0, np.int64), np.zeros((2, 4), _TURN)[:, ::2]
     task = np.zeros(0, np.uint8), whole, whole, np.zeros(0, CLUES)
@@ -122,10 +123,8 @@ def _take_turns(
                 block.choice = 0
                 for part in range(len(parts)):
                     block.choice = block.choice * parts[part].arms + select(parts[part], observation)
-            arm, turn.probability = (
-                block.choice,
-                parts[0].probability * (parts[1].probability if len(parts) > 1 else 1.0),
-            )
+            arm = block.choice
+            turn.probability = parts[0].probability * (parts[1].probability if len(parts) > 1 else 1.0)
             if len(schedules):
                 arm = scheduled_arm(schedules[block.choice], block.turn, stream, observation, parts[0].places)
                 turn.probability = math.nan

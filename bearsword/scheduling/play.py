@@ -118,10 +118,8 @@ def _entry(play: type[CompiledPlay], parcels: Parcels) -> Callable[..., Any]:
 
 @cache
 def _pointer(play: type[CompiledPlay], parcels: Parcels) -> Any:
-    compiled = bind(
-        _advance_noting_facts, play.__name__, has_pointer=True, advance=play.kernel, state_type=parcels.content_type
-    )
-    return pointer_to(compiled, POINTER_TYPE)
+    names = {"advance": play.kernel, "state_type": parcels.content_type}
+    return pointer_to(bind(_advance_noting_facts, play.__name__, has_pointer=True, **names), POINTER_TYPE)
 
 
 # `bind` gives these names a play's kernel, and the type of its state.

@@ -11,7 +11,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.core import cgutils, event
 from numba.extending import intrinsic, register_jitable
 
@@ -86,7 +85,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
         for_reading_data = [cgutils.int32_t(number) for number in (0, 3, 1)]
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *for_reading_data])
 

@@ -55,8 +55,8 @@ class RunResult:
 
 
 def run_job(job: Job) -> list[RunResult]:
-    group, results, play = job.group, [], None
-    size = _runs_at_once(job)
+    group, size, play = job.group, _runs_at_once(job), None
+    results: list[RunResult] = []
     for start in range(0, len(job.seeds), size):
         seeds = job.seeds[start : start + size]
         try:

@@ -54,7 +54,8 @@ class Bench:
 
     def _compiled_rewards(self, play: CompiledPlay, schedule: Schedule | None, seeds: Array) -> Array:
         """A schedule is the one arm of a learner that chooses among schedules."""
-        parts, streams = np.zeros((len(seeds), 1), self._uniform.dtype), new_streams(seeds, Purpose.SCHEDULE)
+        parts: Array = np.zeros((len(seeds), 1), self._uniform.dtype)
+        streams = new_streams(seeds, Purpose.SCHEDULE)
         parts["arms"], parts["places"] = 1 if schedule else ARM_COUNT, self._uniform["places"]
         parts["stream"][:, 0, 0] = streams
         runs = new_runs(play, seeds, parts, streams, 1, np.array([schedule] if schedule else [], SCHEDULE))

@@ -65,32 +65,37 @@ def measure(maze: Record, distances: Array, search: Record) -> None:
 
 
 @kernel
-def _search(search: Record, distances: Array, row: int, first: int, armed: bool) -> None:
-    cells, head, tail, steps = search.cells, 0, 0, search.steps
-    steps[0], steps[1], steps[2], steps[3] = -row, row, -1, 1
-    for place in range(first, _PLACES):
-        cell = cells[unsigned(place)]
-        distances[unsigned(place)] = _BARRED if (cell == Cell.WALL) | ((cell == Cell.BEAR) & (not armed)) else NO_WAY
-    for place in range(first + row, _PLACES - row):
-        up, down = distances[unsigned(place - row)] > 0, distances[unsigned(place + row)] > 0
-        left, right = distances[unsigned(place - 1)] > 0, distances[unsigned(place + 1)] > 0
-        search.ways[unsigned(place)] = up + 2 * down + 4 * left + 8 * right
+def _search(search: Record, distances: Array, stride: int, first: int, armed: bool) -> None:
+    cells, steps, head, tail = search.cells, search.steps, 0, 0
+    steps[0], steps[1], steps[2], steps[3] = -stride, stride, -1, 1
+    _bar(search, distances, stride, first, armed)
     for end in range(search.end_count):
         at = whole(search.ends[end])
         if cells[at] == Cell.GOAL:
             tail = _lower(search, distances, tail, unsigned(at), 0, 0)
-        for side in range(5 if cells[at] == Cell.SWORD and not armed else 0):
+        for side in range(len(steps) if cells[at] == Cell.SWORD and not armed else 0):
             near = unsigned(at + steps[side])
             tail = _lower(search, distances, tail, near, search.armed_distances[near] + 1, 0)
     while head != tail:
-        here, head = unsigned(search.queue[unsigned(head & _QUEUE_SIZE - 1)]), head + 1
+        here, head = unsigned(search.queue[unsigned(head & (_QUEUE_SIZE - 1))]), head + 1
         ways, search.onward[here] = search.onward[here] & ~_QUEUED, 0
         distance = distances[here] + 1 + (cells[here] == Cell.BEAR)
         while ways:
-            move, ways = MOVES_IN[unsigned(ways), 1], ways & ways - 1
-            tail = _lower(
-                search, distances, tail, unsigned(whole(here) + steps[unsigned(move)]), distance, 1 << (move ^ 1)
-            )
+            move, ways = MOVES_IN[unsigned(ways), 1], ways & (ways - 1)
+            near, opposite = unsigned(whole(here) + steps[unsigned(move)]), move ^ 1
+            tail = _lower(search, distances, tail, near, distance, 1 << opposite)
+
+
+@inline
+def _bar(search: Record, distances: Array, stride: int, first: int, armed: bool) -> None:
+    """Start every distance as `NO_WAY` or `_BARRED`, and find the ways from each cell."""
+    for place in range(first, _PLACES):
+        cell = search.cells[unsigned(place)]
+        distances[unsigned(place)] = _BARRED if (cell == Cell.WALL) | ((cell == Cell.BEAR) & (not armed)) else NO_WAY
+    for place in range(first + stride, _PLACES - stride):
+        up, down = distances[unsigned(place - stride)] > 0, distances[unsigned(place + stride)] > 0
+        left, right = distances[unsigned(place - 1)] > 0, distances[unsigned(place + 1)] > 0
+        search.ways[unsigned(place)] = up + 2 * down + 4 * left + 8 * right
 
 
 @inline
@@ -99,6 +104,6 @@ def _lower(search: Record, distances: Array, tail: int, place: int, distance: in
     if distance >= distances[place]:
         return tail
     joins = search.onward[place] == 0
-    distances[place], search.queue[unsigned(tail & _QUEUE_SIZE - 1)] = distance, place
+    distances[place], search.queue[unsigned(tail & (_QUEUE_SIZE - 1))] = distance, place
     search.onward[place] = search.ways[place] & ~way_back | _QUEUED
     return tail + 1 if joins else tail
