@@ -26,7 +26,7 @@ _ACTIONS = len(Action)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
 _BAD_ACTION = -1
 _CACHED = 128  # The games that stay in the processor's cache. Beyond that, each is asked for a few games ahead.
-_AHEAD = 6
+_AHEAD = 3
 _FLAGS = np.zeros(1, _BOOL)
 
 

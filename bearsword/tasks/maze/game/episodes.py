@@ -47,6 +47,7 @@ def play(game: Record, source: Record, action: int) -> int:
 @inline
 def prefetch_play(game: Record, later: Record) -> None:
     """Among many games, most of a step is waiting for memory. `later` says where it stands by the time it is `game`."""
+    prefetch(later.distances, len(later.distances) + 8)  # The fields between these two.
     prefetch(later.maze.cells, -1)
     prefetch_view(game.maze)
     prefetch_distance(game.maze, game.distances)

@@ -6,13 +6,13 @@ four neighbours. Death sends the player back to the start; the sword and the map
 
 import numpy as np
 
-from bearsword.support.kernels import Array, Record, copy_bytes, inline, kernel, prefetch, record, whole
+from bearsword.support.kernels import Array, Record, copy_bytes, inline, kernel, prefetch, record, unsigned, whole
 from bearsword.tasks.maze.game.names import NO_ACTION, Action, Cell, Outcome
 
 MAX_SIDE = 62  # With a wall on each side, a row fits the 64-bit words in which the scripted agent thinks.
 MAX_VIEW = 31
 USUAL_VIEW = 5
-_WORD = 8
+_WORD, _ACTION_COUNT = 8, len(Action)
 MARGIN = MAX_VIEW // 2  # Walls around the map, so that a view never needs clipping.
 
 # The step of each move, in the order of `Action`, and last the player's own cell.
@@ -70,21 +70,32 @@ def place_start(maze: Record, x: int, y: int) -> None:
     maze.y = maze.start_y = y
 
 
-@inline
-def _near(maze: Record, x: int, y: int) -> tuple[int, int, int, int, int]:
-    """The cells in the order of `STEP_X`."""
-    cells, here, row, one = maze.cells, np.uint64(_place(maze, x, y)), np.uint64(maze.width + MARGIN), np.uint64(1)
-    return cells[here - row], cells[here + row], cells[here - one], cells[here + one], cells[here]
+def _uses_table() -> Array:
+    """For each side and each cell there, the actions that it makes of use, one bit each."""
+    table = np.full((len(STEP_X), 8), 1 << Action.WAIT, np.uint8)
+    for move in range(4):
+        table[move, np.arange(8) != Cell.WALL] |= 1 << move
+    table[:, Cell.BEAR] |= 1 << Action.FIGHT
+    table[:, Cell.SWORD] |= 1 << Action.TAKE
+    return table
+
+
+_USES = _uses_table()
+_MASKS = np.unpackbits(np.arange(1 << len(Action), dtype=np.uint8), bitorder="little").astype(np.int8)
 
 
 @inline
-def _among(near: tuple[int, int, int, int, int], cell: int) -> bool:
-    return bool((1 << near[0] | 1 << near[1] | 1 << near[2] | 1 << near[3] | 1 << near[4]) >> cell & 1)
+def useful_actions(maze: Record) -> int:
+    """One bit for each that would not come to nothing: no move into a wall, no fight or take with nothing near."""
+    cells, here, row = maze.cells, _place(maze, maze.x, maze.y), maze.width + MARGIN
+    up, down = _USES[0, cells[unsigned(here - row)]], _USES[1, cells[unsigned(here + row)]]
+    left, right = _USES[2, cells[unsigned(here - 1)]], _USES[3, cells[unsigned(here + 1)]]
+    return whole(up | down | left | right | _USES[4, cells[unsigned(here)]])
 
 
 @inline
-def is_near(maze: Record, x: int, y: int, cell: int) -> bool:
-    return _among(_near(maze, x, y), cell)
+def is_useful(maze: Record, action: int) -> bool:
+    return bool(useful_actions(maze) >> action & 1)
 
 
 def _action_table() -> Array:
@@ -92,8 +103,7 @@ def _action_table() -> Array:
     table = np.zeros(NO_ACTION + 1, record(x=np.int8, y=np.int8, seeks=np.int8, outcomes=(np.int8, (len(Cell),))))
     moves, outcomes = slice(Action.FIGHT), table["outcomes"]
     table["x"][moves], table["y"][moves] = STEP_X[moves], STEP_Y[moves]
-    table["seeks"] = len(Cell)  # No cell.
-    table["seeks"][[Action.FIGHT, Action.TAKE]] = Cell.BEAR, Cell.SWORD
+    table["seeks"][[Action.FIGHT, Action.TAKE]] = 1 << Action.FIGHT, 1 << Action.TAKE
     # By the cell stepped on, where what the action seeks is not near.
     outcomes[moves] = Outcome.MOVED
     outcomes[moves, [Cell.WALL, Cell.BEAR, Cell.GOAL]] = Outcome.BLOCKED, Outcome.WALKED_INTO_BEAR, Outcome.GOAL
@@ -109,7 +119,7 @@ _ACTIONS = _action_table()
 def act(maze: Record, action: int) -> int:
     """Take one action and return its `Outcome`."""
     rule = _ACTIONS[np.uint64(action)]
-    if is_near(maze, maze.x, maze.y, rule.seeks):
+    if useful_actions(maze) & rule.seeks:
         return _fight(maze) if action == Action.FIGHT else _take(maze)
     cell = cell_at(maze, maze.x + rule.x, maze.y + rule.y)
     maze.x, maze.y = maze.x + rule.x * (cell != Cell.WALL), maze.y + rule.y * (cell != Cell.WALL)
@@ -149,12 +159,7 @@ def changes_map(outcome: int) -> bool:
 
 @inline
 def write_mask(maze: Record, mask: Array) -> None:
-    """Mark each action that would not come to nothing: no move into a wall, no fight or take with nothing near."""
-    near = _near(maze, maze.x, maze.y)
-    for move in range(4):
-        mask[move] = near[move] != Cell.WALL
-    mask[Action.FIGHT.value], mask[Action.TAKE.value] = _among(near, Cell.BEAR.value), _among(near, Cell.SWORD.value)
-    mask[Action.WAIT.value] = 1
+    copy_bytes(mask, 0, _MASKS, 8 * useful_actions(maze), _ACTION_COUNT)
 
 
 @inline

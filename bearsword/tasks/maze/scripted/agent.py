@@ -12,8 +12,8 @@ import numpy as np
 from bearsword.bandits.arms import MAX_READS, Write
 from bearsword.support.chance import STREAM, Purpose, restart
 from bearsword.support.kernels import Array, Record, inline, kernel, record
-from bearsword.tasks.maze.game.names import Cell
-from bearsword.tasks.maze.game.rules import USUAL_VIEW, is_near
+from bearsword.tasks.maze.game.names import Action
+from bearsword.tasks.maze.game.rules import USUAL_VIEW, is_useful
 from bearsword.tasks.maze.scripted.chart import CHART, NOTHING, SIGHTING, bit, fill_square, reveal, survey
 from bearsword.tasks.maze.scripted.context import CONTEXT, add_exchange, empty, oldest_held, recall
 from bearsword.tasks.maze.scripted.notes import HINTS, NEVER, NO_NOTE, NOTE, choose_note
@@ -108,7 +108,7 @@ def choose_action(agents: Agents, index: int, maze: Record, reads: int, write: i
     recall(agent.context, ring, rows, agent.in_view, agent.seen)
     has_map = agent.map_note and notes[0].read_at >= oldest_held(agent.context)
     reveal(agent.planner.chart, agent.truth, agent.seen, agent.seen[rows - agent.truth.rows :], has_map)
-    sword_near = not maze.armed and is_near(maze, maze.x, maze.y, Cell.SWORD.value)
+    sword_near = not maze.armed and is_useful(maze, Action.TAKE.value)
     action = plan_move(agent.planner, maze.x, maze.y, maze.armed, sword_near, agent.stream)
     add_exchange(agent.context, ring, rows, agent.in_view)
     return fumble(action, reads + (write != Write.NONE), agent.slip, agent.distraction, agent.stream)
