@@ -1,5 +1,7 @@
 """The compiled loop is a copy of the Python one, and must give the same turns to the bit."""
 
+import subprocess
+import sys
 from copy import deepcopy
 from functools import partial
 
@@ -8,6 +10,7 @@ import pytest
 
 from bearsword import run_sweep
 from bearsword.bandits.spec import LearnerSpec
+from bearsword.experiments.running import compiling
 from bearsword.scheduling.loop import STRETCH, compiled_run, python_run
 from bearsword.scheduling.play import RESET
 from bearsword.tasks.bernoulli.scenario import Means
@@ -78,3 +81,8 @@ def test_a_copied_play_has_a_state_of_its_own():
 def test_on_plain_arms_and_across_stretches():
     means = Means(means=(0.2, 0.5, 0.4))
     assert_same_run(means, LearnerSpec.of("ucb1", hold=3), STRETCH + 100)
+
+
+def test_the_helper_process_can_compile_the_loops():
+    subprocess.run([sys.executable, "-c", compiling._HELPER, "ucb1"], check=True)
+    assert subprocess.run([sys.executable, "-c", compiling._HELPER, "unknown"], capture_output=True).returncode

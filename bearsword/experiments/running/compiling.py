@@ -1,10 +1,10 @@
 """Compiling a sweep's kernels before its runs need them, on two cores where there is much to compile."""
 
-from collections.abc import Iterable
+import sys
 from contextlib import ExitStack
+from subprocess import DEVNULL, Popen
 
 from bearsword.experiments.config.plan import Group
-from bearsword.experiments.running.workers import processes
 from bearsword.experiments.scoring.references import compile_search
 from bearsword.scheduling.compiled_loop import loop_for
 from bearsword.scheduling.play import CompiledPlay
@@ -12,6 +12,7 @@ from bearsword.support.kernels import on_first_compile
 from bearsword.tasks.protocol import Scenario
 
 _FEW_KINDS = 3  # They are compiled sooner than a process starts.
+_HELPER = f"import sys; from {loop_for.__module__} import loop_for; list(map(loop_for, sys.argv[1:]))"
 
 
 def compile_ahead(groups: list[Group], searched: list[Scenario], turns: int, workers: int) -> None:
@@ -20,14 +21,17 @@ def compile_ahead(groups: list[Group], searched: list[Scenario], turns: int, wor
     with ExitStack() as stack:
 
         def start_helper() -> None:
-            stack.enter_context(processes(1)).submit(_compile_loops, kinds)
+            # Whatever it fails to compile is compiled here, so its errors do not matter.
+            command = [sys.executable, "-P", "-c", _HELPER, *kinds]
+            stack.callback(stack.enter_context(Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)).kill)
 
         if workers > 1 and len(kinds) > _FEW_KINDS:
             stack.enter_context(on_first_compile(start_helper))
         for scenario in searched[:1]:  # First, or the other cores would have nothing to do meanwhile.
             compile_search(scenario, scenario.run_length(turns))
         _compile_tasks(groups)
-        _compile_loops(reversed(kinds))
+        for kind in reversed(kinds):
+            loop_for(kind)
 
 
 def _compile_tasks(groups: list[Group]) -> None:
@@ -36,8 +40,3 @@ def _compile_tasks(groups: list[Group]) -> None:
         scenario = group.scenario.scenario
         if scenario.compiled and isinstance(play := scenario.play(turns=group.turns), CompiledPlay):
             _ = play.pointer if group.compiled else play.stepper()
-
-
-def _compile_loops(kinds: Iterable[str]) -> None:
-    for kind in kinds:
-        loop_for(kind)

@@ -64,12 +64,12 @@ def threads(count: int) -> Iterator[Executor]:
 
 def run_in_processes(tasks: Iterable[Task], count: int) -> None:
     """For runs in Python. One worker is this process itself."""
-    with processes(count) if count > 1 else threads(1) as executor:
+    with _processes(count) if count > 1 else threads(1) as executor:
         run_tasks(executor, tasks, count)
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Executor]:
+def _processes(count: int) -> Iterator[Executor]:
     """Loky needs no `__main__` guard, and can send a class defined in a notebook."""
     executor = loky.ProcessPoolExecutor(count, initializer=_leave_with_parent, initargs=(os.getpid(),))
     try:
