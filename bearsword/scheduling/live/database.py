@@ -53,7 +53,7 @@ def connect(path: Path) -> sqlite3.Connection:
             _create(db)
         _log_ahead(db)
         # A commit then survives the death of the process, and waits for the disk only at a checkpoint.
-        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = FAST")
+        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000; PRAGMA secure_delete = FAST")
         return db
 
 
@@ -100,6 +100,7 @@ def _version(db: sqlite3.Connection) -> int:
 
 def _create(db: sqlite3.Connection) -> None:
     """Several processes may try at once, and one of them does it."""
+    db.execute("PRAGMA page_size = 2048")  # Each call commits, and so writes a few whole pages.
     db.execute("BEGIN IMMEDIATE")
     if not _version(db):
         for statement in _SCHEMA:
