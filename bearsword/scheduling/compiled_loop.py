@@ -50,7 +50,7 @@ def new_runs(play: CompiledPlay, seeds: Array, parts: Array, streams: Array, hol
 
 def take_turns(name: str, play: CompiledPlay, runs: Runs, logs: Array, seen: Array = UNSEEN) -> None:
     """Fill a row of `logs` for each run. They share the play, so only a lone run can go on in a later call."""
-    task = play.pointer, play.parcel, play.seeding["seed"], play.seeding["episodes"], play.clues
+    task = play.pointer, play.parcel.address, play.seeding["seed"], play.seeding["episodes"], play.clues
     # The types of these two views do not depend on the task's count of facts.
     turns, words = np.ndarray(logs.shape, _TURN, logs, strides=logs.strides), logs[:, :, None].view(np.float64)
     loop_for(name)(*task, *runs, turns, words, seen)
@@ -73,7 +73,7 @@ def _loop(name: str) -> Callable[..., None]:
     kernels: dict[str, Any] = {"select": kind.select, "update": kind.update, "end_episode": kind.end_episode}
     hears = kind.informed.hear if kind.informed else _ignore_clues
     whole, turns = np.zeros(0, np.int64), np.zeros((2, 4), _TURN)[:, ::2]
-    task = np.zeros(0, np.uint8), whole, whole, np.zeros(0, CLUES)
+    task = 0, whole, whole, np.zeros(0, CLUES)
     runs = whole, np.zeros((0, 0), kind.state), np.zeros(0, np.uint64), np.zeros(0, _BLOCK), 0, np.zeros(0, SCHEDULE)
     types = type_of(*task, *runs, np.zeros(0, np.float32), turns, np.zeros((0, 0, 0)), UNSEEN)
     return direct(bind(_take_turns, name, nogil=True, hear=hears, **kernels), (POINTER_TYPE, *types))
@@ -92,8 +92,8 @@ def _ignore_clues(learner: Record, clues: Record) -> None:
 
 
 def _take_turns(
-    advance: Callable[[Array, int, Array, Array], tuple[float, bool, bool, int, int]],
-    parcel: Array,
+    advance: Callable[[int, int, Array, Array], tuple[float, bool, bool, int, int]],
+    parcel: int,
     seed: Array,
     episodes: Array,
     clues: Array,

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bearsword.bandits.informed import CLUES, Vocabulary
-from bearsword.support.kernel_parcels import Parcels, opened
+from bearsword.support.kernel_parcels import Parcel, Parcels, opened
 from bearsword.support.kernels import Array, bind, direct, pointer_to, pointer_type, type_of, whole
 
 RESET = -1
@@ -39,7 +39,7 @@ class Play(ABC):
         """Take a turn with the arm's forced steps, or `RESET`. Write what comes next into `observation`."""
 
     def stepper(self) -> Callable[[int, Array], Result]:
-        """`advance`, for a loop to call."""
+        """`advance`, for a loop to call while it keeps this play."""
         return self.advance
 
     @property
@@ -76,14 +76,14 @@ class CompiledPlay(Play):
         self.seeding["seed"], self.seeding["episodes"] = seed, 0
 
     def advance(self, arm: int, observation: Array) -> Result:
-        result: Result = self._advance(self.parcel, arm, observation)
+        result: Result = self._advance(self.parcel.address, arm, observation)
         return result
 
     def stepper(self) -> Callable[[int, Array], Result]:
-        return partial(self._advance, self.parcel)
+        return partial(self._advance, self.parcel.address)
 
     @cached_property
-    def parcel(self) -> Array:
+    def parcel(self) -> Parcel:
         """`state`, in the one type that every task's has. So a learner's loop is compiled once for them all."""
         return self._parcels.of(self.state)
 
@@ -107,7 +107,7 @@ class CompiledPlay(Play):
 
 
 _parcels: dict[type, Parcels] = {}
-_TYPES = type_of(np.zeros(1, np.uint8), 0, np.zeros(1, np.float32))
+_TYPES = type_of(0, 0, np.zeros(1, np.float32))
 POINTER_TYPE = pointer_type((0.0, True, True, 0, 0), (*_TYPES, *type_of(np.zeros(1))))
 
 
@@ -127,12 +127,12 @@ advance: Callable[[Any, int, Array], Result]
 state_type: Any
 
 
-def _advance(parcel: Array, arm: int, observation: Array) -> Result:
+def _advance(parcel: int, arm: int, observation: Array) -> Result:
     return advance(opened(parcel, state_type), arm, observation)
 
 
 def _advance_noting_facts(
-    parcel: Array, arm: int, observation: Array, noted: Array
+    parcel: int, arm: int, observation: Array, noted: Array
 ) -> tuple[float, bool, bool, int, int]:
     reward, won, cut_off, reads, writes, facts = advance(opened(parcel, state_type), arm, observation)
     for fact in range(len(facts) if len(noted) else 0):
