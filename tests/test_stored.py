@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,6 +15,7 @@ from bearsword.experiments.fitting.fit import FITTED
 from bearsword.experiments.report.folder import read_folder
 from bearsword.experiments.report.setup import read_setup
 from bearsword.experiments.results.store import open_store
+from bearsword.experiments.training.player import load_player
 from bearsword.memory.store import NoteStore
 from bearsword.support.errors import UserError
 from bearsword.tasks.maze.scenario import MazeScenario
@@ -74,3 +76,8 @@ def test_a_schedulers_log_is_exported_as_it_was(stored):
     before = pd.read_csv(stored / "decisions-1.csv")
     export_csv(stored / "scheduler-1.db", stored / "decisions-1.csv", now=1001)
     pd.testing.assert_frame_equal(pd.read_csv(stored / "decisions-1.csv")[before.columns], before)
+
+
+def test_a_released_player_gives_the_chances_that_it_gave(stored):
+    chances = load_player(stored / "player-1.json").probabilities(np.array([1, 4, 7, 0]), np.array([2, 4, 8, 0]))
+    assert chances == pytest.approx([0.2304, 0.1378, 0.3207, 0.1001, 0.0556, 0.007, 0.1485], abs=1e-4)
