@@ -1,3 +1,3 @@
 """Playing a plan's runs on threads, processes or a cluster."""
 
-__all__ = ["jobs", "models", "solo_runs", "workers"]
+__all__ = ["compiling", "jobs", "models", "solo_runs", "workers"]
