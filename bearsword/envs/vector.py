@@ -84,7 +84,7 @@ def _step_all(
         return _BAD_ACTION
     ended = 0
     for index in range(len(actions)):
-        if index + 2 * _AHEAD < len(actions) > _CACHED:
+        if len(actions) > _CACHED and index + 2 * _AHEAD < len(actions):
             prefetch_play(game_of(state, index + _AHEAD), game_of(state, index + 2 * _AHEAD))
         game = game_of(state, index)
         if not game.playing:

@@ -39,7 +39,7 @@ class Note(NamedTuple):
 
     @property
     def heading(self) -> str:
-        return f"[memory:{self.id}] {self.title}"
+        return f"[{self.name}] {self.title}"
 
     @property
     def read_only(self) -> bool:

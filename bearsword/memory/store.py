@@ -166,7 +166,10 @@ class NoteStore:
             self._clock_read_at = db.total_changes if knew_clock else -1  # The clock does not tick for this.
             return []
 
-        _ = self.journal.write("access", [note.id], count) if self.journal else count()
+        if self.journal:
+            self.journal.write("access", [note.id], count)
+        else:
+            count()
         return Note(note.id, note.title, note.text, note.modified, note.accesses + 1)
 
     def recent(self, count: int) -> list[Note]:
