@@ -271,7 +271,7 @@ class UserLearner:
 
     def select(self, context: Any = None) -> int:
         arm = self.own.select(context)
-        if type(arm) is int and 0 <= arm < self.arms:
+        if type(arm) is int and 0 <= arm < self.arms:  # Here and in `update`, the usual case is spared a call.
             return arm
         try:
             return checked_choice(arm, self.arms)

@@ -92,9 +92,8 @@ def compiled_runs(play: CompiledPlay, bandit: Wrapped, seeds: Array, turns: int)
     learners: list[Any] = bandit.parts
     parts = np.empty((len(seeds), len(learners)), learners[0].state.dtype)
     for part, learner in enumerate(learners):
-        parts[:, part, None].view(np.uint8)[:] = learner.state.view(
-            np.uint8
-        )  # As records, it is copied field by field.
+        # As bytes, since records are copied field by field.
+        parts[:, part, None].view(np.uint8)[:] = learner.state.view(np.uint8)
         parts["stream"][:, part, 0] = new_streams(seeds, Purpose.LEARNER, part)
     runs = new_runs(play, seeds, parts, new_streams(seeds, Purpose.SCHEDULE), bandit.hold, bandit.schedules)
     logs = np.empty((len(seeds), turns), turn_record(play.fact_count))

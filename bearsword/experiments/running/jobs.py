@@ -81,16 +81,17 @@ def _run_alone(job: Job, play: Play, seed: int) -> RunResult:
     return with_what_was_learned(result, learner.plainest(), play)
 
 
-def _run_together(group: Group, play: Play, seeds: tuple[int, ...]) -> Iterator[RunResult]:
+def _run_together(group: Group, play: Play, seeds: tuple[int, ...]) -> list[RunResult]:
     assert isinstance(play, CompiledPlay)
     learner, tally = group.new_learner(0), _new_tally(group, len(seeds))
     logs, states = compiled_runs(play, learner, np.array(seeds), group.turns)
     add_turns(*tally, logs, 0, group.turns)
-    explains = can_explain(learner.plainest())
-    for index, result in enumerate(_results(group, seeds, tally)):
-        if explains:
-            learner.take_states(states[index])
-        yield with_what_was_learned(result, learner.plainest(), play) if explains else result
+    results = list(_results(group, seeds, tally))
+    if can_explain(learner.plainest()):
+        for result, state in zip(results, states, strict=True):
+            learner.take_states(state)
+            with_what_was_learned(result, learner.plainest(), play)
+    return results
 
 
 def with_what_was_learned(result: RunResult, learner: object, play: Play) -> RunResult:

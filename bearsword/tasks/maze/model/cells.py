@@ -111,9 +111,9 @@ def _lowest_bit(bits: int) -> int:
 
 @lru_cache(maxsize=2048)
 def _read(text: str) -> Knowledge | None:
-    seen, full_map = [], None
     if not _GLYPH.search(text):
         return None
+    seen, full_map = [], None
     text = text.replace("\\n", "\n").replace('"', "\n")  # A call holds its text as a JSON string.
     for left, top, block, x, y in _BLOCK.findall("\n" + text.replace("\n@", "\n\n@") + "\n"):
         if left:
