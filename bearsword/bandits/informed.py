@@ -7,6 +7,7 @@ records that hold no text, so a host may store them, and bring the ticket back w
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -47,6 +48,8 @@ class Vocabulary(NamedTuple):
 
     words: Mapping[int, str]
     openings: Mapping[int, str]
+    features: Mapping[str, str] = MappingProxyType({})
+    """The user's name for each feature that is in use, by the learner's name for it."""
 
 
 @dataclass(frozen=True)

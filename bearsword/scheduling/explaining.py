@@ -8,6 +8,7 @@ from typing import TypeGuard
 from bearsword import bandits
 from bearsword.bandits.informed import Vocabulary
 from bearsword.bandits.learner import Learner
+from bearsword.scheduling.observer import SPARE_FEATURES
 from bearsword.scheduling.text_features import code_of, words_of
 from bearsword.support.errors import UserError
 
@@ -16,6 +17,7 @@ def explain(learner: bandits.Bandit | str | Path, texts: Iterable[str] = ()) -> 
     """When a `default` learner reads and writes, and what decides that. `learner` may be its saved file.
 
     It keeps only the hashes of words. Give some `texts` like those that it met, and it names the words among them.
+    Of your own features, it names those that were declared beforehand.
     """
     found = bandits.load(learner) if isinstance(learner, str | Path) else learner
     if not can_explain(found):
@@ -30,7 +32,9 @@ def can_explain(learner: object) -> TypeGuard[Learner]:
 def explanation_of(learner: Learner, vocabulary: Vocabulary) -> str:
     from bearsword.bandits.default.explanation import in_words  # Late, as other learners' runs do without it.
 
-    return " ".join(in_words(learner, vocabulary))
+    # Most spare places are empty, and the hash of an empty one may be that of a feature in use.
+    known = {name: name for name in learner.features if name not in SPARE_FEATURES}
+    return " ".join(in_words(learner, vocabulary._replace(features={**known, **vocabulary.features})))
 
 
 def vocabulary_of(texts: Iterable[str]) -> Vocabulary:

@@ -16,6 +16,7 @@ from bearsword.support.kernels import Array, HoldsEntries, direct, entry, record
 
 COMMON_FEATURES = (*MEMORY_FEATURES, *TEXT_FEATURES)
 OWN_FEATURES = 16
+SPARE_FEATURES = tuple(f"own_{place}" for place in range(OWN_FEATURES))
 
 _STATE = record(memory=MEMORY, prices=PRICES)
 _TEXT, _OWN = slice(len(MEMORY_FEATURES), len(COMMON_FEATURES)), slice(len(COMMON_FEATURES), None)
@@ -28,7 +29,7 @@ def feature_names(own: Iterable[str]) -> Features:
     known = [_checked_name(name) for name in own]
     if len(known) > OWN_FEATURES:
         raise UserError(f"there are {len(known)} features, and the limit is {OWN_FEATURES}.")
-    return (*COMMON_FEATURES, *known, *(f"own_{place}" for place in range(len(known), OWN_FEATURES)))
+    return (*COMMON_FEATURES, *known, *SPARE_FEATURES[len(known) :])
 
 
 class Observer(HoldsEntries):
@@ -36,6 +37,11 @@ class Observer(HoldsEntries):
         self._state = np.zeros(1, _STATE)
         self._state["memory"]["context"], self._state["prices"] = context, prices
         self._places = {name: place for place, name in enumerate(own, start=len(COMMON_FEATURES))}
+
+    @property
+    def own_features(self) -> list[str]:
+        """In the order of their places."""
+        return list(self._places)
 
     def begin(self, observation: Array) -> None:
         """Start a conversation, and put its memory state in `observation`."""

@@ -47,6 +47,50 @@ def test_it_finds_the_words_that_mark_a_read_and_names_them():
     assert all(f"“{word}”" in likelier for word in Marked.MARKS)
 
 
+class Asking:
+    """Only a question needs a read."""
+
+    def __init__(self, seed):
+        self.random = Random(seed)
+
+    def reset(self):
+        self.turn = 0
+        return self.next()
+
+    def next(self):
+        self.needs = self.random.random() < 0.3
+        return "so" + "?" * self.needs
+
+    def step(self, reads, write):
+        self.turn, reward = self.turn + 1, float(not self.needs or reads > 0)
+        return (self.next() if self.turn < 40 else None), reward
+
+
+class Flagged(Asking):
+    """Only a feature that it did not declare marks the need."""
+
+    def next(self):
+        super().next()
+        self.features = {"calm": 0.5, "stuck": self.needs}
+        return "so"
+
+
+@pytest.mark.parametrize(("task", "named"), [(Asking, "a question mark at the end"), (Flagged, "stuck near 1")])
+def test_it_names_only_features_that_the_task_has(task, named, tmp_path):
+    keys = {"task": task, "read_cost": 0.15, "append_cost": 0}
+    result = run_sweep(out=tmp_path, scenarios=[keys], bandits="default", seeds=1, turns=2000, scores=False, workers=1)
+    (said,) = (row["learned"] for row in result.runs)
+    assert f"A read is likelier with {named}" in said and "own_" not in said
+    assert "own_" not in bearsword.explain(played(make_scenario(**keys), 2000)[1])
+
+
+def test_it_claims_no_gain_in_a_run_that_lost_to_no_memory():
+    scenario = make_scenario("distracting")
+    (ours, learner), (none, _) = (played(scenario, 300, kind, seed=1) for kind in ("default", "fixed"))
+    assert ours["reward"].mean() < none["reward"].mean()
+    assert "more than" not in bearsword.explain(learner)
+
+
 @pytest.mark.parametrize("task", [Cafe, Silent, Late, AtTheEnd, Mended])
 def test_it_keeps_most_of_what_memory_earns_however_the_rewards_come(task):
     scenario = make_scenario(task=task)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from bearsword.bandits.arms import Write
 from bearsword.bandits.default import credit, cues, gate, need
 from bearsword.bandits.default.learner import SAFE_TURNS
 from bearsword.bandits.default.plans import FREQUENT, LISTS, Plan, Store
-from bearsword.bandits.features import Features
 from bearsword.bandits.informed import Vocabulary
 from bearsword.bandits.learner import Learner
 from bearsword.bandits.schedules import Schedule, Trigger
@@ -29,6 +28,8 @@ _STORES = {
 _LENGTHS = dict(
     enumerate(f"a text of {count} words" for count in ("1 or 2", "3 to 9", "10 to 17", "18 to 26", "over 26"))
 )
+_OF_THE_TEXT = ("text_length", "question_mark")
+_LEVELS = (4, *range(4), *range(5, 41), *range(-1, -13, -1))  # The usual first. A flag that is set has level 4.
 _FIXED_CUES = {
     cues.NO_NOTES: "an empty store",
     cues.FIRST_TURN: "a conversation's first turn",
@@ -47,7 +48,10 @@ class _Fields:
 
 
 def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
-    """Sentences. A learner keeps only the codes of words, so it can name just those of the `vocabulary`."""
+    """Sentences. A learner keeps only hashes, so it can name just the words and features of the `vocabulary`.
+
+    They claim no gain: a plan's value is mostly its optimistic prior, and only a run without memory can measure one.
+    """
     state = _Fields(learner.state[0])
     plans = LISTS[int(state.steps_stay)]
     if not state.steps_stay and not state.plan_values.any():
@@ -56,14 +60,12 @@ def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
         ]
     if not state.plan_values.any():
         return ["It has tried nothing yet."]
-    number = int(state.plan_values[: len(plans)].argmax())
-    plan, names = plans[number], _Names(learner.features, vocabulary)
+    plan, names = plans[int(state.plan_values[: len(plans)].argmax())], _Names(vocabulary)
     if not (plan.schedule.read_level or plan.schedule.write_level) or (plan.gated and _hardly_reads(state, plan)):
-        return ["It uses no memory, as none repays its price."]
+        return ["It uses no memory, as it estimates that none repays its price."]
     reading = _gate(state, plan, names) if plan.gated else [_scheduled_reads(plan.schedule)]
     writing = _picking(state, names) if plan.store == Store.PICKED else [_writes(plan)]
-    gain = state.plan_values[number] - state.plan_values[0]
-    return [*reading, *writing, f"It reckons that this earns {gain:.2g} a turn more than no memory, after prices."]
+    return [*reading, *writing]
 
 
 def _hardly_reads(state: Record, plan: Plan) -> bool:
@@ -125,8 +127,8 @@ def _picking(state: Record, names: "_Names") -> Iterator[str]:
 
 
 class _Names:
-    def __init__(self, features: Features, vocabulary: Vocabulary) -> None:
-        self._features, self._vocabulary = _feature_names(features), vocabulary
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._features, self._vocabulary = _feature_names(tuple(vocabulary.features.items())), vocabulary
 
     def first(self, some: Array, effects: Array, least: float) -> str:
         """The names of those cues that have the largest effects."""
@@ -150,11 +152,12 @@ class _Names:
 
 
 @lru_cache(16)
-def _feature_names(features: Features) -> dict[int, str]:
+def _feature_names(features: tuple[tuple[str, str], ...]) -> dict[int, str]:
+    """Where two share a hash, a feature of the text stands for it, or else the one with the more usual value."""
     names = dict(_FIXED_CUES)
-    for level in (*range(41), *range(-12, 0)):
-        for name in features:
-            if (salt := cues.salt_of(name)) and not cues.is_bucket(name) and (words := _at_level(name, level)):
+    for some in ([one for one in features if one[0] in _OF_THE_TEXT], features):
+        for level, (name, shown) in product(_LEVELS, some):
+            if (salt := cues.salt_of(name)) and not cues.is_bucket(name) and (words := _at_level(shown, level)):
                 names.setdefault(cues.feature_cue(salt, level), words)
     return names
 

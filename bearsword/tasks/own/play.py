@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from bearsword.bandits.arms import FORCED, Write
+from bearsword.bandits.features import Features
 from bearsword.bandits.informed import CLUES, MAX_RECALLED, Vocabulary
 from bearsword.scheduling.explaining import vocabulary_of
-from bearsword.scheduling.observer import Observer, checked_number
+from bearsword.scheduling.observer import COMMON_FEATURES, Observer, checked_number
 from bearsword.scheduling.play import NO_FACTS, RESET, Play, Result
 from bearsword.scheduling.text_features import word_codes
 from bearsword.support.errors import UserError
@@ -19,8 +20,11 @@ _TRACED_NOTES, _NAMING_TEXTS = 100_000, 2000
 
 
 class OwnPlay(Play):
-    def __init__(self, task: type, settings: dict[str, Any], new_observer: Callable[[], Observer], width: int) -> None:
-        self._class, self._settings, self._new_observer, self.width = task, settings, new_observer, width
+    def __init__(
+        self, task: type, settings: dict[str, Any], new_observer: Callable[[], Observer], features: Features
+    ) -> None:
+        self._class, self._settings, self._new_observer = task, settings, new_observer
+        self._features, self.width = features, len(features)
         self._reward_name = f"The reward from {task.__name__}.step()"
 
     def start(self, seed: int) -> None:
@@ -63,7 +67,8 @@ class OwnPlay(Play):
         return clues
 
     def vocabulary(self) -> Vocabulary:
-        return vocabulary_of(self._texts)
+        in_use = zip(self._features[len(COMMON_FEATURES) :], self._observer.own_features, strict=False)
+        return vocabulary_of(self._texts)._replace(features=dict(in_use))
 
     def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
         return {"text": self._text or ""}

@@ -100,7 +100,7 @@ class OwnScenario(Scenario, Prices):
         return [self.context]
 
     def play(self, agent: Any = None, turns: int | None = None) -> OwnPlay:
-        return OwnPlay(self.task, self.settings, self._observer, len(self.features))
+        return OwnPlay(self.task, self.settings, self._observer, self.features)
 
     def _observer(self) -> Observer:
         return Observer(self.context, self.prices(), self.declared_features)
