@@ -26,13 +26,14 @@ def forget(store: NoteStore, names: Iterable[int | str] | int | str) -> Counter[
     wanted, lost = list(map(name_of, [names] if isinstance(names, int | str) else names)), Counter[str]()
     with leaving_no_trace(store):
         for name in wanted:
-            deleted = _delete(store, name.table, "id", name.id)
+            deleted = _delete(store, name.table, "id", [name.id])
             if not deleted and not _has_existed(store, name):
                 raise UserError(f"There is no {name} in the namespace {store.namespace!r}. Nothing was forgotten.")
             lost[name.table] += deleted
-            for table in TABLES:
-                if name.kind == NOTE and table.note_column:
-                    lost[table.name] += _delete(store, table.name, table.note_column, name.id)
+        notes = [name.id for name in wanted if name.kind == NOTE]
+        for table in TABLES:
+            if table.note_column:  # All at once, since with no index on that column each statement scans the table.
+                lost[table.name] += _delete(store, table.name, table.note_column, notes)
         store.add_to_counter("notes", -lost["notes"])
     return +lost
 
@@ -71,9 +72,9 @@ def _not_wiped(store: NoteStore, cause: str) -> UserError:
     return UserError(f"The change is made, but {store.path} may still hold the old text: {cause}. Do this again.")
 
 
-def _delete(store: NoteStore, table: str, column: str, number: int) -> int:
-    statement = f"DELETE FROM {table} WHERE namespace = ? AND {column} = ?"
-    return store.db.execute(statement, (store.namespace, number)).rowcount
+def _delete(store: NoteStore, table: str, column: str, numbers: list[int]) -> int:
+    statement = f"DELETE FROM {table} WHERE namespace = ? AND {column} IN (SELECT value FROM json_each(?))"
+    return store.db.execute(statement, (store.namespace, str(numbers))).rowcount
 
 
 def _has_existed(store: NoteStore, name: Name) -> bool:

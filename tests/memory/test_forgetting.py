@@ -146,3 +146,15 @@ def test_a_wipe_that_a_reader_holds_up_says_so_and_can_be_done_again(tmp_path):
         with pytest.raises(UserError, match="may still hold the old text"):
             forget(store, 1000)
     assert forget(store, 1000) == {} and SECRET.encode() not in on_disk(tmp_path)
+
+
+def test_ten_times_the_ids_take_ten_times_the_work():
+    def steps(count):
+        store, made = NoteStore(), []
+        notes = [store.new("Note", "Text.").id for _ in range(count)]
+        facts = [Triples(store).add("Tove", "knows", str(note), note=note).name for note in notes]
+        store.db.set_progress_handler(lambda: made.append(1), 10)
+        assert forget(store, [*notes, *facts[::2]]) == {"notes": count, "triples": count}
+        return len(made)
+
+    assert steps(300) < 12 * steps(30)
