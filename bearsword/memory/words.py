@@ -127,7 +127,7 @@ class Query:
             or _WORD.search(self.form(token))
             or ({before, after} <= _BOUNDS and {before, after} & _OPERATORS)
         ]
-        return kept or tokens
+        return _with_operators(kept or tokens)
 
     def _read(self, written: str) -> Term:
         parts: list[str] = _WORD.findall(written) or written.split()
@@ -171,6 +171,15 @@ class Query:
         if found:
             self._tokens.pop()
         return found
+
+
+def _with_operators(tokens: list[str]) -> list[str]:
+    """Between two terms, "and" and "or" are operators in any case. Anywhere else, they are words."""
+    read: list[str] = []
+    for token, after in zip(tokens, [*tokens[1:], ")"], strict=False):
+        joins = read and read[-1] not in ("(", *_OPERATORS) and after not in (")", *_OPERATORS)
+        read.append(token.upper() if joins and token.upper() in _OPERATORS else token)
+    return read
 
 
 def is_short(word: str) -> bool:

@@ -50,10 +50,19 @@ def titles(hits):
         "bear AND sword OR 熊": ["far", "kuma"],
         "bear AND (soup OR (2,3))": ["den"],
         '"dead end" OR "end dead"': ["way"],
+        "soup or 熊": ["kuma", "cup"],
+        "bear and (soup Or (2,3))": ["den"],
+        "soup, or wolf?": ["cup"],
     }.items(),
 )
 def test_word_search(query, found):
     assert titles(searcher()[1].words(query)) == found
+
+
+@pytest.mark.parametrize("query", ["or", "Portland or", "or Portland", '"tea or coffee"', "or AND tea", "(or) tea"])
+def test_or_is_a_word_where_it_joins_no_terms(query):
+    _, search = searcher({"with": "Portland, OR: tea or coffee", "without": "Portland: tea, coffee"})
+    assert titles(search.words(query)) == ["with"]
 
 
 TOVE = "Tove wants the quiet carriage"
