@@ -14,8 +14,9 @@ class Ledger(Budget):
         self._state = state
         self._member = member
         with state.transaction():
-            for held in state.rows("DELETE FROM held WHERE member = ? RETURNING calls, tokens, cost", member):
+            for held in state.rows("SELECT calls, tokens, cost FROM held WHERE member = ?", member):
                 state.rows(_SPEND, *held, 1)
+            state.rows("DELETE FROM held WHERE member = ?", member)
 
     def _hold(self, most: Reply) -> None:
         state, wanted = self._state, amounts(most)

@@ -11,6 +11,7 @@ from bearsword.support.errors import UserError
 from bearsword.teams.queue import Job
 from bearsword.teams.seat import Seat, Work
 from bearsword.teams.sharing import JobText, SharingTools
+from bearsword.teams.unicode import require_utf_8
 from bearsword.tools import Tool
 from bearsword.workflows.files import parse_workflow, read_workflow
 from bearsword.workflows.language import Workflow, walk
@@ -50,6 +51,7 @@ class Member:
                 raise UserError(f"A name or a role is 1 to 40 small letters, digits, '-' and '_', but got {name!r}.")
         if self.work and self.workflow:
             raise UserError(f"Give {self.name} either `workflow` or `work`, not both.")
+        require_utf_8(f"The task of {self.name}", self.task)
 
     @property
     def settings(self) -> ModelSettings:

@@ -98,10 +98,11 @@ class Queue:
         """Its own claim first. Then the oldest job that is open, or whose holder has died."""
         if own := next((job for job in jobs if job.holder == member), None):
             return own
-        take = "UPDATE jobs SET state = 'claimed', holder = ?, holders = holders + 1 WHERE id = ? AND holders < ?"
+        take = "UPDATE jobs SET state = 'claimed', holder = ?, holders = holders + 1 WHERE id = ?"
         for job in jobs:
             if member in self._takers(job) and job.holder not in at_work:
-                if self._state.rows(f"{take} RETURNING id", member, job.id, MAX_HOLDERS):
+                if self._state.rows("SELECT holders FROM jobs WHERE id = ?", job.id)[0][0] < MAX_HOLDERS:
+                    self._state.rows(take, member, job.id)
                     return job._replace(holder=member, state="claimed")
                 self._state.rows("UPDATE jobs SET state = 'failed' WHERE id = ?", job.id)
         return None

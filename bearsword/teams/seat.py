@@ -13,9 +13,11 @@ from pydantic_core import from_json, to_json
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.memory.store import NoteStore, Receipt
+from bearsword.memory.structured.names import writable
 from bearsword.support.errors import UserError, suggest
 from bearsword.teams.member_tape import JobLostError
 from bearsword.teams.queue import Job, Queue
+from bearsword.teams.unicode import require_utf_8
 from bearsword.tools import ToolError
 
 Work = Callable[[Job], str | None]
@@ -63,6 +65,7 @@ class Seat:
 
     def post(self, text: str, to: str = "") -> int:
         """Put a job on the queue, and return its id."""
+        require_utf_8("The job", [text, to])
         key = f"{self._writer} {next(self._changes)}"
 
         def post() -> int:
@@ -79,6 +82,7 @@ class Seat:
 
     def change_shared(self, name: str, arguments: Mapping[str, Any], change: Callable[[], Any]) -> Any:
         """Write to the shared store, all or nothing, and once even if a kill comes before the tape has it."""
+        require_utf_8(f"An argument of {name}", dict(arguments))
         number = next(self._changes)
 
         def make_once() -> Any:
@@ -112,5 +116,6 @@ class Seat:
     def _finish(self, job: Job, result: str | None) -> Job:
         if not isinstance(result, str | None):
             raise UserError(f"The work of {self.name} gives text, or None for a failure, but gave {result!r:.80}.")
+        result = result and writable(result)  # To refuse it would lose work that has been paid for.
         self.agent.once("finish", {"job": job.id, "result": result}, lambda: self._live.queue.finish(job.id, result))
         return job._replace(state="failed" if result is None else "done", result=result or "")

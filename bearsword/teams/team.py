@@ -24,6 +24,7 @@ from bearsword.teams.member_tape import MemberTape
 from bearsword.teams.queue import MAX_JOBS, Job, Queue
 from bearsword.teams.seat import Links, Seat, Work
 from bearsword.teams.state import STATE, STATE_FILE, State
+from bearsword.teams.unicode import require_utf_8
 from bearsword.tools import Toolbox, ToolError
 
 SHARED = "shared.db"
@@ -62,6 +63,7 @@ class Team:
             raise UserError(f"A team has 1 to {MAX_MEMBERS} members, but got {len(members):,}.")
         if twice := _repeated(member.name for member in members):
             raise UserError(f"Two members are called {twice}. Rename one.")
+        require_utf_8("`facts`", dict(self._facts))
         stores = [self.shared, *(Path(member.notes) for member in members if member.notes)]
         if twice := _repeated(str(path.resolve()) for path in stores):
             raise UserError(f"{twice} is named twice. A member's own notes need a file that nobody else uses.")
@@ -76,6 +78,7 @@ class Team:
             raise UserError(f"No member has the name or role {to!r}. {suggest(to, self._addresses)}")
         if not isinstance(text, str) or not text.strip():
             raise UserError(f"A job is some text, but got {text!r}.")
+        require_utf_8("The job", text)
         with closing(State(self.folder)) as state:
             try:
                 return self._queue(state).post(f"to {to}: {text}", text, to)

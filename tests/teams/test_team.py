@@ -18,7 +18,9 @@ from bearsword.support.errors import UserError
 from bearsword.teams.member import Member
 from bearsword.teams.queue import MAX_HOLDERS
 from bearsword.teams.team import Team
+from bearsword.tools import ToolError
 from bearsword.workflows.files import parse_workflow
+from bearsword.workflows.steps import ForcedStep
 from tests.agents.llm.loopback import Call, Fail, Loopback
 
 ROOT = Path(__file__).parents[2]
@@ -280,3 +282,38 @@ def test_the_example(capsys, monkeypatch):
     runpy.run_path(str(ROOT / "examples/team.py"))
     assert capsys.readouterr().out.endswith("7 model calls. The tapes replay: True\n")
     assert "[shared:1002]" in Path("bear-team/tapes/editor.jsonl").read_text()
+
+
+def test_a_lone_surrogate_in_a_result_loses_no_work():
+    def look() -> str:
+        """Look around."""
+        return "a bear \ud83d"
+
+    def listen() -> str:
+        """Listen."""
+        raise ToolError(" no sound \ud83d")
+
+    def work(seat):
+        return lambda job: "".join(seat.agent.perform(ForcedStep((n,))).value for n in ("look", "listen")) + " \udc80"
+
+    team = Team("team", [Member("a", "mock", "Look.", [look, listen], work=work)])
+    team.post("job")
+    assert [job.result for job in team.run()] == [job.result for job in team.replay()] == ["a bear ? no sound ? ?"]
+
+
+def test_a_lone_surrogate_in_what_a_program_gives_is_named():
+    def work(seat):
+        def refuse(job):
+            for call in (lambda: seat.post("\ud83d"), lambda: seat.change_shared("new", {"text": "\ud83d"}, list)):
+                with pytest.raises(UserError, match="lone surrogate"):
+                    call()
+            return "Refused."
+
+        return refuse
+
+    team = Team("team", [Member("a", "mock", "", work=work)])
+    for call in (team.post, lambda text: Member("a", "mock", text), lambda text: sharers(facts={"x": text})):
+        with pytest.raises(UserError, match=r"lone surrogate.*a bear \\ud83d"):
+            call("a bear \ud83d")
+    team.post("job")
+    assert [job.result for job in team.run()] == ["Refused."]

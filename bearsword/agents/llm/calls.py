@@ -105,7 +105,7 @@ def fixed_arguments(step: ForcedStep, tool: Tool) -> dict[str, Any]:
 
 def shown(value: Any) -> str:
     """A tool's result as the model reads it."""
-    text = "Done." if value is None else str(value) or "(empty)"
+    text = "Done." if value is None else str(value).encode(errors="replace").decode() or "(empty)"
     return text if len(text) <= MAX_RESULT else f"{text[:MAX_RESULT]}\n(Cut off at {MAX_RESULT:,} characters.)"
 
 

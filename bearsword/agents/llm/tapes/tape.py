@@ -152,7 +152,7 @@ def answer_of(operation: Callable[[], Any]) -> Event:
     try:
         return {"result": operation()}
     except ToolError as error:
-        return {"error": str(error)}
+        return {"error": str(error).encode(errors="replace").decode()}
 
 
 def result_of(answer: Event) -> Any:
