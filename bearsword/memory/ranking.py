@@ -1,7 +1,8 @@
 """How notes are ranked for a plain sentence: by BM25, by cosine, or by a fusion of the two.
 
 A compiled simulation gets the same order, to the last bit, if it calls these functions and adds their results up in
-the order that is given here. Of two notes with one score, the one with the higher id comes first.
+the order that is given here. Of two notes with one score, the one with the higher id comes first. That order leaves out
+the inflections of languages other than English.
 """
 
 import math
@@ -15,6 +16,7 @@ import numpy as np
 import snowballstemmer
 from numpy.typing import NDArray
 
+from bearsword.memory.inflections import Inflections
 from bearsword.memory.spelling import plain
 from bearsword.support.kernels import inline
 
@@ -22,6 +24,8 @@ K1 = 1.2
 """How soon more mentions of a term stop counting."""
 B = 0.75
 """How far a long text is marked down."""
+OTHER_FORM = 0.5
+"""What another form of a query's word counts for. The stemmer that matched it may be for another language."""
 FUSION_OFFSET = 60
 FUSION_DEPTH = 100
 """How many of each ranking's best are fused, unless more are asked for."""
@@ -103,7 +107,8 @@ def highest(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
 class Bm25:
     """An index of texts that come and go. Their keys are small whole numbers."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, inflections: bool = True) -> None:
+        self._inflections = Inflections() if inflections else None
         self._mentions: defaultdict[str, dict[int, int]] = defaultdict(dict)
         self._lengths = np.zeros(0, np.int64)
         self._texts = 0
@@ -118,6 +123,8 @@ class Bm25:
         self._lengths[key] = len(found)
         self._texts += 1
         self._total_length += len(found)
+        if self._inflections:
+            self._inflections.add(text)
 
     def remove(self, key: int, text: str) -> None:
         for term in set(terms(text)):
@@ -126,13 +133,42 @@ class Bm25:
                 del self._mentions[term]
         self._texts -= 1
         self._total_length -= int(self._lengths[key])
+        if self._inflections:
+            self._inflections.remove(text)
 
     def best(self, query: str, count: int) -> list[int]:
-        """The keys of the texts that share a term with `query`, best first."""
-        scores = np.zeros(len(self._lengths))
-        for holders in filter(None, map(self._mentions.get, dict.fromkeys(terms(query)))):
-            keys, mentions = (np.fromiter(column, np.int64, len(holders)) for column in (holders, holders.values()))
-            weight = rarity(self._texts, len(holders))
-            scores[keys] += term_score(weight, mentions, self._lengths[keys], self._total_length / self._texts)
+        """The keys of the texts that share a term with `query`, or hold another form of its words, best first."""
+        return list(self.scored(query, count))
+
+    def scored(self, query: str, count: int) -> dict[int, float]:
+        """As `best`, with the score of each."""
+        scores, forms = np.zeros(len(self._lengths)), self._forms(query)
+        for term in dict.fromkeys(terms(query)):
+            holders = self._mentions.get(term, {})
+            if others := forms[term] - {term}:
+                alike = Counter(holders)
+                for other in others:
+                    alike.update(self._mentions.get(other, {}))
+                keys, gains = self._gains(alike, len(alike))
+                _, own = self._gains({key: holders.get(key, 0) for key in alike}, len(holders))
+                scores[keys] += np.maximum(own, OTHER_FORM * gains)
+            elif holders:
+                keys, gains = self._gains(holders, len(holders))
+                scores[keys] += gains
         found = np.flatnonzero(scores)
-        return list(found[highest(scores[found], count)].tolist())
+        found = found[highest(scores[found], count)]
+        return dict(zip(found.tolist(), scores[found].tolist(), strict=True))
+
+    def _forms(self, query: str) -> defaultdict[str, set[str]]:
+        """For each of the query's terms, the terms of its word's forms."""
+        forms = defaultdict(set)
+        for word, others in self._inflections.forms(query).items() if self._inflections else ():
+            for term in terms(word)[:1]:
+                forms[term].update(found for other in others for found in terms(other)[:1])
+        return forms
+
+    def _gains(self, mentions: dict[int, int], holders: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """The keys of `mentions`, and what each gains from a term that `holders` of the texts hold."""
+        keys, counts = (np.fromiter(column, np.int64, len(mentions)) for column in (mentions, mentions.values()))
+        weight = rarity(self._texts, holders)
+        return keys, term_score(weight, counts, self._lengths[keys], self._total_length / self._texts)

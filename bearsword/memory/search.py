@@ -38,8 +38,19 @@ class Searcher:
 
     _query = Query
 
-    def __init__(self, store: NoteStore, embedder: Embedder = embedders.local, embedder_name: str = "") -> None:
-        """`embedder_name` keeps different models' vectors apart in the store. It defaults to the function's name."""
+    def __init__(
+        self,
+        store: NoteStore,
+        embedder: Embedder = embedders.local,
+        embedder_name: str = "",
+        *,
+        inflections: bool = True,
+    ) -> None:
+        """`embedder_name` keeps different models' vectors apart in the store. It defaults to the function's name.
+
+        Without `inflections`, a ranked search knows the endings of English only.
+        """
+        self._inflections = inflections
         self._store = store
         self._embedder = embedder
         self._embedder_name = embedder_name or embedder.__name__
@@ -69,15 +80,19 @@ class Searcher:
         """The notes that best fit a plain sentence, in which no word or sign has a special meaning. See `ranking`."""
         if by not in get_args(By):
             raise UserError(f"A ranked search is by words, meaning or both, but got {by!r}.")
-        if count < 0:
-            raise UserError(f"A search's count is 0 or more, but got {count}.")
+        _check_count(count)
         depth = max(count, FUSION_DEPTH) if by == "both" else count
         nearest = [] if by == "words" else self._nearest(self._note_vectors, text, depth, int.__neg__)
         passage_of = {near.key: near.passage for near in nearest}
-        by_words = [] if by == "meaning" else self._by_words(text, depth)
+        by_words = [] if by == "meaning" else list(self._by_words(text, depth))
         notes = self._watcher.notes  # Another process may have deleted one between the two rankings.
         best = fuse([by_words, [number for number in passage_of if number in notes]], count)
         return [_hit(notes[number], passage_of.get(number, 0)) for number in best]
+
+    def scored(self, text: str, count: int = 10) -> list[tuple[Hit, float]]:
+        """What `ranked` finds by words, with the BM25 score of each."""
+        _check_count(count)
+        return [(_hit(self._watcher.notes[number], 0), score) for number, score in self._by_words(text, count).items()]
 
     def tagged(self, keyword: str, query: str, count: int = 5) -> list[Hit]:
         """As `semantic`, among the notes that have this keyword. No other note is embedded."""
@@ -121,13 +136,13 @@ class Searcher:
         """A unit vector, which is not saved."""
         return unit(self._embed([self._spelled(query)]))[0, ...]
 
-    def _by_words(self, text: str, count: int) -> list[int]:
+    def _by_words(self, text: str, count: int) -> dict[int, float]:
         self._refresh()
         if self._bm25 is None:
-            self._bm25 = Bm25()
+            self._bm25 = Bm25(inflections=self._inflections)
             for note in self._watcher.notes.values():
                 self._bm25.add(note.id, _whole(note))
-        return self._bm25.best(text, count)
+        return self._bm25.scored(text, count)
 
     def _nearest(self, table: VectorTable[Key], query: str, count: int, tie: Callable[[Key], Any]) -> list[Near[Key]]:
         self._embed_waiting(table)
@@ -179,6 +194,11 @@ class Searcher:
 def embedded_texts(note: Note) -> list[str]:
     """All that a search may embed of a note."""
     return [*passages(_whole(note)), *note.keywords]
+
+
+def _check_count(count: int) -> None:
+    if count < 0:
+        raise UserError(f"A search's count is 0 or more, but got {count}.")
 
 
 def _whole(note: Note) -> str:

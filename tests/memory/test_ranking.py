@@ -48,6 +48,13 @@ def test_words_need_a_shared_term_and_no_embedder():
     assert places(search.ranked("cafe paintings", 5)) == [0] and search.ranked("?!", 5) == []
 
 
+def test_scores_come_with_the_hits_of_a_search_by_words():
+    _, search = searcher("tea tea for two", "It is", "wet day", "tea time")
+    hits, scores = zip(*search.scored("tea"), strict=True)
+    assert list(hits) == search.ranked("tea")
+    assert scores == (term_score(rarity(4, 2), 2, 4, 2.5), term_score(rarity(4, 2), 1, 2, 2.5))
+
+
 @pytest.mark.parametrize(("count", "by"), [(1, "spelling"), (-1, "words")])
 def test_bad_arguments_are_named(count, by):
     with pytest.raises(UserError, match="but got"):

@@ -95,7 +95,8 @@ class ModelConversations(ModelPlay):
         # A store of its own, in which no help note can be found.
         self._store, self._saved = NoteStore(), dict[int, Saved]()
         self._written: dict[int, int] = {}
-        self._searcher = Searcher(self._store, self.agent.embed, self.agent.settings.embedder_name)
+        # A model gets the notes that the simulation would find, whose index knows only English endings.
+        self._searcher = Searcher(self._store, self.agent.embed, self.agent.settings.embedder_name, inflections=False)
 
     def _answer(self, question: Question, found: list[Saved], arrived: int) -> Answer:
         recent, choices = self._in_context(arrived), list(question.choices)
