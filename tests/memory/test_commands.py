@@ -86,7 +86,7 @@ def test_a_whole_store_moves_by_a_file_that_is_as_private_and_whose_edits_are_sa
 
 def test_forgetting_says_what_went_and_what_stays(ann):
     said = notes("forget notes.db memory:1001 record:1 --namespace ann").stdout
-    assert "Forgot 1 note, 1 picture, 1 record." in said and "memory:1002" in said and "Tapes" in said
+    assert "Forgot 1 note, 1 record, 1 picture." in said and "memory:1002" in said and "Tapes" in said
     notes("forget notes.db --all --namespace ann --yes")
     assert ann.namespaces() == ["bob"] and b"Tove" not in Path("notes.db").read_bytes()
     with pytest.raises(UserError, match="nothing to export"):
