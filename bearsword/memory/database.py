@@ -5,10 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 from bearsword.memory.namespaces import DEFAULT_NAMESPACE, key_of
+from bearsword.memory.structured.tables import renew_keys
 from bearsword.memory.tables import TABLES
 from bearsword.support.errors import UserError
 
-FORMAT = 3
+FORMAT = 4
 _APPLICATION_ID = int.from_bytes(b"BeSw")
 
 _OWN_TABLES = {
@@ -87,7 +88,8 @@ def _upgrade(db: sqlite3.Connection) -> None:
     """All or nothing. Formats 1 and 2 had no namespaces, so what they hold goes into the default one."""
     db.execute("BEGIN IMMEDIATE")
     with db:
-        if version_of(db) < FORMAT:  # Another process may have come first.
+        version = version_of(db)  # Another process may have come first.
+        if version < 3:
             old = sorted(_tables_in(db) & _OWN_TABLES.keys())
             for name in old:
                 db.execute(f"ALTER TABLE {name} RENAME TO old_{name}")
@@ -97,10 +99,13 @@ def _upgrade(db: sqlite3.Connection) -> None:
                 _carry_over(db, name)
             db.execute("CREATE INDEX notes_by_time ON notes (namespace, modified)")
             db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            db.execute(f"PRAGMA user_version = {FORMAT}")
         for table in TABLES:
             for statement in table.statements:
                 db.execute(statement)
+        if version == 3:
+            renew_keys(db)
+        if version < FORMAT:
+            db.execute(f"PRAGMA user_version = {FORMAT}")
 
 
 def _carry_over(db: sqlite3.Connection, table: str) -> None:

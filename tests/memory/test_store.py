@@ -79,8 +79,8 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         other.execute("CREATE TABLE notes (x)")
     NoteStore(tmp_path / "newer").close()
     with closing(sqlite3.connect(tmp_path / "newer")) as newer:
-        newer.execute("PRAGMA user_version = 4")
-    for name, cause in {"text": "not a database", "other": "another program", "newer": "has format 4"}.items():
+        newer.execute("PRAGMA user_version = 5")
+    for name, cause in {"text": "not a database", "other": "another program", "newer": "has format 5"}.items():
         before = (tmp_path / name).read_bytes()
         with pytest.raises(UserError, match=cause):
             NoteStore(tmp_path / name)

@@ -30,6 +30,7 @@ class StructuredMemory:
             self.reads += ["memory_triple_search", "memory_triple_entity"]
             self.writes += ["memory_triple_new"]
         if settings.records:
+            _follow_released_tape(self.records, session)
             toolbox.add(*RecordTools(self.records).tools(hidden=self._hidden))
             self.reads += ["memory_record_read"]
             self.writes += [SAVE + kind for kind in settings.records]
@@ -52,3 +53,14 @@ class StructuredMemory:
             "triples": self.triples.recall(text, settings.recall, settings.recall_by) if recalls else [],
         }
         return [tagged(tag, lines_of(entries)) for tag, entries in sections.items() if entries]
+
+
+def _follow_released_tape(records: Records, session: Session) -> None:
+    """Release 0.2.0 took names that differ in accents for one, and a replay builds a store in memory again.
+
+    Its tapes lack these two reads. So the old rule holds as far as they go, and today's from where they are resumed.
+    """
+    if (tape := session.tape) and not session.store.is_shared:
+        keeps_accents = session.read("records_keep_accents", [], lambda: not tape.replaying)
+        if not keeps_accents:
+            records.ignores_accents = lambda name: session.read("records_alike", [name], lambda: tape.replaying)

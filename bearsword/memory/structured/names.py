@@ -1,6 +1,6 @@
 """The short texts that name things: a triple's parts, and a record."""
 
-from bearsword.memory.spelling import plain
+from bearsword.memory.spelling import caseless, plain
 from bearsword.tools import ToolError
 
 
@@ -22,9 +22,14 @@ def writable(text: str) -> str:
 
 
 def key_of(name: str) -> str:
-    """What two spellings of one name share.
+    """What two spellings of one name share. Accents count, as Thúy and Thủy are two people.
 
     >>> key_of(" Søren_BERG"), key_of("C++")
-    ('soren berg', 'c++')
+    ('søren berg', 'c++')
     """
+    return " ".join(caseless(name).replace("_", " ").split())
+
+
+def likeness_of(name: str) -> str:
+    """What names share that a search takes for one."""
     return " ".join(plain(name).replace("_", " ").split())

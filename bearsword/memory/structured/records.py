@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from bearsword.memory.notes import MAX_TEXT, MAX_TITLE
 from bearsword.memory.store import NoteStore
-from bearsword.memory.structured.names import key_of, one_line, writable
+from bearsword.memory.structured.names import key_of, likeness_of, one_line, writable
 from bearsword.memory.structured.schemas import Schema
 from bearsword.memory.structured.tables import RECORDS
 from bearsword.memory.table import Row
@@ -46,6 +46,8 @@ class Records:
         """`schemas` has the JSON schema of each kind. Records of other kinds appear only in `all`."""
         self._store = store
         self.schemas = {kind: Schema(kind, schema) for kind, schema in (schemas or {}).items()}
+        self.ignores_accents: Callable[[str], bool] | None = None
+        """For replaying a tape of release 0.2.0: whether this name meant a record that is spelled otherwise."""
 
     def save(self, kind: str, name: str, value: Mapping[str, Any], *, pinned: bool | None = None) -> Record:
         """Make a record, or replace the whole of one. Its pin stays as it was, unless `pinned` is given."""
@@ -92,12 +94,28 @@ class Records:
         found = self._select(
             f"{_SELECT} AND kind = ? AND name_key = ?", self._schema(kind).kind, key_of(writable(name))
         )
+        if (
+            not found
+            and self.ignores_accents
+            and (alike := self._alike(kind, name))
+            and self.ignores_accents(writable(name))
+        ):
+            return alike[0]
         return found[0] if found else None
+
+    def _alike(self, kind: str, name: str) -> list[Record]:
+        wanted, records = (
+            likeness_of(name),
+            self._select(f"{_SELECT} AND kind = ? ORDER BY id", self._schema(kind).kind),
+        )
+        return [record for record in records if likeness_of(record.name) == wanted]
 
     def _get(self, kind: str, name: str) -> Record:
         if record := self._find(kind, name):
             return record
-        raise ToolError(f"There is no {kind} called {name[:40]!r}. List the records of that kind to find a name.")
+        alike = " or ".join(repr(record.name) for record in self._alike(kind, name))
+        advice = f"Did you mean {alike}?" if alike else "List the records of that kind to find a name."
+        raise ToolError(f"There is no {kind} called {name[:40]!r}. {advice}")
 
     def _put(self, row: Row, old: Record | None, pinned: bool) -> Record:
         number = self._remove(old).id if old else self._store.take_id("record")

@@ -11,7 +11,7 @@ from bearsword.memory.notes import fold
 from bearsword.memory.ranking import FUSION_DEPTH
 from bearsword.memory.search import By, Searcher
 from bearsword.memory.store import NoteStore
-from bearsword.memory.structured.names import key_of, one_line, writable
+from bearsword.memory.structured.names import key_of, likeness_of, one_line, writable
 from bearsword.memory.structured.reading import Read
 from bearsword.memory.structured.tables import TRIPLES
 from bearsword.memory.structured.triple_index import TripleIndex
@@ -130,12 +130,14 @@ class Triples:
             turns = zip_longest(*(self._naming(other, count + len(near)) for other in others))
             return list(dict.fromkeys(filter(None, chain(near, *turns))))[: len(near) + count]
 
-        return self._found("about", [key, hops, count], walk)
+        # Released tapes hold this read, and that of `history`, under the name without its accents.
+        return self._found("about", [likeness_of(writable(entity)), hops, count], walk)
 
     def history(self, entity: str, count: int = 50) -> list[Triple]:
         """The last triples that name `entity`, replaced ones included, oldest first."""
         key, count = key_of(writable(entity)), _checked(count)
-        return self._found("history", [key, count], lambda: self._naming(key, count, _SELECT)[::-1])
+        asked = [likeness_of(writable(entity)), count]
+        return self._found("history", asked, lambda: self._naming(key, count, _SELECT)[::-1])
 
     def search(self, text: str, count: int = 10, by: By = "words") -> list[Triple]:
         """The current triples that best fit a plain sentence, best first."""

@@ -35,10 +35,10 @@ def people(path=None, namespace="default"):
 def test_a_save_replaces_the_record_of_that_name_and_keeps_its_id_and_pin():
     records = people()
     records.save("person", "Søren", {"age": 3, "seen": "2026-01-02T03:04:05Z"}, pinned=True)
-    records.save("Person", " soren", {"age": 4, "likes": ["寿司"]})
-    assert list(map(str, records.pinned())) == ['[record:1] person soren: {"age": 4, "likes": ["寿司"]}']
-    records.pin("person", "SOREN", False)
-    assert records.pinned() == [] and records.delete("person", "soren").id == 1 and records.all() == []
+    records.save("Person", " søren", {"age": 4, "likes": ["寿司"]})
+    assert list(map(str, records.pinned())) == ['[record:1] person søren: {"age": 4, "likes": ["寿司"]}']
+    records.pin("person", "SØREN", False)
+    assert records.pinned() == [] and records.delete("person", "søren").id == 1 and records.all() == []
 
 
 @pytest.mark.parametrize(
