@@ -34,6 +34,9 @@ class Database:
         try:
             if path and path.exists() and not (path.is_file() and (not path.stat().st_size or _is_store(path))):
                 raise UserError(f"{path} is not a note store: it is another program's. Name another file.")
+            # A URL or an unexpanded ~ is a mistake, and no folder that anyone wants.
+            if path and not any(part == "~" or part.endswith(":") for part in path.parent.parts):
+                path.parent.mkdir(parents=True, exist_ok=True)
             self._file = _open(path)
             if (version := version_of(self._file)) > FORMAT:
                 self.close()

@@ -1,6 +1,5 @@
 """Another MCP server's tools, as tools of our agent."""
 
-import re
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
@@ -9,19 +8,19 @@ from typing import Any, Self, TypeVar
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters, types
-from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError, SessionNotFoundError
 from pydantic import ValidationError
 from pydantic_core import to_json
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.calls import shown
 from bearsword.integrations.mcp.servers_file import ServerSettings, expanded, read_servers
+from bearsword.integrations.mcp.tool_names import tool_names
 from bearsword.support.errors import UserError, suggest
 from bearsword.tools import Tool, ToolError
 
 MAX_TOOLS = 100
-MAX_LISTED = 2000
-MAX_NAME = 64
+MAX_PAGES = 2000
 
 Answer = TypeVar("Answer")
 
@@ -48,8 +47,9 @@ class RemoteServer:
 
     def add_to(self, agent: Agent) -> None:
         """Each tool is called NAME_tool. The list and every result go on the agent's tape."""
-        for listed in agent.once("mcp_tools", {"server": self.name}, lambda: self._listing):
-            name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self.name}_{listed['name']}")[:MAX_NAME]
+        listing = agent.once("mcp_tools", {"server": self.name}, lambda: self._listing)
+        names = tool_names(self.name, [listed["name"] for listed in listing], agent.toolbox)
+        for name, listed in zip(names, listing, strict=True):
             if name in agent.toolbox:
                 raise UserError(f"The agent already has a tool {name!r}. Give the server {self.name!r} another name.")
             function = self._taped(agent, name, listed["name"])
@@ -72,8 +72,8 @@ class RemoteServer:
     @cached_property
     def _listing(self) -> list[dict[str, Any]]:
         try:
-            tools = {tool.name: tool for tool in self._ask(_all_tools)}
-        except MCPError as error:
+            tools = self._ask(_all_tools)
+        except (MCPError, ValueError) as error:
             raise UserError(f"The MCP server {self.name!r} did not list its tools: {error}") from None
         wanted = list(tools) if self.settings.include_tools is None else self.settings.include_tools
         for name in (name for name in wanted if name not in tools):
@@ -88,13 +88,19 @@ class RemoteServer:
         ]
 
     def _ask(self, request: Callable[[Client], Coroutine[Any, Any, Answer]]) -> Answer:
-        portal, client = self._connection
-        try:
-            answer: Answer = portal.call(request, client)
-        except ConnectionClosedError:  # No `ToolError`, which would be taped: a rerun must try this call again.
-            self.close()
-            raise UserError(f"The MCP server {self.name!r} stopped before it answered.") from None
-        return answer
+        """A lost connection is no `ToolError`, which would be taped: a rerun must try this call again."""
+        for _ in range(2):
+            portal, client = self._connection
+            try:
+                answer: Answer = portal.call(request, client)
+            except SessionNotFoundError:  # The server did not act on the request, so a new session can repeat it.
+                self.close()
+            except ConnectionClosedError:
+                self.close()
+                raise UserError(f"The MCP server {self.name!r} stopped before it answered.") from None
+            else:
+                return answer
+        raise UserError(f"The MCP server {self.name!r} lost a new session before it answered.")
 
     @cached_property
     def _connection(self) -> tuple[BlockingPortal, Client]:
@@ -126,15 +132,19 @@ def remote_servers(path: Path) -> Iterator[list[RemoteServer]]:
         yield [stack.enter_context(RemoteServer(name, settings)) for name, settings in read_servers(path).items()]
 
 
-async def _all_tools(client: Client) -> list[types.Tool]:
-    tools: list[types.Tool] = []
-    cursor = None
-    while len(tools) <= MAX_LISTED:
-        page = await client.list_tools(cursor=cursor)
-        tools += page.tools
-        if not (page.tools and (cursor := page.next_cursor)):
-            break
-    return tools
+async def _all_tools(client: Client) -> dict[str, types.Tool]:
+    """Only a missing cursor ends the list: a page may be empty, and so may a cursor."""
+    tools: dict[str, types.Tool] = {}
+    cursors: list[str | None] = [None]
+    for _ in range(MAX_PAGES):
+        page = await client.list_tools(cursor=cursors[-1])
+        known = len(tools)
+        tools |= {tool.name: tool for tool in page.tools}
+        goes_round = page.next_cursor in cursors and len(tools) == known
+        if page.next_cursor is None or goes_round:
+            return tools
+        cursors.append(page.next_cursor)
+    raise ValueError(f"its list has over {MAX_PAGES:,} pages.")
 
 
 def _text_of(result: types.CallToolResult) -> str:

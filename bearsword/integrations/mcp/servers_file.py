@@ -26,7 +26,7 @@ class ServerSettings(CheckedKeys):
     env: dict[str, str] = Field(default_factory=dict)
     cwd: str | None = None
     url: str = Field("", pattern="^https?://")
-    type: Literal["stdio", "http"] | None = None
+    type: Literal["stdio", "http", "streamable-http", "streamable_http", "streamablehttp"] | None = None
     description: str = ""
     disabled: bool = False
     include_tools: list[str] | None = Field(None, alias="includeTools")

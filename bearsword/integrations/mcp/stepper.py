@@ -1,4 +1,7 @@
-"""A workflow's agent, where the model is the client's. The workflow waits at each step that needs that model."""
+"""A workflow's agent, where the model is the client's. The workflow waits at each step that needs that model.
+
+It also waits at a step that would do more than the tool that the client has just called is marked as doing.
+"""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, MutableMapping
@@ -11,6 +14,7 @@ from bearsword.agents.llm.boards import BoardTools
 from bearsword.agents.llm.calls import fixed_arguments, shown
 from bearsword.agents.llm.messages import tagged
 from bearsword.agents.llm.settings import BOARDS
+from bearsword.integrations.mcp.effects import Effect, effect_of
 from bearsword.integrations.mcp.handover import Handover
 from bearsword.memory.notes import note_id
 from bearsword.memory.search import Searcher
@@ -46,6 +50,8 @@ class Stepper:
         self._handover = Handover[_Call]()
         self._unsent: list[str] = []
         self._is_between_rounds = False
+        self._allowed = Effect.DESTRUCTIVE
+        """The effect of the client's latest call. Those of workflow_load and workflow_step have no limit."""
 
     # What the server calls.
 
@@ -68,6 +74,7 @@ class Stepper:
 
     def call(self, tool: str, arguments: Mapping[str, Any], *, must_end_step: bool = False) -> str:
         """The result, followed by all that the workflow then does, up to its next step for the client."""
+        self._allowed = Effect.DESTRUCTIVE if must_end_step else effect_of(self.toolbox[tool])
         return self._handover.resume(_Call(tool, arguments, must_end_step))
 
     def stop(self) -> None:
@@ -77,7 +84,7 @@ class Stepper:
 
     def perform(self, step: ForcedStep) -> StepResult:
         enders = {name: _SKIP if name == SKIP else self.toolbox[name] for name in step.tools}
-        if not step.needs_no_model(enders):
+        if not step.needs_no_model(enders) or max(map(effect_of, enders.values())) > self._allowed:
             return self._wait_for_client(step, enders)
         (tool,) = enders.values()
         try:
@@ -115,7 +122,7 @@ class Stepper:
                 result, failure = None, str(error)
             if result:
                 return result
-            if not failure:
+            if not failure and self._allowed is not Effect.READ_ONLY:
                 self._take_steps_meanwhile()
             is_told = self.latest is waiting  # Unless another step came in between.
 
@@ -130,6 +137,9 @@ class Stepper:
         ends_step = call.must_end_step or (tool.name in enders and _fits(step, tool, arguments))
         self.last_result = value = tool.function(**arguments)
         self._unsent.append(shown(value))
+        if ends_step and self._allowed is Effect.READ_ONLY:
+            self.announce("The step is still waiting. End it with workflow_step.")
+            return None
         return StepResult(tool.name, value) if ends_step else None
 
     def _take_steps_meanwhile(self) -> None:

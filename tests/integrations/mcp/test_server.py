@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.cli.main import app
+from bearsword.integrations.mcp import server
 from bearsword.integrations.mcp.server import make_server
 from bearsword.integrations.mcp.service import Service
 from bearsword.integrations.mcp.workflow_tools import catalogue
@@ -24,9 +25,9 @@ from tests.workflows.stage import KEYWORDS, needs_keywords
 
 
 @contextmanager
-def talking_to(server, **options):
+def talking_to(place, **options):
     """A function that calls a tool, and raises where the result is an error."""
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server, **options)) as client:
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(place, **options)) as client:
 
         def call(tool_name, /, **arguments):
             result = portal.call(client.call_tool, tool_name, arguments)
@@ -162,6 +163,45 @@ def test_a_direct_call_ends_the_step_only_if_it_is_what_was_asked_for(call, stor
     assert [note.text for note in store] == ["a", "b"]
 
 
+LOOKS = {
+    "memory_read": {"memory_id": 1000},
+    "memory_words_search": {"query": "a"},
+    "memory_list_recent": {},
+    "memory_triple_search": {"query": "a"},
+    "getvar": {"name": "topic"},
+}
+ADDS = {
+    "memory_new": {"title": "B", "text": "b"},
+    "memory_append_string": {"memory_id": 1001, "text": "b"},
+    "memory_triple_new": {"subject": "a", "predicate": "b", "object": "c"},
+    "setvar": {"name": "topic", "value": "b"},
+}
+DELETE = "{tool: memory_delete, with: {memory_id: 1000}}"
+SHAPES = ["steps: [{tool: %s, aux_prompt: Go.}, %s]", "steps: [{tool: %s, aux_prompt: Go.}]\nmeanwhile: [%s]"]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_tool_marked_read_only_never_moves_a_workflow_on(shape, call, store):
+    store.new("A", "a")
+    for name, arguments in LOOKS.items():
+        assert call.tools[name].annotations.read_only_hint
+        step = call("workflow_load", yaml="env: {topic: a}\n" + shape % (name, DELETE))
+        assert "still waiting" in call(name, **arguments)
+        assert call("workflow_next") == step and 1000 in store
+
+
+@pytest.mark.parametrize("name", ADDS)
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_a_tool_marked_as_not_destructive_stops_before_a_step_that_is(name, meanwhile, call, store):
+    for title in "AB":
+        store.new(title, "a")
+    assert call.tools[name].annotations.destructive_hint is False
+    steps = "{tool: memory_new, with: {title: Added, text: c}}, " + DELETE
+    call("workflow_load", yaml="env: {topic: a}\n" + SHAPES[meanwhile] % ("subwork_done" if meanwhile else name, steps))
+    assert "memory_delete" in call(name, **ADDS[name]) and 1000 in store and store.recent(1)[0].title == "Added"
+    assert "Deleted memory:1000" in call("workflow_step", tool="memory_delete") and 1000 not in store
+
+
 def test_a_mistake_leaves_the_step_waiting(call):
     step = call("workflow_load", yaml="steps: [{tool: memory_read}, {tool: memory_new OR skip}]")
     for tool, arguments, said in [
@@ -186,7 +226,7 @@ def test_a_step_can_name_the_clients_own_tool(call, store):
 def test_meanwhile_steps_come_between_the_calls_of_a_long_step(call):
     steps = "meanwhile: [{tool: memory_new, aux_prompt: Jot.}]\nsteps: [{tool: subwork_done, aux_prompt: Work.}]"
     call("workflow_load", yaml=steps)
-    assert "Jot." in call("memory_list_recent")
+    assert "Jot." in call("memory_triple_new", subject="a", predicate="b", object="c")
     assert "Work." in call("memory_new", title="A", text="b")
     assert call("workflow_step", tool="subwork_done").endswith("has ended.")
 
@@ -216,7 +256,7 @@ def test_the_keyword_file_runs_unchanged(store):
     with serving(store, [KEYWORDS]) as call:
         store.new("Bears", "They sleep.")
         assert "How to add keywords" in call("workflow_load", name="keywords")
-        call("memory_read", memory_id=1000)
+        call("workflow_step", tool="memory_read", args={"memory_id": 1000})
         call("workflow_step", tool="answer_yes_no", args={"yes": True})
         call("memory_append_string", memory_id=1000, text="keyword: winter")
         assert "Updated your scratchpad" in call("workflow_step", tool="subwork_done")
@@ -242,3 +282,13 @@ def test_a_bad_start_is_refused_and_makes_no_file(arguments, said, tmp_path, mon
     (tmp_path / "other.txt").write_text("Mine.")
     assert said in str(CliRunner().invoke(app, ["mcp", *arguments]).exception)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("other.txt", "Mine.")]
+
+
+@pytest.mark.parametrize("command", [["mcp", "--notes"], ["workflow", "run", "w.yaml", "--notes"]])
+def test_a_command_makes_the_folder_of_its_notes(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(server, "serve", lambda service: service.call("memory_new", {"title": "A", "text": "b"}))
+    (tmp_path / "w.yaml").write_text("steps: [{tool: memory_new, with: {title: A, text: b}}]")
+    result = CliRunner().invoke(app, [*command, "new/folder/notes.db"])
+    assert result.exit_code == 0, result.exception
+    assert NoteStore("new/folder/notes.db").get(1000).text == "b"
