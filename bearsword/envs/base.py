@@ -1,8 +1,10 @@
-"""What the single and vector environments share: checking their arguments, and seeding."""
+"""What the single and vector environments share: checking their arguments, their time limit, and seeding."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 
 from bearsword.support.chance import fit_seed
 from bearsword.support.errors import UserError
@@ -21,7 +23,23 @@ def checked_render_mode(render_mode: str | None) -> str | None:
     return render_mode
 
 
-class SeededEnv(gymnasium.Env[Observation, Act]):
+class LimitedEnv(gymnasium.Env[Observation, Act]):
+    """It ends its own episodes, at a length that its arguments set, so the registry cannot hold its time limit."""
+
+    longest_episode: int | None = None
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """Wrappers read the limit from here."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec and replace(spec, max_episode_steps=self.longest_episode)
+
+
+class SeededEnv(LimitedEnv[Observation, Act]):
     """`reset(seed=s)` starts at episode 0 of seed s, and each later `reset()` goes on to its next episode."""
 
     metadata: ClassVar[dict[str, Any]] = METADATA  # type: ignore[misc]

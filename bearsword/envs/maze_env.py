@@ -109,7 +109,7 @@ class MazeEnv(HoldsEntries, SeededEnv[Array, Any]):
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
         self.arguments = MazeArguments.of(arguments)
         self.observation_space, self.action_space = self.arguments.spaces()
-        self._state = self.arguments.state(1)
+        self._state, self.longest_episode = self.arguments.state(1), self.arguments.episode_turns
         super().__init__(render_mode)
         self._size, self._mask = self.arguments.view**2 + 3, np.zeros(ACTIONS, np.int8)
 

@@ -18,6 +18,10 @@ from bearsword.tasks.protocol import Scenario
 from bearsword.tasks.registry import agent_class, make_scenario, task_of
 
 
+class NothingToDrawError(UserError, TypeError):
+    """Stable-Baselines3 asks every environment for pictures, and tries again without them only after a `TypeError`."""
+
+
 def checked_scenario(scenario: str | Scenario | None, keys: dict[str, Any]) -> Scenario:
     task = type(scenario) if isinstance(scenario, Scenario) else task_of({"base": scenario} | keys)
     with explaining(keys, ARGUMENTS, task.key_names()):
@@ -64,7 +68,7 @@ class MemoryEnv(SeededEnv[Array, Any]):
         **keys: Any,
     ) -> None:
         self.scenario = checked_scenario(scenario, keys)
-        self.feature_names = self.scenario.features
+        self.feature_names, self.longest_episode = self.scenario.features, self.scenario.longest_episode
         self.observation_space, self.action_space = memory_spaces(self.scenario)
         self._new_play = _model_plays(self.scenario, agent) if isinstance(agent, dict) else None
         if self._new_play is None:
@@ -72,7 +76,7 @@ class MemoryEnv(SeededEnv[Array, Any]):
         if not self.scenario.can_be_drawn:
             self.metadata = METADATA | {"render_modes": []}  # type: ignore[misc]
             if render_mode:
-                raise UserError(f"This task has nothing to draw, so render_mode is None, not {render_mode!r}.")
+                raise NothingToDrawError(f"This task has nothing to draw, so render_mode is None, not {render_mode!r}.")
         super().__init__(render_mode)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
@@ -96,6 +100,10 @@ class MemoryEnv(SeededEnv[Array, Any]):
         if not self._seeded:
             raise ResetNeeded("Call reset() before render().")
         return self.render_mode and self.play.render(self.render_mode)
+
+    def action_masks(self) -> Array:
+        """Every arm can always be chosen. sb3-contrib asks for this."""
+        return np.ones(ARM_COUNT, np.bool_)
 
     def __getstate__(self) -> dict[str, Any]:
         """The play comes first, so that one with a model can say why it cannot be copied."""

@@ -20,7 +20,9 @@ Info = dict[str, Any]
 
 
 def make_sb3_env(env_id: str, num_envs: int = 1, **arguments: Any) -> VecEnv:
-    """Maze-v0 or Memory-v0 for Stable-Baselines3, with each episode's reward and length in `info["episode"]`."""
+    """Any id but TextMaze-v0, with each episode's reward and length in `info["episode"]`."""
+    if "TextMaze" in env_id:
+        raise UserError("Stable-Baselines3 takes no text. BearSword/Maze-v0 is the same game in numbers.")
     return VecMonitor(SB3VecEnv(gymnasium.make_vec(env_id, num_envs, autoreset_mode="SameStep", **arguments)))
 
 
@@ -36,6 +38,8 @@ class SB3VecEnv(VecEnv):
         self.vectors = vectors
         self._owners = [vector for vector in vectors for _ in range(vector.num_envs)]
         self._parts = [slice(start := self._owners.index(vector), start + vector.num_envs) for vector in vectors]
+        self._latest: list[Info] = [{} for _ in self._owners]
+        """The info that goes with each environment's current observation."""
         super().__init__(len(self._owners), *spaces[0])
 
     def reset(self) -> Array:
@@ -45,6 +49,7 @@ class SB3VecEnv(VecEnv):
             observation, info = vector.reset(seed=seeds)
             observations.append(observation)
             self.reset_infos += _split(info, vector.num_envs)
+        self._latest = list(self.reset_infos)
         self._reset_seeds()
         self._reset_options()
         return np.concatenate(observations)
@@ -55,7 +60,7 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         steps = [vector.step(self._actions[part]) for vector, part in zip(self.vectors, self._parts, strict=True)]
         observations, rewards, wins, timeouts = (np.concatenate([step[item] for step in steps]) for item in range(4))
-        latest = [one for *_, won, _, info in steps for one in _split(info, len(won))]
+        self._latest = latest = [one for *_, won, _, info in steps for one in _split(info, len(won))]
         infos = [info | {"TimeLimit.truncated": False} for info in latest]
         for part, (*_, info) in zip(self._parts, steps, strict=True):
             if "final_info" in info:
@@ -64,7 +69,7 @@ class SB3VecEnv(VecEnv):
                     index = part.start + own
                     self.reset_infos[index] = latest[index]
                     infos[index] = finals[own] | {"terminal_observation": info["final_obs"][own]}
-                    infos[index]["TimeLimit.truncated"] = bool(timeouts[index])
+                    infos[index]["TimeLimit.truncated"] = bool(timeouts[index] and not wins[index])
         return observations, rewards.astype(np.float32), wins | timeouts, infos
 
     def close(self) -> None:
@@ -74,6 +79,9 @@ class SB3VecEnv(VecEnv):
     def get_images(self) -> Sequence[Any]:
         return [image for vector in self.vectors for image in vector.render() or [None] * vector.num_envs]
 
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name == "action_masks" or super().has_attr(attr_name)
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self._owners[index], attr_name) for index in self._get_indices(indices)]
 
@@ -81,7 +89,11 @@ class SB3VecEnv(VecEnv):
         raise NotImplementedError(f"These environments are set up by their arguments, so {attr_name!r} cannot be set.")
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        raise NotImplementedError(f"There are no single environments here on which to call {method_name!r}.")
+        """Only `action_masks`, which sb3-contrib calls. An environment with no mask allows every action."""
+        if method_name != "action_masks":
+            raise NotImplementedError(f"There are no single environments here on which to call {method_name!r}.")
+        every = np.ones(gymnasium.spaces.flatdim(self.action_space))
+        return [self._latest[index].get("action_mask", every).astype(np.bool_) for index in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]

@@ -3,10 +3,9 @@
 import string
 from typing import Any
 
-import gymnasium
 from gymnasium.spaces import Text
 
-from bearsword.envs.base import METADATA
+from bearsword.envs.base import METADATA, LimitedEnv
 from bearsword.envs.maze_env import MazeEnv
 from bearsword.support.errors import UserError, suggest
 from bearsword.tasks.maze.game.actions import MAX_ACTION_TEXT, parse_action
@@ -19,7 +18,7 @@ _KANA = frozenset(map(chr, range(0x3041, 0x30FD)))
 _JAPANESE = _KANA | frozenset("北南東西移向方闘殺斬攻撃退治拾休何　")
 
 
-class TextMazeEnv(gymnasium.Env[str, str]):
+class TextMazeEnv(LimitedEnv[str, str]):
     """Maze-v0, with text for actions and observations.
 
     Actions: text such as "go up", "North", "kill bear" or "上に行く". Text that names no action, or several, costs
@@ -42,7 +41,7 @@ class TextMazeEnv(gymnasium.Env[str, str]):
             raise UserError(f"unknown language {language!r}. {suggest(language, WORDING)}")
         self._maze = MazeEnv(render_mode, **arguments)
         self.render_mode, self._view = render_mode, self._maze.arguments.view
-        self._language, self._hint = language, hint
+        self._language, self._hint, self.longest_episode = language, hint, self._maze.longest_episode
         self.observation_space = Text(self._view * (self._view + 1) + 300, charset="".join(sorted(_WORDS)))
         self.action_space = Text(MAX_ACTION_TEXT, charset="".join(sorted(_WORDS | _JAPANESE)))
 

@@ -161,7 +161,7 @@ class Bm25:
 
     def _forms(self, query: str) -> defaultdict[str, set[str]]:
         """For each of the query's terms, the terms of its word's forms."""
-        forms = defaultdict(set)
+        forms = defaultdict[str, set[str]](set)
         for word, others in self._inflections.forms(query).items() if self._inflections else ():
             for term in terms(word)[:1]:
                 forms[term].update(found for other in others for found in terms(other)[:1])

@@ -227,6 +227,11 @@ class Scenario(CheckedKeys):
         return 1000
 
     @property
+    def longest_episode(self) -> int | None:
+        """In turns, if it is known."""
+        return None
+
+    @property
     def context_sizes(self) -> list[int]:
         """Those that an episode outlasts."""
         return []

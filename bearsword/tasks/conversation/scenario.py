@@ -157,11 +157,15 @@ class ConversationScenario(Scenario, Prices):
 
     @property
     def sample_turns(self) -> int:
-        return max(2000, 3 * max(self._lengths))
+        return max(2000, 3 * self.longest_episode)
+
+    @property
+    def longest_episode(self) -> int:
+        return max(self._lengths)
 
     @property
     def context_sizes(self) -> list[int]:
-        return [self.context] * (self.context < max(self._lengths))
+        return [self.context] * (self.context < self.longest_episode)
 
     def ceiling(self) -> Ceiling:
         """It is told which turns are questions, and so searches on those alone and saves none of them."""

@@ -199,6 +199,10 @@ class MazeScenario(MazeSettings, Scenario):
         return max(4000, 10 * self.episode_turns)
 
     @property
+    def longest_episode(self) -> int:
+        return self.episode_turns
+
+    @property
     def context_sizes(self) -> list[int]:
         return [size for size in (self.context, self.later_context) if size and size < self.episode_turns]
 

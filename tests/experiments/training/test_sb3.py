@@ -76,3 +76,10 @@ def test_episode_statistics():
 def test_next_step_vectors_are_refused():
     with pytest.raises(UserError, match="SameStep"):
         SB3VecEnv(gymnasium.make_vec(MAZE, 2))
+
+
+def test_an_episode_that_ends_at_its_time_limit_was_not_cut_off():
+    env = make_sb3_env("BearSword/Conversation-v0", max_episode_steps=200)
+    env.reset()
+    *_, ended, infos = [env.step(np.array([0])) for _ in range(200)][-1]
+    assert ended[0] and not infos[0]["TimeLimit.truncated"]
