@@ -33,7 +33,7 @@ FOR_ANY_SPACE = {
 }
 FOR_NUMBERS = {
     "DelayObservation": partial(wrappers.DelayObservation, delay=2),
-    "DtypeObservation": partial(wrappers.DtypeObservation, dtype=np.float64),
+    "DtypeObservation": partial(wrappers.DtypeObservation, dtype=np.float32),
     "MaxAndSkipObservation": wrappers.MaxAndSkipObservation,
     "NormalizeObservation": wrappers.NormalizeObservation,
     "ReshapeObservation": lambda env: wrappers.ReshapeObservation(env, (1, *env.observation_space.shape)),
@@ -100,6 +100,7 @@ def test_the_spec_holds_the_longest_episode_that_the_arguments_allow(tmp_path):
     assert gym.spec(MAZE).max_episode_steps is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NUMERIC)
 def test_sb3s_helpers_take_each_id(name):
     sb3 = pytest.importorskip("stable_baselines3")
@@ -120,6 +121,7 @@ def test_sb3s_helpers_take_each_id(name):
     assert lengths[0] == lengths[1] == [gym.make(name, **short(name)).spec.max_episode_steps] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NUMERIC)
 def test_maskable_ppo_learns_the_same_through_the_adapter_as_through_single_environments(name):
     contrib = pytest.importorskip("sb3_contrib")
