@@ -21,7 +21,7 @@ class Turn(NamedTuple):
 
 
 def settings_of(scenario: ConversationScenario) -> dict[str, object]:
-    return {key: getattr(scenario, key) for key in KEYS} | {"one_search": True}
+    return {key: getattr(scenario, key) for key in KEYS} | {"one_search": True, "lossy_writes": True}
 
 
 class Assistant:

@@ -28,7 +28,7 @@ def daily_looks(path, seed, days=10, daily=60):
     for day in range(days):
         share = 0.2 if day < days / 2 else 0.5
         settings = {"share": share, "op_cost": _PRICE, "seed": seed, "clock": lambda day=day: day * DAY}
-        with Scheduler(path, baseline="each-turn", **settings) as scheduler:
+        with Scheduler(path, baseline="each-turn", lossy_writes=True, default_reward=0, **settings) as scheduler:
             for number in range(daily):
                 turns += _converse(scheduler, f"{day}-{number}", chance, weight=1 - share)
         with open_log(path) as log:

@@ -7,6 +7,7 @@ records that hold no text, so a host may store them, and bring the ticket back w
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -43,6 +44,16 @@ class Host(NamedTuple):
 UNKNOWN_HOST = Host()
 
 
+class Safeguard(IntEnum):
+    """What a live host will not give up, whatever the rewards say."""
+
+    NONE = 0
+    WRITES = 1
+    """It saves every message, now or later."""
+    RECALL = 2
+    """It does that, and its prices are no reason to miss a note."""
+
+
 class Vocabulary(NamedTuple):
     """Words by their codes, the commonest first."""
 
@@ -61,10 +72,11 @@ class Informed:
     """Readies a new learner for these features and this host. Returns whether it can use them."""
     hear: Callable[[Record, Record], None]
     """Takes `CLUES`, for `select` and `update` to use."""
-    decide: Callable[[Record, Record, Array, Array, bool, Record], int]
-    """Given the thread, the context, the words, whether those are known, and the ticket to fill."""
-    learn: Callable[[Record, Record, float, float, Array, Array], None]
-    """Given the ticket, the reward before prices, the charge, tickets, and the places among them of those recalled."""
+    decide: Callable[[Record, Record, Array, Array, bool, Record, int], int]
+    """Given the thread, the context, the words, whether those are known, the ticket to fill, and a `Safeguard`."""
+    learn: Callable[[Record, Record, float, float, Array, Array, bool], None]
+    """Given the ticket, the reward before prices, the charge, tickets, the places among them of those recalled, and
+    whether the reward only stands in for one that never came."""
     finish: Callable[[Record, Record, float], None]
     """Ends a thread, with any reward for the whole of it."""
     is_sound_thread: Callable[[Record], bool]

@@ -48,6 +48,9 @@ class Made(Bandit, Protocol):
     def update(self, arm: int, reward: float, context: Any = None) -> None:
         """Credit the oldest select of this arm that has no reward yet or, with `context`, the one that was given it."""
 
+    def give_up(self, arm: int, context: Any = None) -> None:
+        """Say that no reward will come for the select that `update` would credit."""
+
 
 def checked_reward(reward: Any) -> float:
     try:
@@ -182,6 +185,13 @@ class Learner(HoldsEntries):
         else:
             self._credit(arm, reward, Select(arm, named, math.nan))
 
+    def give_up(self, arm: int, context: Any = None) -> None:
+        named = self._checked(context).tobytes() if context is not None and self._contextual else None
+        if select := self.pending().take(arm, named):
+            self._count_waiting(select.arm, -1)
+            if select.ends_episode:
+                self.end_episode_now()
+
     def hear(self, clues: Array) -> None:
         """Take one record of `CLUES`, after each turn and before its reward, and at the start of each episode."""
         if clues.dtype != CLUES or clues.shape != (1,):
@@ -285,6 +295,9 @@ class UserLearner:
             self.own.update(arm, reward, context=context)
         else:
             self.own.update(arm, reward)
+
+    def give_up(self, arm: int, context: Any = None) -> None:
+        pass
 
     def hear(self, clues: Array) -> None:
         self.own.hear(clues[0].copy())

@@ -23,9 +23,9 @@ _DAMAGED = "A stored conversation or decision is damaged."
 class Threads:
     """Threads and tickets are arrays of one record, and a new thread is all zeros. Their types go unchecked.
 
-    - `decide(thread, context, words, ticket)` fills the ticket and returns the arm. The context is finite float32, and
-      the words are from `word_codes`. A host that plays another arm puts that in the ticket's `arm`.
-    - `learn(ticket, reward, charge, recalled)` takes the reward before prices, all that the turn cost, and an array of
+    - `decide(thread, context, words, ticket, safeguard)` fills the ticket and returns the arm. The context is finite
+      float32, and the words are from `word_codes`. A host that plays another arm puts that in the ticket's `arm`.
+    - `learn(ticket, reward, charge, recalled, is_default)` takes the reward before prices, all that the turn cost, and
       the tickets that wrote the notes which it read, best first. A ticket of zeros stands for a note from elsewhere.
     - `finish(thread, reward)` ends a conversation.
     """
@@ -38,23 +38,23 @@ class Threads:
             _entries(learner.name, learner.kind.informed),
         )
 
-    def decide(self, thread: Array, context: Array, words: Array, ticket: Array) -> int:
-        return self._decide(self._learner.state, thread, context, words, ticket)
+    def decide(self, thread: Array, context: Array, words: Array, ticket: Array, safeguard: int = 0) -> int:
+        return self._decide(self._learner.state, thread, context, words, ticket, safeguard)
 
-    def learn(self, ticket: Array, reward: float, charge: float, recalled: Array) -> None:
-        self._learn(self._learner.state, ticket, reward, charge, recalled)
+    def learn(self, ticket: Array, reward: float, charge: float, recalled: Array, is_default: bool = False) -> None:
+        self._learn(self._learner.state, ticket, reward, charge, recalled, is_default)
 
     def finish(self, thread: Array, reward: float = 0.0) -> None:
         self._finish(self._learner.state, thread, reward)
 
 
-def _decide(state: Array, thread: Array, context: Array, words: Array, ticket: Array) -> int:
+def _decide(state: Array, thread: Array, context: Array, words: Array, ticket: Array, safeguard: int) -> int:
     if not is_sound_thread(thread[0]):
         raise ValueError(_DAMAGED)
-    return decide(state[0], thread[0], context, words, True, ticket[0])
+    return decide(state[0], thread[0], context, words, True, ticket[0], safeguard)
 
 
-def _learn(state: Array, ticket: Array, reward: float, charge: float, recalled: Array) -> None:
+def _learn(state: Array, ticket: Array, reward: float, charge: float, recalled: Array, is_default: bool) -> None:
     is_sound = is_sound_ticket(ticket[0])
     for place in range(len(recalled)):
         is_sound &= is_sound_ticket(recalled[place])
@@ -62,7 +62,7 @@ def _learn(state: Array, ticket: Array, reward: float, charge: float, recalled: 
         raise ValueError(_DAMAGED)
     if not state[0].frozen:
         state[0].updates += 1
-        learn(state[0], ticket[0], reward, charge, recalled, _IN_ORDER[: len(recalled)])
+        learn(state[0], ticket[0], reward, charge, recalled, _IN_ORDER[: len(recalled)], is_default)
 
 
 def _finish(state: Array, thread: Array, reward: float) -> None:
@@ -80,11 +80,11 @@ def _entries(name: str, informed: Informed) -> tuple[Callable[..., int], Callabl
     return (
         direct(
             bind(_decide, name, decide=informed.decide, is_sound_thread=informed.is_sound_thread),
-            type_of(state, thread, NO_CONTEXT, np.zeros(0, np.uint16), ticket),
+            type_of(state, thread, NO_CONTEXT, np.zeros(0, np.uint16), ticket, 0),
         ),
         direct(
             bind(_learn, name, learn=informed.learn, is_sound_ticket=informed.is_sound_ticket),
-            type_of(state, ticket, 0.0, 0.0, ticket),
+            type_of(state, ticket, 0.0, 0.0, ticket, False),
         ),
         direct(
             bind(_finish, name, finish=informed.finish, is_sound_thread=informed.is_sound_thread),

@@ -136,6 +136,10 @@ class Wrapped:
             block.choice = arm
         self._settle(select)
 
+    def give_up(self, arm: int, context: Any = None) -> None:
+        if select := self.pending.take(arm, None if context is None else _kept(context)):
+            self._settle(select)
+
     def end_episode(self) -> None:
         if not self.pending.defer_end():
             self._end_episode_now()
@@ -156,10 +160,13 @@ class Wrapped:
         block.unsettled -= 1
         if block.unsettled == 0:
             del self.blocks[int(select.memo)]
-            rest = block.choice
-            for part in reversed(self.parts) if block.rewards else ():
+            rest, context = block.choice, numbers_of(block.context) if block.context else None
+            for part in reversed(self.parts):
                 rest, choice = divmod(rest, part.arms)
-                part.update(choice, block.total / block.rewards, numbers_of(block.context) if block.context else None)
+                if block.rewards:
+                    part.update(choice, block.total / block.rewards, context)
+                else:
+                    part.give_up(choice, context)
         if select.ends_episode:
             self._end_episode_now()
 

@@ -31,6 +31,10 @@ _DARING = 1.25  # In deviations of a depth's shortfall.
 _LEAST_APPENDS = 0.03
 _FROZEN_APPENDS = 0.7  # The ratio of worth to price at which the chance of an append passes a half.
 _SHALLOW = 0.7  # The share of a deep read's gain that a single one is first thought to bring.
+# Where recall is to be kept:
+_CLEAR_GAIN = 2.0  # The least mean gain of reads, in prices of a read, at which any is spared.
+_SPARED_GAIN = 0.25  # The most that a spared read could gain, as a share of that mean.
+_UNSPARED = 0.03  # The highest chance of each shallower depth on any other turn.
 _PLAN_COUNT = len(PASSING_READS)
 
 
@@ -72,7 +76,7 @@ def best_reads(learner: Record, outlook: Outlook, store: int) -> int:
 
 
 @kernel
-def draw_reads(learner: Record, outlook: Outlook, store: int, chances: Array) -> int:
+def draw_reads(learner: Record, outlook: Outlook, store: int, chances: Array, keeps_recall: bool) -> int:
     """Each other depth is tried in inverse proportion to the least that it might lose (after Abe and Long, 1999)."""
     best = best_reads(learner, outlook, store)
     stake = math.sqrt(max(abs(learner.gross[0]), read_price(learner, MAX_READS), 1e-12) * span(learner))
@@ -87,7 +91,22 @@ def draw_reads(learner: Record, outlook: Outlook, store: int, chances: Array) ->
         chances[reads] = 0.0 if reads == best or learner.frozen else 1.0 / (2 * DEPTHS + caution * gap)
         rest -= chances[reads]
     chances[best] = rest
+    if keeps_recall and not _can_spare_read(learner, outlook):
+        for reads in range(MAX_READS):
+            chances[reads] = 0.0 if learner.frozen else min(chances[reads], _UNSPARED)
+        chances[MAX_READS] = 1.0 - chances[0] - chances[1] - chances[2]
     return weighted(learner.stream, chances, DEPTHS, 1.0)
+
+
+@inline
+def _can_spare_read(learner: Record, outlook: Outlook) -> bool:
+    """Whether rewards clearly depend on reads, and this turn is all but sure to go the same way without one.
+
+    The difference of the two predictions would not do: rewards that are only noise make it small on some turns.
+    """
+    mean_gain = learner.prospects[Store.MESSAGES.value, GAIN]
+    most_gain = span(learner) * min(outlook.served, 1.0 - outlook.unserved)
+    return bool(mean_gain > _CLEAR_GAIN * read_price(learner, 1) and most_gain < _SPARED_GAIN * mean_gain)
 
 
 @kernel

@@ -17,9 +17,9 @@ import numpy as np
 from bearsword.bandits import thompson
 from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
 from bearsword.bandits.default import credit, cues, experience, gate, need, trials
-from bearsword.bandits.default.plans import MOST_PLANS, PASSING_READS, PLAN_COUNTS, PLANS, Store, writing
+from bearsword.bandits.default.plans import ALLOWED, MOST_PLANS, PASSING_READS, PLAN_COUNTS, PLANS, Store, writing
 from bearsword.bandits.features import MEMORY_FEATURES, Features, feature
-from bearsword.bandits.informed import CLUES, MAX_RECALLED, MAX_WORDS, Host, Informed
+from bearsword.bandits.informed import CLUES, MAX_RECALLED, MAX_WORDS, Host, Informed, Safeguard
 from bearsword.bandits.kind import MAX_COUNT, MEANS, Kind, add_to_means, learner_record
 from bearsword.bandits.schedules import scheduled_arm
 from bearsword.support.chance import uniform
@@ -84,10 +84,12 @@ def meet(state: Array, features: Features, host: Host) -> bool:
 
 
 @inline
-def decide(learner: Record, thread: Record, context: Array, words: Array, has_words: bool, ticket: Record) -> int:
+def decide(
+    learner: Record, thread: Record, context: Array, words: Array, has_words: bool, ticket: Record, safeguard: int
+) -> int:
     situation = learner.host_mark + math.e * feature(context, learner.places.context_size)
-    if thread.turns_left <= 0 or thread.situation != situation:
-        _begin_trial(learner, thread, context, situation)
+    if thread.turns_left <= 0 or thread.situation != situation or not ALLOWED[safeguard, thread.plan]:
+        _begin_trial(learner, thread, context, situation, safeguard)
     plan = PLANS[whole(learner.steps_stay), thread.plan]
     arm = scheduled_arm(plan.schedule, thread.turn, learner.stream, context, learner.places)
     for reads in range(gate.DEPTHS):
@@ -95,7 +97,7 @@ def decide(learner: Record, thread: Record, context: Array, words: Array, has_wo
     ticket.plan, ticket.cue_count = thread.plan, 0
     if not learner.steps_stay:
         cues.find_cues(learner, context, words, has_words, thread.turn == 0, ticket)
-        arm = _decide_turn(learner, thread, context, ticket, arm)
+        arm = _decide_turn(learner, thread, context, ticket, arm, safeguard)
     ticket.arm = arm
     thread.turn += 1
     thread.turns_left -= 1
@@ -103,7 +105,7 @@ def decide(learner: Record, thread: Record, context: Array, words: Array, has_wo
 
 
 @kernel
-def _begin_trial(learner: Record, thread: Record, context: Array, situation: float) -> None:
+def _begin_trial(learner: Record, thread: Record, context: Array, situation: float, safeguard: int) -> None:
     at, stay = learner.places, whole(learner.steps_stay)
     if learner.situation != situation:
         learner.situation, learner.has_guess, learner.exchange_share = situation, False, 1.0
@@ -122,7 +124,7 @@ def _begin_trial(learner: Record, thread: Record, context: Array, situation: flo
     if not stay:
         _note_context(learner, context)
         gate.guess_from_prospects(learner)
-    thread.plan = trials.next_plan(learner, PLAN_COUNTS[stay])
+    thread.plan = trials.next_plan(learner, PLAN_COUNTS[stay], ALLOWED[safeguard])
 
 
 @inline
@@ -134,7 +136,9 @@ def _note_context(learner: Record, context: Array) -> None:
 
 
 @kernel
-def _decide_turn(learner: Record, thread: Record, context: Array, ticket: Record, scheduled: int) -> int:
+def _decide_turn(
+    learner: Record, thread: Record, context: Array, ticket: Record, scheduled: int, safeguard: int
+) -> int:
     plan, reads, write = PLANS[0, thread.plan], FORCED[scheduled, 0], FORCED[scheduled, 1]
     outlook, ticket.grade = need.outlook_of(learner, ticket), credit.grade_of(learner, ticket)
     if not learner.frozen:
@@ -142,25 +146,32 @@ def _decide_turn(learner: Record, thread: Record, context: Array, ticket: Record
         gate.count_prospects(learner, outlook)
         learner.grade_credit[ticket.grade, credit.TURNS] += 1.0
     if plan.gated:
-        reads = gate.draw_reads(learner, outlook, plan.store, ticket.read_chances)
+        reads = gate.draw_reads(learner, outlook, plan.store, ticket.read_chances, safeguard == Safeguard.RECALL)
+    if safeguard and learner.rewarded >= SAFE_TURNS:  # The host saves the message, as late and so as cheaply as it can.
+        write = Write.NONE.value
     if plan.store == Store.PICKED and uniform(learner.stream) >= gate.append_chance(learner, ticket.grade):
         write = Write.NONE.value
     return int(_WRITES * reads + write)
 
 
 @inline
-def learn(learner: Record, ticket: Record, reward: float, charge: float, tickets: Array, recalled: Array) -> None:
+def learn(
+    learner: Record, ticket: Record, reward: float, charge: float, tickets: Array, recalled: Array, is_default: bool
+) -> None:
     if ticket.cue_count:
-        _learn_turn(learner, ticket, reward, charge, tickets, recalled)
+        _learn_turn(learner, ticket, reward, charge, tickets, recalled, is_default)
     _add_reward(learner, ticket.plan, reward - charge, 1.0)
 
 
 @kernel
-def _learn_turn(learner: Record, ticket: Record, reward: float, charge: float, tickets: Array, recalled: Array) -> None:
+def _learn_turn(
+    learner: Record, ticket: Record, reward: float, charge: float, tickets: Array, recalled: Array, is_default: bool
+) -> None:
     reads = FORCED[ticket.arm, 0]
     gain = need.learn_need(learner, ticket, PLANS[0, ticket.plan].store, reads, reward)
-    learner.rewarded += 1.0
-    learner.successes += reward > learner.gross[0] or need.to_share(learner, reward) > 0.5
+    if not is_default:  # Only real rewards end the safe start.
+        learner.rewarded += 1.0
+        learner.successes += reward > learner.gross[0] or need.to_share(learner, reward) > 0.5
     gate.add_to_recent(learner.gross, reward, 1.0)
     if reads:
         gate.add_to_recent(learner.surcharges[reads], charge - learner.costs[ticket.arm], 1.0)
@@ -217,7 +228,7 @@ def select(learner: Record, context: Array) -> int:
         return thompson.select(learner, context)
     clues, ticket = learner.clues, learner.tickets[learner.turn % _TICKETS]
     learner.turn += 1
-    return decide(learner, learner.thread, context, clues.words[: clues.word_count], clues.has_words, ticket)
+    return decide(learner, learner.thread, context, clues.words[: clues.word_count], clues.has_words, ticket, 0)
 
 
 @inline
@@ -231,7 +242,7 @@ def update(learner: Record, arm: int, reward: float) -> None:
         learner.recalled[place] = (turn - age) % _TICKETS if 0 < age <= min(turn, _TICKETS - 1) else -1
     ticket, charge = learner.tickets[turn % _TICKETS], learner.costs[arm] + clues.surcharge
     ticket.arm = arm  # Its caller may have played another.
-    learn(learner, ticket, reward + charge, charge, learner.tickets, learner.recalled[: clues.recalled_count])
+    learn(learner, ticket, reward + charge, charge, learner.tickets, learner.recalled[: clues.recalled_count], False)
     for place in range(clues.recalled_count):
         learner.recalled[place] = 0  # So that no saved file holds a place.
 
@@ -248,7 +259,7 @@ def late_update(learner: Record, arm: int, reward: float, context: Array, follow
             learner.costs[arm],
         )
         ticket.plan = plan
-        learn(learner, ticket, reward + charge, charge, learner.tickets, learner.recalled[:0])
+        learn(learner, ticket, reward + charge, charge, learner.tickets, learner.recalled[:0], False)
 
 
 @inline

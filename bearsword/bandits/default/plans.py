@@ -81,3 +81,7 @@ PLANS = np.array(
     record(schedule=SCHEDULE, store=np.int64, gated=np.bool_),
 )
 """The same, for kernels."""
+
+_KEEPS_ALL = (PLANS[0]["store"] == Store.MESSAGES) & (PLANS[0]["schedule"]["read_level"] == 1)
+ALLOWED = np.array([np.ones(MOST_PLANS, bool), _KEEPS_ALL, _KEEPS_ALL & PLANS[0]["gated"]])
+"""The plans that make sense under each `Safeguard`."""

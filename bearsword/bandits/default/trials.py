@@ -10,7 +10,7 @@ import numpy as np
 
 from bearsword.bandits.default.plans import MOST_PLANS
 from bearsword.bandits.kind import highest
-from bearsword.support.kernels import Record, inline, kernel
+from bearsword.support.kernels import Array, Record, inline, kernel
 
 _PER_PLAN = (np.float64, (MOST_PLANS,))
 _SQUARE = (np.float64, (MOST_PLANS, MOST_PLANS))
@@ -122,16 +122,17 @@ def value_plans(learner: Record, count: int) -> int:
 
 
 @kernel
-def next_plan(learner: Record, count: int) -> int:
+def next_plan(learner: Record, count: int, allowed: Array) -> int:
     """A trial that goes wrong costs a short run much, so optimism grows with the trials that there have been."""
-    leader = value_plans(learner, count)
+    value_plans(learner, count)
+    for plan in range(count):
+        learner.room[plan] = learner.plan_values[plan] if allowed[plan] else -math.inf
+    leader = highest(learner.room, count)
     if learner.frozen:
         return leader
     optimism, doubt = _OPTIMISM * learner.trials / (learner.trials + _EARLY_TRIALS), learner.doubt
     learner.trials += 1.0
     for plan in range(count):
         # Doubt that a plan shares with the leader is no reason to try it.
-        learner.room[plan] = learner.plan_values[plan] + optimism * math.sqrt(
-            max(doubt[plan, plan] - doubt[plan, leader], 0.0)
-        )
+        learner.room[plan] += optimism * math.sqrt(max(doubt[plan, plan] - doubt[plan, leader], 0.0))
     return highest(learner.room, count)

@@ -35,7 +35,7 @@ def settled_conversations(history: History) -> History:
     conversations, turns = history.conversations, history.turns
     paid = ~np.isnan(conversations["end_reward"])
     over = paid if paid.any() else conversations["ended"]  # The reward may come in a second call of `end`.
-    is_open = ~over & (conversations["last"] > history.now - history.reward_wait)
+    is_open = ~over & (abs(conversations["last"] - history.now) < history.reward_wait)
     if turns["rewarded"].any():
         is_open |= history.totals(turns["waiting"]) > 0
     is_open &= conversations["started"] > history.now - _LONGEST_HOLD

@@ -10,6 +10,7 @@ from bearsword.bandits.arms import MAX_READS
 from bearsword.experiments.evaluation.reading import UNKNOWN_CHANCES, batches
 from bearsword.experiments.results.csv_text import column_text, line
 from bearsword.scheduling.live.log import LoggedConversation, LoggedDecision, open_log
+from bearsword.support.databases import local_path
 from bearsword.support.files import FileKind, require_ours, writing
 from bearsword.support.kernels import Array
 
@@ -24,7 +25,7 @@ _EXPORT = FileKind.opening("an export of a Scheduler's log", ",".join(COLUMNS))
 
 def export_csv(path: str | os.PathLike[str], out: str | os.PathLike[str], *, now: float | None = None) -> int:
     """Write the log in a Scheduler's file to `out`, and return its number of decisions."""
-    file, target, count = Path(path).expanduser(), Path(out).expanduser(), 0
+    file, target, count = local_path(path), Path(out).expanduser(), 0
     # SQLite's own files may be absent or empty for the moment.
     beside = [Path(f"{os.path.realpath(file)}{ending}") for ending in ("-wal", "-shm", "-journal")]
     require_ours(target, _EXPORT, inputs=[file, *beside])

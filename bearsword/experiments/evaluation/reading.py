@@ -25,6 +25,7 @@ def batches(log: Log) -> Iterator[tuple[list[LoggedDecision], Array]]:
 
 def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
     settings, places, conversations = log.settings, {}, []
+    default_reward = settings.default_reward or 0.0
     for place, one in enumerate(log.conversations()):
         places[one.number], end_reward = place, math.nan if one.end_reward is None else one.end_reward
         conversations.append(
@@ -39,7 +40,7 @@ def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
                 decision.read_chances or UNKNOWN_CHANCES,
                 decision.status == "waiting",
                 decision.status == "rewarded",
-                settings.default_reward if decision.reward is None else decision.reward,
+                default_reward if decision.reward is None else decision.reward,
                 decision.cost,
             )
             for decision in batch
@@ -53,6 +54,6 @@ def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
         arm_prices=np.array(settings.charges()),
         share=settings.share,
         reward_wait=settings.reward_wait,
-        default_reward=settings.default_reward,
+        default_reward=default_reward,
         now=log.now,
     )

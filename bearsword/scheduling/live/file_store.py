@@ -1,19 +1,14 @@
 """A store in an SQLite file, which several processes on one machine may share."""
 
 import hashlib
-import os
-import sqlite3
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
-from weakref import WeakSet
 
-from bearsword.scheduling.live.database import connect, explained, unusable
-from bearsword.scheduling.live.records import Call, Conversation, Entry
-from bearsword.support.errors import UserError
+from bearsword.scheduling.live.database import SCHEMA
+from bearsword.scheduling.live.records import Call, Conversation, Entry, Period
+from bearsword.support.databases import SharedDatabase
 
 _LAST_DECISION = "coalesce((SELECT max(number) FROM decisions), (SELECT pruned FROM scheduler))"
 
@@ -33,60 +28,10 @@ _CONVERSATIONS = _Table("conversations", Conversation, "last", "NULL")
 _DECISIONS = _Table("decisions", Entry, "cost", f"{_LAST_DECISION} + 1")
 
 
-class FileStore:
+class FileStore(SharedDatabase):
     def __init__(self, path: Path) -> None:
-        self._path, self._lock, self._closed = path.absolute(), threading.Lock(), False
-        with _forking:
-            self._db: sqlite3.Connection | None = connect(path)
-            self._run = self._db.execute
-            with explained(path):
-                self.token, self._salt = self._run("SELECT token, salt FROM scheduler").fetchone()
-            _open_stores.add(self)
-
-    def begin(self, writing: bool) -> None:
-        self._lock.acquire()
-        try:
-            if self._db is None:
-                self._reconnect()
-            self._run("BEGIN IMMEDIATE" if writing else "BEGIN")
-        except BaseException as error:
-            self.end(error)
-            raise
-
-    def commit(self) -> None:
-        self._run("COMMIT")
-
-    def end(self, failure: BaseException | None) -> None:
-        try:
-            if self._db is not None:
-                self._db.rollback()
-        finally:
-            self._lock.release()
-        if isinstance(failure, sqlite3.Error):
-            raise unusable(self._path, failure) from failure
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            self._disconnect()
-
-    def _disconnect(self) -> None:
-        if self._db is not None:
-            self._db.close()
-            self._db = None
-
-    def _reconnect(self) -> None:
-        if self._closed:
-            raise UserError(f"The Scheduler of {self._path} is closed.")
-        self._db = connect(self._path)
-        self._run = self._db.execute
-        if self._value("SELECT token FROM scheduler") != self.token:
-            self._disconnect()
-            raise UserError(f"{self._path} was replaced while its Scheduler was open.")
-
-    def _value(self, query: str, *arguments: Any) -> Any:
-        row = self._run(query, arguments).fetchone()
-        return row and row[0]
+        super().__init__(SCHEMA, path, "SELECT token, salt FROM scheduler")
+        self.token, self._salt = self._identity
 
     def setup(self) -> str | None:
         setup: str | None = self._value("SELECT setup FROM scheduler")
@@ -100,7 +45,7 @@ class FileStore:
             yield row[0], Call(*row[1:])
 
     def add_call(self, number: int, call: Call) -> None:
-        self._run("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (number, *call))
+        self._run("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (number, *call))
 
     def snapshots(self) -> tuple[int, list[str]]:
         rows = self._run("SELECT call, snapshot FROM snapshots ORDER BY side").fetchall()
@@ -154,45 +99,22 @@ class FileStore:
         writer: int | None = self._value(query, self.key_of(note), conversation)
         return writer
 
-    def prune_entries(self, before: float, limit: int) -> int:
+    def prune_entries(self, spared: Period, limit: int) -> int:
         pruned, settled = self._run("SELECT pruned, settled FROM scheduler").fetchone()
         last = min(settled, pruned + limit)
-        if too_new := self._value("SELECT min(number) FROM decisions WHERE number <= ? AND time >= ?", last, before):
+        first_spared = "SELECT min(number) FROM decisions WHERE number <= ? AND time BETWEEN ? AND ?"
+        if too_new := self._value(first_spared, last, *spared):
             last = too_new - 1
         self._run("UPDATE scheduler SET pruned = ?", (last,))
         self._run("DELETE FROM notes WHERE decision <= ?", (last,))
         return self._run("DELETE FROM decisions WHERE number <= ?", (last,)).rowcount
 
-    def prune_conversations(self, before: float, idle: bool, after: int, limit: int) -> int | None:
+    def prune_conversations(self, spared: Period, idle: bool, after: int, limit: int) -> int | None:
         following = "SELECT number FROM conversations WHERE number > ? ORDER BY number LIMIT ?"
         last: int | None = self._value(f"SELECT max(number) FROM ({following})", after, limit)
         self._run(
-            "DELETE FROM conversations WHERE number > ? AND number <= ? AND last < ? AND (ended OR ?) "
-            "AND latest <= (SELECT pruned FROM scheduler)",
-            (after, last, before, idle),
+            "DELETE FROM conversations WHERE number > ? AND number <= ? AND last NOT BETWEEN ? AND ? "
+            "AND (ended OR ?) AND latest <= (SELECT pruned FROM scheduler)",
+            (after, last, *spared, idle),
         )
         return last
-
-
-# SQLite's locks do not pass to a child, so no connection may be open across a fork. Each side opens its own after it.
-_forking = threading.Lock()
-_open_stores: WeakSet[FileStore] = WeakSet()
-_held: list[FileStore] = []
-
-
-def _before_fork() -> None:
-    _forking.acquire()
-    for store in _open_stores:
-        store._lock.acquire()
-        _held.append(store)
-        store._disconnect()
-
-
-def _after_fork() -> None:
-    while _held:
-        _held.pop()._lock.release()
-    _forking.release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

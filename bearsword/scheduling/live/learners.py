@@ -15,7 +15,7 @@ from typing import Any
 from bearsword.bandits.saved import SavedLearner
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.scheduling.live.policy import Policy, new_policy, resumed_policy
-from bearsword.scheduling.live.records import DECIDE, FINISH, LEARN, SET_UP, SIDES, Call
+from bearsword.scheduling.live.records import DECIDE, FINISH, GIVE_UP, LEARN, SET_UP, SIDES, Call
 from bearsword.scheduling.live.settings import Setup, spec_of, stored
 from bearsword.scheduling.live.store import SharedStore
 from bearsword.support.errors import UserError
@@ -149,9 +149,11 @@ class SharedLearners(Learners):
     def _repeat(self, call: Call) -> None:
         policy = self._copies[call.side]
         if call.kind == DECIDE:
-            policy.decide(call.state, call.observation, call.more)
+            policy.decide(call.state, call.observation, call.more, call.flag)
         elif call.kind == LEARN:
-            policy.learn(call.state, call.observation, call.more, call.reward, call.cost)
+            policy.learn(call.state, call.observation, call.more, call.reward, call.cost, bool(call.flag))
+        elif call.kind == GIVE_UP:
+            policy.give_up(call.state, call.observation)
         elif call.kind == FINISH:
             policy.finish(call.state, call.reward)
         else:
@@ -183,16 +185,24 @@ class _Logged:
         self._policy, self._side, self._log = policy, side, learners.log
         self.learns, self.is_informed, self.no_ticket = policy.learns, policy.is_informed, policy.no_ticket
 
-    def decide(self, thread: bytes, observation: bytes, words: bytes) -> tuple[int, bytes, bytes, bytes]:
-        self._log(Call(DECIDE, self._side, thread, observation, words))
-        return self._policy.decide(thread, observation, words)
+    def decide(
+        self, thread: bytes, observation: bytes, words: bytes, safeguard: int
+    ) -> tuple[int, bytes, bytes, bytes]:
+        self._log(Call(DECIDE, self._side, thread, observation, words, flag=safeguard))
+        return self._policy.decide(thread, observation, words, safeguard)
 
     def overruled(self, ticket: bytes, arm: int) -> bytes:
         return self._policy.overruled(ticket, arm)
 
-    def learn(self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float) -> None:
-        self._log(Call(LEARN, self._side, ticket, observation, recalled, reward, cost))
-        self._policy.learn(ticket, observation, recalled, reward, cost)
+    def learn(
+        self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float, is_default: bool
+    ) -> None:
+        self._log(Call(LEARN, self._side, ticket, observation, recalled, reward, cost, is_default))
+        self._policy.learn(ticket, observation, recalled, reward, cost, is_default)
+
+    def give_up(self, ticket: bytes, observation: bytes) -> None:
+        self._log(Call(GIVE_UP, self._side, ticket, observation))
+        self._policy.give_up(ticket, observation)
 
     def finish(self, thread: bytes, reward: float) -> None:
         self._log(Call(FINISH, self._side, thread, reward=reward))

@@ -5,15 +5,15 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from bearsword.bandits.arms import ARM_SHAPE
-from bearsword.scheduling.live.database import connect_to_read, explained, unusable
-from bearsword.scheduling.live.records import DEFAULTED, SIDES, STATUSES, WAITING, id_prefix
+from bearsword.scheduling.live.database import SCHEMA
+from bearsword.scheduling.live.records import SIDES, STATUSES, WAITING, id_prefix, still_waits
 from bearsword.scheduling.live.settings import Setup, stored
+from bearsword.support.databases import local_path
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 
@@ -49,7 +49,7 @@ class LoggedDecision(NamedTuple):
     capped: bool
     status: str
     reward: float | None
-    """Before prices. None while it waits."""
+    """Before prices. None while it waits, and if none came and there is no default."""
     cost: float
 
 
@@ -79,8 +79,8 @@ class Log:
         )
         width, wait = len(self.features), self.settings.reward_wait
         for number, conversation, side, share, at, observation, arm, chances, capped, status, reward, cost in rows:
-            if status == WAITING and self.now >= at + wait:
-                status, reward = DEFAULTED, self.settings.default_reward
+            if status == WAITING and not still_waits(at, self.now, wait):
+                status, reward = self.settings.status_after_wait, self.settings.default_reward
             reads, write = divmod(arm, ARM_SHAPE[1])
             yield LoggedDecision(
                 f"{self._prefix}{number}",
@@ -103,9 +103,9 @@ class Log:
 @contextmanager
 def open_log(path: str | os.PathLike[str], now: float | None = None) -> Iterator[Log]:
     """The log as it stands at this moment. Waits are judged by `now`."""
-    file = Path(path).expanduser()
-    with explained(file):
-        db = connect_to_read(file)
+    file = local_path(path)
+    with SCHEMA.explained(file):
+        db = SCHEMA.connect_to_read(file)
     try:
         db.execute("BEGIN")
         token, setup = db.execute("SELECT token, setup FROM scheduler").fetchone()
@@ -113,6 +113,6 @@ def open_log(path: str | os.PathLike[str], now: float | None = None) -> Iterator
             raise UserError(f"No Scheduler has used {path} yet.")
         yield Log(db, token, stored(Setup, setup), time.time() if now is None else now)
     except sqlite3.Error as error:
-        raise unusable(file, error) from None
+        raise SCHEMA.unusable(file, error) from None
     finally:
         db.close()

@@ -4,7 +4,7 @@ import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 
-from bearsword.scheduling.live.records import WAITING, Conversation, Entry
+from bearsword.scheduling.live.records import WAITING, Conversation, Entry, Period
 
 MAX_CONVERSATIONS = 20_000
 MAX_DECISIONS = 50_000
@@ -70,14 +70,15 @@ class MemoryStore:
     def writer_of(self, note: str, conversation: int) -> int | None:
         return self._writers.get((conversation, note)) or self._writers.get(note)
 
-    def prune_entries(self, before: float, limit: int) -> int:
+    def prune_entries(self, spared: Period, limit: int) -> int:
         first = self._pruned
-        while self._pruned < min(self._settled, first + limit) and self._entries[self._pruned + 1].time < before:
+        last = min(self._settled, first + limit)
+        while self._pruned < last and not spared.holds(self._entries[self._pruned + 1].time):
             self._pruned += 1
             del self._entries[self._pruned]
         return self._pruned - first
 
-    def prune_conversations(self, before: float, idle: bool, after: int, limit: int) -> None:
+    def prune_conversations(self, spared: Period, idle: bool, after: int, limit: int) -> None:
         for key, one in list(self._conversations.items()):
-            if one.latest <= self._pruned and one.last < before and (idle or one.ended):
+            if one.latest <= self._pruned and not spared.holds(one.last) and (idle or one.ended):
                 del self._conversations[key]

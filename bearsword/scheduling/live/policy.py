@@ -29,7 +29,9 @@ class Policy(Protocol):
     no_ticket: bytes
     """Stands for a note that none of its decisions wrote."""
 
-    def decide(self, thread: bytes, observation: bytes, words: bytes) -> tuple[int, bytes, bytes, bytes]:
+    def decide(
+        self, thread: bytes, observation: bytes, words: bytes, safeguard: int
+    ) -> tuple[int, bytes, bytes, bytes]:
         """The arm, the conversation's new thread, a ticket, and the chances of each count of reads.
 
         A conversation's first thread is empty.
@@ -38,8 +40,13 @@ class Policy(Protocol):
     def overruled(self, ticket: bytes, arm: int) -> bytes:
         """The ticket of a decision in whose place this arm was played."""
 
-    def learn(self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float) -> None:
+    def learn(
+        self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float, is_default: bool
+    ) -> None:
         """`recalled` joins the tickets of the decisions whose notes were read. The reward is before prices."""
+
+    def give_up(self, ticket: bytes, observation: bytes) -> None:
+        """No reward will come for this decision."""
 
     def finish(self, thread: bytes, reward: float) -> None: ...
 
@@ -85,11 +92,13 @@ class _Informed:
         )
         self._new_thread, self.no_ticket = self._thread.tobytes(), self._ticket.tobytes()
 
-    def decide(self, thread: bytes, observation: bytes, words: bytes) -> tuple[int, bytes, bytes, bytes]:
+    def decide(
+        self, thread: bytes, observation: bytes, words: bytes, safeguard: int
+    ) -> tuple[int, bytes, bytes, bytes]:
         codes, code_bytes = self._words[len(words)]
         self._thread_bytes[:], self._ticket_bytes[:] = thread or self._new_thread, self.no_ticket
         self._context_bytes[:], code_bytes[:] = observation, words
-        arm = self._threads.decide(self._thread, self._context, codes, self._ticket)
+        arm = self._threads.decide(self._thread, self._context, codes, self._ticket, safeguard)
         return arm, self._thread_bytes.tobytes(), self._ticket_bytes.tobytes(), self._chances.tobytes()
 
     def overruled(self, ticket: bytes, arm: int) -> bytes:
@@ -97,10 +106,15 @@ class _Informed:
         self._ticket["arm"] = arm
         return self._ticket_bytes.tobytes()
 
-    def learn(self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float) -> None:
+    def learn(
+        self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float, is_default: bool
+    ) -> None:
         tickets, ticket_bytes = self._recalled[len(recalled)]
         self._ticket_bytes[:], ticket_bytes[:] = ticket, recalled
-        self._threads.learn(self._ticket, reward, cost, tickets)
+        self._threads.learn(self._ticket, reward, cost, tickets, is_default)
+
+    def give_up(self, ticket: bytes, observation: bytes) -> None:
+        """It keeps nothing for a decision."""
 
     def finish(self, thread: bytes, reward: float) -> None:
         self._thread_bytes[:] = thread
@@ -135,7 +149,9 @@ class _Plain:
             self._stream, self._chances = bandit.state["stream"], _fixed_chances(bandit)
             self._turn = bandit.state["turn"] if isinstance(bandit.settings, Scheduled) else None
 
-    def decide(self, thread: bytes, observation: bytes, words: bytes) -> tuple[int, bytes, bytes, bytes]:
+    def decide(
+        self, thread: bytes, observation: bytes, words: bytes, safeguard: int
+    ) -> tuple[int, bytes, bytes, bytes]:
         context, stream = _numbers(observation), self._stream
         drawn_to = None if stream is None else stream.item()
         if self._turn is None:
@@ -155,8 +171,13 @@ class _Plain:
         """It waits for a reward for its own arm, so it is paid whatever came of choosing that."""
         return ticket
 
-    def learn(self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float) -> None:
+    def learn(
+        self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float, is_default: bool
+    ) -> None:
         self._bandit.update(ticket[0], reward - cost, _numbers(observation))
+
+    def give_up(self, ticket: bytes, observation: bytes) -> None:
+        self._bandit.give_up(ticket[0], _numbers(observation))
 
     def finish(self, thread: bytes, reward: float) -> None:
         self._bandit.end_episode()

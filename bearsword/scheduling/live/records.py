@@ -6,8 +6,8 @@ from typing import NamedTuple
 SIDES = ("learner", "baseline")
 LEARNER, BASELINE = range(len(SIDES))
 
-STATUSES = ("waiting", "rewarded", "defaulted")
-WAITING, REWARDED, DEFAULTED = range(len(STATUSES))
+STATUSES = ("waiting", "rewarded", "defaulted", "unrewarded")
+WAITING, REWARDED, DEFAULTED, UNREWARDED = range(len(STATUSES))
 
 
 @dataclass(slots=True)
@@ -72,7 +72,7 @@ class Entry:
     exchanges: int | None = None
 
 
-DECIDE, LEARN, FINISH, SET_UP = range(4)
+DECIDE, LEARN, FINISH, SET_UP, GIVE_UP = range(5)
 
 
 class Call(NamedTuple):
@@ -87,6 +87,21 @@ class Call(NamedTuple):
     """The text's word codes, or the tickets of the notes that were read."""
     reward: float = 0.0
     cost: float = 0.0
+    flag: int = 0
+    """A decision's safeguard, or whether a reward is only the default."""
+
+
+class Period(NamedTuple):
+    start: float
+    end: float
+
+    def holds(self, time: float) -> bool:
+        return self.start <= time <= self.end
+
+
+def still_waits(decided: float, now: float, wait: float) -> bool:
+    """A decision from far in the future had a wrong clock. If it waited, so would the whole log after it."""
+    return -wait < now - decided < wait
 
 
 def id_prefix(token: str) -> str:

@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from bearsword.bandits.arms import ARM_COUNT, FORCED
+from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
 from bearsword.bandits.informed import MAX_RECALLED
 from bearsword.scheduling.live import cap
 from bearsword.scheduling.live.checks import (
@@ -22,7 +22,6 @@ from bearsword.scheduling.live.checks import (
     checked_name,
     checked_reward,
 )
-from bearsword.scheduling.live.database import is_unused
 from bearsword.scheduling.live.file_store import FileStore
 from bearsword.scheduling.live.learners import Learners, SharedLearners
 from bearsword.scheduling.live.memory_store import MemoryStore
@@ -30,23 +29,26 @@ from bearsword.scheduling.live.observing import Observing
 from bearsword.scheduling.live.policy import CERTAIN, UNKNOWN
 from bearsword.scheduling.live.records import (
     BASELINE,
-    DEFAULTED,
     LEARNER,
     REWARDED,
     SIDES,
     WAITING,
     Conversation,
     Entry,
+    Period,
     id_prefix,
+    still_waits,
 )
 from bearsword.scheduling.live.settings import Named, Settings, spec_of
 from bearsword.scheduling.live.store import Store
 from bearsword.scheduling.text_features import letters_of
+from bearsword.support.databases import is_unused, local_path
 from bearsword.support.errors import UserError
 
 _SETTLED_AT_ONCE = 16  # So that no call is slow, however many decisions are overdue.
 _PRUNED_AT_ONCE = 2000
 _STEPS = FORCED.tolist()
+_WITH_A_WRITE = [arm if write else arm + Write.APPEND for arm, (_, write) in enumerate(_STEPS)]
 
 
 class Decision(NamedTuple):
@@ -73,7 +75,7 @@ class Scheduler:
 
     With a `path`, all is kept in an SQLite file, and a setting that is left out stays as the file has it. The settings
     are `share`, `context`, `op_cost`, `read_cost`, `append_cost`, `summary_cost`, `token_cost`, `one_search`,
-    `features`, `max_ops`, `reward_wait`, `default_reward` and `seed`. docs/scheduler.md explains them.
+    `features`, `max_ops`, `reward_wait`, `default_reward`, `lossy_writes` and `seed`. docs/scheduler.md explains them.
     """
 
     def __init__(
@@ -90,17 +92,18 @@ class Scheduler:
             None if named is None else spec_of(named, side)
             for side, named in zip(SIDES, (learner, baseline), strict=True)
         ]
-        self._clock, self._store, self._learners = clock, *self._open(path, given, specs)
+        self.path = None if path is None or path == ":memory:" else local_path(path).absolute()
+        self.clock, self._store, self._learners = clock, *self._open(given, specs)
         self._transaction, self._prefix = self._learners.transaction, id_prefix(self._store.token)
         self._match_id = re.compile(re.escape(self._prefix) + "([1-9][0-9]{0,17})").fullmatch
         self._follow_setup()
 
-    def _open(self, path: str | os.PathLike[str] | None, given: dict[str, Any], specs: Any) -> tuple[Store, Learners]:
-        if path is None or path == ":memory:":
-            return MemoryStore(self._default), Learners(given, specs)
-        if is_unused(file := Path(path).expanduser()):
+    def _open(self, given: dict[str, Any], specs: Any) -> tuple[Store, Learners]:
+        if self.path is None:
+            return MemoryStore(self._expire), Learners(given, specs)
+        if is_unused(self.path):
             Learners(given, specs)  # A mistake in the arguments leaves no file behind.
-        store = FileStore(file)
+        store = FileStore(self.path)
         try:
             return store, SharedLearners(store, given, specs)
         except BaseException:
@@ -112,6 +115,7 @@ class Scheduler:
         self._observing, self._due = Observing(setup), 0.0
         self._charges, self._operations = setup.settings.charges(), setup.settings.operations()
         self._max_ops, self._wait = setup.settings.max_ops, setup.settings.reward_wait
+        self._safeguard = int(setup.settings.safeguard)
 
     @property
     def settings(self) -> Settings:
@@ -123,10 +127,14 @@ class Scheduler:
         conversation: Name,
         text: str | None = "",
         features: Mapping[str, float] | None = None,
+        may_delay: bool = False,
         *,
         notes: int | None = None,
     ) -> Decision:
-        """The forced steps of a conversation's next turn. `notes` is how many its store holds, if you know."""
+        """The forced steps of a conversation's next turn. `notes` is how many its store holds, if you know.
+
+        Every decision has a write, unless `may_delay` says that you keep each unwritten message and will save it later.
+        """
         name, own = checked_name(conversation), None if features is None else checked_features(features)
         if not isinstance(text, str) and text is not None:
             raise UserError(f"text must be the message as a string, not a {type(text).__name__}.")
@@ -138,7 +146,7 @@ class Scheduler:
             if own and not own.keys() <= self._observing.places.keys():
                 self._learners.change(self._setup.with_features(sorted(own.keys() - self._observing.places.keys())))
                 self._follow_setup()
-            if now >= self._due:
+            if not self._due - 2 * self._wait <= now < self._due:
                 self._settle_overdue(now)
             if (one := store.conversation(key)) is None or one.ended:
                 one = self._start(name, key, one.generation + 1 if one else 0, now)
@@ -147,13 +155,15 @@ class Scheduler:
             observation, words = self._observing.next_turn(one, letters, asks, own)
             policy = self._learners.policies[one.side]
             chosen, one.thread, ticket, chances = policy.decide(
-                one.thread, observation, words if policy.is_informed else b""
+                one.thread, observation, words if policy.is_informed else b"", self._safeguard
             )
-            arm = chosen
+            must_write = bool(self._safeguard) and not may_delay
+            arm = wanted = _WITH_A_WRITE[chosen] if must_write else chosen
             if self._max_ops is not None and one.side == LEARNER:
-                arm, chances = self._capped(self._max_ops, one, chosen, chances)
+                arm, chances = self._capped(self._max_ops, one, wanted, chances, must_write)
+            if arm != chosen:
                 ticket = policy.overruled(ticket, arm)
-            side, cost, capped, teaches = one.side, self._charges[arm], arm != chosen, policy.learns
+            side, cost, capped, teaches = one.side, self._charges[arm], arm != wanted, policy.learns
             entry = Entry(
                 0, one.number, key, one.latest, side, now, arm, capped, observation, chances, ticket, cost, teaches
             )
@@ -204,6 +214,14 @@ class Scheduler:
                 self._recount(entry, exchanges=exchanges)
             store.put_entry(entry)
 
+    def charge(self, id: str, cost: float) -> None:
+        """Add to what a turn cost, as for a delayed write that no decision asked for."""
+        cost = checked_amount(cost, "cost")
+        with self._transaction:
+            if entry := self._entry(id):
+                entry.cost += cost
+                self._store.put_entry(entry)
+
     def reward(self, id: str, reward: float) -> bool:
         """Reward a decision, before prices. False if it was not counted, as it had a reward or its wait was over."""
         reward = checked_reward(reward)
@@ -212,11 +230,14 @@ class Scheduler:
             if (entry := self._entry(id)) is None or entry.status != WAITING:
                 return False
             if now >= entry.time + self._wait:
-                self._default(entry)
+                self._expire(entry)
                 return False
             if not self._setup.rewarded:
                 self._note_first_reward()
-            self._settle(entry, REWARDED, reward)
+            if entry.teaches:
+                self._teach(entry, reward)
+            entry.status, entry.reward = REWARDED, reward
+            self._store.put_entry(entry)
             return True
 
     def cleared(self, conversation: Name) -> None:
@@ -242,7 +263,7 @@ class Scheduler:
             if reward is not None and not self._learners.setup.rewarded:
                 self._note_first_reward()
             if reward is not None and policy.learns:
-                self._teach_waiting(one, self.settings.default_reward if policy.is_informed else reward)
+                self._teach_waiting(one, (self.settings.default_reward or 0.0) if policy.is_informed else reward)
             if policy.is_informed or not one.ended:
                 policy.finish(one.thread, reward or 0.0)
             one.last, one.ended, one.end_reward = self._now(), True, reward
@@ -255,16 +276,19 @@ class Scheduler:
         A conversation that never ended keeps its counters, unless `idle` is set and it has had no turn since then.
         """
         age = older_than.total_seconds() if isinstance(older_than, timedelta) else older_than
-        before, total, deleted = self._clock() - checked_amount(age, "older_than"), 0, 1
+        now, total, deleted = self.clock(), 0, 1
+        spared = Period(
+            now - checked_amount(age, "older_than"), now + self._wait
+        )  # Any later, and its clock was wrong.
         after: int | None = 0
         # In many short transactions, so that decisions go on meanwhile.
-        while deleted or self._due < before:
+        while deleted or self._due < spared.start:
             with self._transaction:
                 self._settle_overdue(self._now(), _PRUNED_AT_ONCE)
-                total += (deleted := self._store.prune_entries(before, _PRUNED_AT_ONCE))
+                total += (deleted := self._store.prune_entries(spared, _PRUNED_AT_ONCE))
         while after is not None:
             with self._transaction:
-                after = self._store.prune_conversations(before, idle, after, _PRUNED_AT_ONCE)
+                after = self._store.prune_conversations(spared, idle, after, _PRUNED_AT_ONCE)
         return total
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -287,7 +311,7 @@ class Scheduler:
         """Also takes up any change that another process has made to the setup."""
         if self._setup is not self._learners.setup:
             self._follow_setup()
-        return self._clock()
+        return self.clock()
 
     def _start(self, name: str, key: str, generation: int, now: float) -> Conversation:
         share, side = self.settings.share, LEARNER
@@ -298,12 +322,14 @@ class Scheduler:
         self._store.add_conversation(conversation)
         return conversation
 
-    def _capped(self, max_ops: float, conversation: Conversation, arm: int, chances: bytes) -> tuple[int, bytes]:
+    def _capped(
+        self, max_ops: float, conversation: Conversation, arm: int, chances: bytes, must_write: bool
+    ) -> tuple[int, bytes]:
         allowed = cap.allowance(max_ops, conversation)
         if allowed >= sum(self._operations[ARM_COUNT - 1]):
             return arm, chances
-        capped = cap.within(allowed, arm, conversation, one_search=self.settings.one_search)
-        return capped, CERTAIN[capped] if not allowed else UNKNOWN
+        capped = cap.within(allowed, arm, conversation, one_search=self.settings.one_search, must_write=must_write)
+        return capped, CERTAIN[capped] if allowed <= must_write else UNKNOWN
 
     def _entry(self, id: str) -> Entry | None:
         """None for a decision that was made, but is no longer kept."""
@@ -321,29 +347,29 @@ class Scheduler:
                 one.exchanges = exchanges
             self._store.put_conversation(one)
 
-    def _settle(self, entry: Entry, status: int, reward: float) -> None:
-        if entry.teaches:
-            self._teach(entry, reward)
-        entry.status, entry.reward = status, reward
-        self._store.put_entry(entry)
-
     def _note_first_reward(self) -> None:
         self._learners.change(self._learners.setup.model_copy(update={"rewarded": True}))
 
-    def _default(self, entry: Entry) -> None:
-        # Defaults alone would end the safe start, and teach that memory is worthless, before rewards are even wired up.
-        if self._learners.policies[entry.side].is_informed and not self._learners.setup.rewarded:
-            entry.teaches = False
-        self._settle(entry, DEFAULTED, self.settings.default_reward)
+    def _expire(self, entry: Entry) -> None:
+        """No reward has come in time, which says nothing unless the user has said what it means."""
+        settings, policy = self.settings, self._learners.policies[entry.side]
+        entry.status, entry.reward = settings.status_after_wait, settings.default_reward
+        if entry.teaches and not policy.is_informed and entry.reward is None:
+            policy.give_up(entry.ticket, entry.observation)
+        # Defaults alone would teach that memory is worthless, before rewards are even wired up.
+        elif entry.teaches and entry.reward is not None and (self._learners.setup.rewarded or not policy.is_informed):
+            self._teach(entry, entry.reward, is_default=True)
+        entry.teaches = False
+        self._store.put_entry(entry)
 
-    def _teach(self, entry: Entry, reward: float) -> None:
+    def _teach(self, entry: Entry, reward: float, is_default: bool = False) -> None:
         entry.teaches, policy = False, self._learners.policies[entry.side]
         if not policy.is_informed:
-            return policy.learn(entry.ticket, entry.observation, b"", reward, entry.cost)
+            return policy.learn(entry.ticket, entry.observation, b"", reward, entry.cost, is_default)
         recalled = b""
         for writer in map(self._store.entry, array("q", entry.recalled)) if entry.recalled else ():
             recalled += writer.ticket if writer and writer.side == entry.side else policy.no_ticket
-        return policy.learn(entry.ticket, b"", recalled, reward, entry.cost)
+        return policy.learn(entry.ticket, b"", recalled, reward, entry.cost, is_default)
 
     def _teach_waiting(self, conversation: Conversation, reward: float) -> None:
         waiting, number = [], conversation.latest
@@ -355,16 +381,16 @@ class Scheduler:
             self._store.put_entry(entry)
 
     def _settle_overdue(self, now: float, limit: int = _SETTLED_AT_ONCE) -> None:
-        """Give the default reward to the oldest decisions whose wait is over, and note when to look again."""
+        """Settle the oldest decisions whose wait is over, and note when to look again."""
         store, due = self._store, 0.0
         first = settled = store.settled()
         while settled < first + limit:
             entry = store.entry(settled + 1)
-            if entry is None or (entry.status == WAITING and now < entry.time + self._wait):
+            if entry is None or (entry.status == WAITING and still_waits(entry.time, now, self._wait)):
                 due = (entry.time if entry else now) + self._wait
                 break
             if entry.status == WAITING:
-                self._default(entry)
+                self._expire(entry)
             settled += 1
         if settled > first:
             store.put_settled(settled)

@@ -9,11 +9,12 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from bearsword.bandits.features import Features
+from bearsword.bandits.informed import Safeguard
 from bearsword.bandits.registry import kind_named
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
 from bearsword.bandits.wrapping import ArmSet
 from bearsword.scheduling.live.checks import MAX_REWARD
-from bearsword.scheduling.live.records import SIDES
+from bearsword.scheduling.live.records import DEFAULTED, SIDES, UNREWARDED
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.observer import COMMON_FEATURES, feature_names
 from bearsword.scheduling.prices import Price, Prices, steps
@@ -27,7 +28,7 @@ Named = str | os.PathLike[str] | type | Mapping[str, Any]
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward"}
+_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward", "lossy_writes"}
 _BUILT_IN_NAMES = set(feature_names(()))
 
 
@@ -39,13 +40,26 @@ class Settings(Prices):
     share: float = Field(1.0, ge=0, le=1)
     max_ops: Annotated[float, Field(ge=0, le=1e6)] | None = None
     reward_wait: float = Field(3600.0, gt=0)
-    default_reward: float = Field(0.0, ge=-MAX_REWARD, le=MAX_REWARD)
+    default_reward: Annotated[float, Field(ge=-MAX_REWARD, le=MAX_REWARD)] | None = None
+    lossy_writes: bool = False
     seed: int = Field(0, ge=0)
 
     @field_validator("reward_wait", mode="before")
     @classmethod
     def _in_seconds(cls, wait: Any) -> Any:
         return wait.total_seconds() if isinstance(wait, timedelta) else wait
+
+    @property
+    def status_after_wait(self) -> int:
+        return UNREWARDED if self.default_reward is None else DEFAULTED
+
+    @property
+    def safeguard(self) -> Safeguard:
+        """The stock price is made up, so no recall is traded for it."""
+        if self.lossy_writes:
+            return Safeguard.NONE
+        is_stock = not self.token_cost and self.charges() == list(Prices().costs(one_search=self.one_search))
+        return Safeguard.RECALL if is_stock else Safeguard.WRITES
 
     def operations(self) -> list[tuple[int, int]]:
         """The reads and the writes that each arm counts as."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from bearsword.scheduling.live.records import Call, Conversation, Entry
+from bearsword.scheduling.live.records import Call, Conversation, Entry, Period
 
 
 class Store(Protocol):
@@ -43,10 +43,10 @@ class Store(Protocol):
     def writer_of(self, note: str, conversation: int) -> int | None:
         """The decision that wrote it in that conversation or, failing that, in another."""
 
-    def prune_entries(self, before: float, limit: int) -> int:
-        """Delete the oldest of the settled decisions, while they are from before then. Return how many."""
+    def prune_entries(self, spared: Period, limit: int) -> int:
+        """Delete the oldest of the settled decisions, up to the first that is spared. Return how many."""
 
-    def prune_conversations(self, before: float, idle: bool, after: int, limit: int) -> int | None:
+    def prune_conversations(self, spared: Period, idle: bool, after: int, limit: int) -> int | None:
         """Of the next `limit`, delete those with no decisions left that ended or, with `idle`, just stopped.
 
         Return the last number that was looked at, or None once there are no more.

@@ -24,7 +24,8 @@ class Agent:
 
     def __init__(self, path, learner=RANDOM_READS, **settings):
         self.now, self.random = START, random.Random(0)
-        self.scheduler = Scheduler(path, learner, clock=lambda: self.now, **{"baseline": "each-turn"} | settings)
+        settings = {"baseline": "each-turn", "lossy_writes": True} | settings
+        self.scheduler = Scheduler(path, learner, clock=lambda: self.now, **settings)
 
     def talk(self, names, paid="turn", tokens=None):
         for name in names:

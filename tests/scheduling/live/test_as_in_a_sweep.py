@@ -12,6 +12,7 @@ from benchmarks.live_host import Assistant, settings_of
 
 TURNS = 900  # Well past the safe start.
 PRICES = {"context": 6, "op_cost": 0.03, "summary_cost": 0.1}
+AS_SWEPT = {**PRICES, "lossy_writes": True}
 
 
 class Shop:
@@ -69,20 +70,20 @@ SLOW = ["flush", "periods", "exp3", "memcon", "history-credit", "lin-thompson", 
 @pytest.mark.parametrize("learner", ["default", *(pytest.param(one, marks=pytest.mark.slow) for one in SLOW)], ids=str)
 def test_on_a_users_task(learner, tmp_path, anywhere):
     arms = swept(tmp_path / "sweep", {"name": "shop", "task": Shop, **PRICES}, learner)
-    assert deployed(anywhere(learner, seed=1, features=["regular"], **PRICES)) == arms
+    assert deployed(anywhere(learner, seed=1, features=["regular"], **AS_SWEPT)) == arms
     assert len(set(arms)) > 1
 
 
 @pytest.mark.parametrize("frozen", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_with_a_trained_learner_whose_file_is_then_lost(frozen, tmp_path, on_file):
-    trainer = Scheduler(features=["regular"], **PRICES)
+    trainer = Scheduler(features=["regular"], **AS_SWEPT)
     deployed(trainer)
     trainer.save(tmp_path / "trained.json")
     learner = {"warm_start": str(tmp_path / "trained.json"), "frozen": frozen}
     arms = swept(tmp_path / "sweep", {"name": "shop", "task": Shop, **PRICES}, learner)
-    on_file(learner, seed=1, **PRICES).close()
+    on_file(learner, seed=1, **AS_SWEPT).close()
     (tmp_path / "trained.json").unlink()
-    assert deployed(on_file()) == arms != deployed(Scheduler(seed=1, features=["regular"], **PRICES))
+    assert deployed(on_file()) == arms != deployed(Scheduler(seed=1, features=["regular"], **AS_SWEPT))
 
 
 @pytest.mark.parametrize("learner", ["default", pytest.param("question-mark", marks=pytest.mark.slow)])

@@ -169,7 +169,8 @@ def test_the_log_shows_each_decision_and_conversation(on_file, path, clock):
         ({"learner": "each-turn"}, (0, 0, 0, 1)),
         ({"learner": "uniform"}, (0.25,) * 4),
         ({"learner": "uniform", "max_ops": 0}, (1, 0, 0, 0)),
-        ({"learner": "uniform", "max_ops": 1}, None),
+        ({"learner": "uniform", "max_ops": 1}, (1, 0, 0, 0)),
+        ({"learner": "uniform", "max_ops": 1, "lossy_writes": True}, None),
         ({"learner": {"kind": "uniform", "hold": 2}}, None),
     ],
 )

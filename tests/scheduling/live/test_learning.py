@@ -26,7 +26,12 @@ def test_its_first_500_turns_succeed_within_a_tenth_of_each_turns(seed):
 
 def test_it_learns_from_shuffled_rewards_which_words_need_a_read(clock):
     """Turns that need no read get no reward at all."""
-    scheduler, rng, waiting, read = Scheduler(clock=clock, reward_wait=100, op_cost=0.05), Random(0), [], []
+    scheduler, rng, waiting, read = (
+        Scheduler(clock=clock, reward_wait=100, op_cost=0.05, default_reward=0),
+        Random(0),
+        [],
+        [],
+    )
     for turn in range(4000):
         clock.now += 1
         needs, name = rng.random() < 0.25, f"{turn // 200} {rng.randrange(5)}"

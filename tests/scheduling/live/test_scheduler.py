@@ -103,7 +103,7 @@ def test_a_bad_setting_is_named_and_leaves_no_file(path, keys, message):
 
 def test_each_conversation_has_its_own_memory_state(anywhere, recorder):
     recorder.arm = 0
-    scheduler = anywhere(recorder, context=8)
+    scheduler = anywhere(recorder, context=8, lossy_writes=True)
     for name in "abaa":
         decision = scheduler.decide(name)
     scheduler.done(decision.id, wrote=["x", "y"], exchanges=3)
@@ -119,7 +119,7 @@ def test_each_conversation_has_its_own_memory_state(anywhere, recorder):
 
 
 def test_a_period_counts_each_conversations_own_turns(anywhere):
-    scheduler = anywhere({"kind": "periods", "read": 0, "write": 2})
+    scheduler = anywhere({"kind": "periods", "read": 0, "write": 2}, lossy_writes=True)
     writes = [[scheduler.decide(name).write for name in "ab"] for _ in range(6)]
     assert np.count_nonzero(writes, axis=0).tolist() == [3, 3]
 
@@ -139,14 +139,14 @@ def test_a_plain_learner_is_paid_the_end_reward_for_each_decision_that_waits(any
     assert scheduler.end("a") and scheduler.end("a", 5) and not scheduler.end("a", 6)
     clock.now += 4000
     scheduler.decide("c")
-    assert recorder.paid == [1, 5, 5, 0]
+    assert recorder.paid == [1, 5, 5]
 
 
 def test_the_share_splits_whole_conversations(anywhere):
     scheduler = anywhere("fixed", baseline="each-turn", share=0.1)
     rounds = [[scheduler.decide(name) for name in range(400)] for _ in range(2)]
     assert [one.side for one in rounds[0]] == [one.side for one in rounds[1]]
-    assert {(one.side, one.arm) for one in rounds[0]} == {("learner", 0), ("baseline", 10)}
+    assert {(one.side, one.arm) for one in rounds[0]} == {("learner", 1), ("baseline", 10)}
     assert 25 <= sum(one.side == "learner" for one in rounds[0]) <= 55
 
 
@@ -158,7 +158,7 @@ def test_at_a_share_of_0_the_baseline_makes_every_decision_uncapped(anywhere):
 @settings(max_examples=25)
 @given(st.floats(0, 5), st.booleans(), st.sampled_from(["uniform", "each-turn", "default"]))
 def test_no_conversation_ever_passes_the_cap(max_ops, one_search, learner):
-    scheduler, used = Scheduler(learner=learner, max_ops=max_ops, one_search=one_search), [0, 0]
+    scheduler, used = Scheduler(learner=learner, max_ops=max_ops, one_search=one_search, lossy_writes=True), [0, 0]
     for turn in range(80):
         decision = scheduler.decide(turn % 2, "Where?")
         scheduler.reward(decision.id, decision.reads)
@@ -167,7 +167,7 @@ def test_no_conversation_ever_passes_the_cap(max_ops, one_search, learner):
 
 
 def test_a_tight_cap_is_spent_on_both_reads_and_writes():
-    scheduler = Scheduler(learner="each-turn", max_ops=0.5, one_search=True)
+    scheduler = Scheduler(learner="each-turn", max_ops=0.5, one_search=True, lossy_writes=True)
     assert [scheduler.decide("a").arm for _ in range(8)] == [0, 1, 0, 9, 0, 1, 0, 9]
 
 
@@ -190,7 +190,7 @@ def test_threads_and_tasks_lose_no_reward(anywhere, tmp_path):
 
 
 def test_pruning_spares_what_waits_and_the_counters(anywhere, recorder, clock):
-    scheduler = anywhere(recorder, op_cost=0, reward_wait=100)
+    scheduler = anywhere(recorder, op_cost=0, reward_wait=100, default_reward=0)
     old = [scheduler.decide(name) for name in "abc"]
     scheduler.reward(old[0].id, 1)
     clock.now += 50

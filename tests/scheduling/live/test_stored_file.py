@@ -19,7 +19,7 @@ def test_a_file_of_format_1_opens_whole_and_carries_on(path, tmp_path):
         assert scheduler.reward("3f685e88-2", 1) and not scheduler.reward("3f685e88-1", 1)
         assert [scheduler.decide(name)[3:] for name in ("ann", "ben", "eve")] == [
             (2, "baseline"),
-            (0, "baseline"),
+            (1, "baseline"),
             (2, "learner"),
         ]
         scheduler.save(tmp_path / "learned.json")
