@@ -2,16 +2,16 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.counts import Counts
-from bearsword.agents.llm.tape_format import is_tape, read_header, tapes_of
 from bearsword.experiments.task_runs import Setup, digest, name_for
 from bearsword.support.errors import UserError
-from bearsword.tasks.research import outputs, printing, roles
+from bearsword.tasks.research import outputs, printing, released, roles
 from bearsword.tasks.research.documents import Passage, Skip, read_passages
 from bearsword.tasks.research.library import Library
 from bearsword.tasks.research.progress import Progress
@@ -86,21 +86,21 @@ class ResearchRun:
             )
             return facts, out or DEFAULT_FOLDER / name_for(question, facts)
 
-        self.passages = read_passages(docs, skip) if docs else []
-        plain = _of_text_files(self.passages)
+        today = read_passages(docs, skip) if docs else []
         # The format stays out of the folder's name, so that a run of any release is found, and is not paid for again.
-        if released := _is_released(identify(plain)[1]):
-            for name in dict.fromkeys(passage.file for passage in self.passages if passage.where):
-                skip(name, "this run was begun by release 0.1.0, which read only text")
-            self.passages = plain
+        version, self.passages = _as_begun(docs, today, lambda passages: identify(passages)[1], is_named=bool(out))
         self._facts, self.folder = identify(self.passages)
-        self._facts |= {} if released else {"research_format": FORMAT}
-        _refuse_later_format(self.folder)
+        self._facts |= {"research_format": version} if version > 1 else {}
+        reread = released.reread(self.passages, today) if version == 2 else {}
+        for name in dict.fromkeys(passage.file for passage in today if passage.where and version == 1):
+            skip(name, "this run was begun by release 0.1.0, which read only text")
+        for name in dict.fromkeys(passage.file for passage in self.passages if passage.number in reread):
+            skip(f"today's reading of {name}", "this run was begun by release 0.2.0, which read it otherwise")
         outputs.require_own(self.folder, team=agents > 1, embeds=search != "words")
         if web and not outputs.has_begun(self.folder):
             web.check_provider()
-        library = Library(self.passages, search, self.folder / outputs.VECTORS, keep_codes=released)
-        self._research = Research(question, library, chapters, 1 if released else FORMAT, web=web is not None)
+        library = Library(self.passages, search, self.folder / outputs.VECTORS, keep_codes=version == 1)
+        self._research = Research(question, library, chapters, version, web=web is not None, reread=reread)
         self._rehearse()
 
     def run(self, watch: Callable[[Event], None] = lambda event: None) -> Researched:
@@ -129,17 +129,18 @@ class ResearchRun:
             self._research.runner(self._setup.rehearsal(), self._workflow)
 
 
-def _is_released(folder: Path) -> bool:
-    """Whether release 0.1.0 began a run there."""
-    return is_tape(folder / outputs.TAPE) and "research_format" not in read_header(folder / outputs.TAPE)
-
-
-def _refuse_later_format(folder: Path) -> None:
-    for tape in filter(is_tape, [folder / outputs.TAPE, *tapes_of(folder)]):
-        if isinstance(version := read_header(tape).get("research_format"), int) and version > FORMAT:
-            raise UserError(f"{folder} has format {version}. This version reads research runs up to format {FORMAT}.")
-
-
-def _of_text_files(passages: list[Passage]) -> list[Passage]:
-    plain = (passage for passage in passages if not passage.where)
-    return [passage._replace(number=number) for number, passage in enumerate(plain, start=1)]
+def _as_begun(
+    docs: Path | None, today: list[Passage], folder_of: Callable[[list[Passage]], Path], *, is_named: bool
+) -> tuple[int, list[Passage]]:
+    """The format and the passages of the run that this command has begun, or else today's."""
+    folder = folder_of(today)
+    if (begun := released.format_of(folder)) and begun > FORMAT:
+        raise UserError(f"{folder} has format {begun}. This version reads research runs up to format {FORMAT}.")
+    # Reading every document again is slow, so it takes a run of that format on a question with the same opening.
+    siblings = [folder] if begun or is_named else folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*")
+    for version in sorted({1, 2} & set(map(released.format_of, siblings))):
+        with suppress(UserError):  # That release could not read these documents, so it began no run on them.
+            passages = released.passages_of(version, docs, today) if docs else []
+            if released.format_of(folder_of(passages)) == version:
+                return version, passages
+    return FORMAT, today

@@ -28,9 +28,9 @@ class Citation(NamedTuple):
 
 
 class Sources:
-    def __init__(self, passages: Sequence[Passage], *, whole_words: bool = True) -> None:
-        """Without `whole_words`, the check is the one that tapes of research format 1 were recorded with."""
-        self._whole_words = whole_words
+    def __init__(self, passages: Sequence[Passage], *, whole_words: bool = True, formulas: bool = True) -> None:
+        """Tapes of research format 1 were recorded without the check of `whole_words`, and of 2 without `formulas`."""
+        self._whole_words, self._formulas = whole_words, formulas
         self.passages = {passage.number: passage for passage in passages}
 
     def citations(self, text: str) -> list[Citation]:
@@ -51,6 +51,6 @@ class Sources:
             return Citation(written, fault=f"{written} quotes words that are not in that passage.")
         if len(quote.encode()) < SHORTEST_QUOTE_BYTES and quote != text:
             return Citation(written, fault=f"{written} quotes too few words to find the place.")
-        if self._whole_words and not holds_whole(passage.text, match["quote"]):
+        if self._whole_words and not holds_whole(passage.text, match["quote"], formulas=self._formulas):
             return Citation(written, fault=f"{written} cuts or joins a word or a number. Quote each one whole.")
         return Citation(written, passage, " ".join(without_codes(match["quote"]).split()))

@@ -57,14 +57,14 @@ def without_codes(text: str) -> str:
     return _CODE.sub("", text)
 
 
-def read_passages(folder: Path, skip: Skip = lambda name, reason: None) -> list[Passage]:
+def read_passages(folder: Path, skip: Skip = lambda name, reason: None, *, as_format_2: bool = False) -> list[Passage]:
     """Passages numbered from 1, in the order of their files' names."""
     passages: list[Passage] = []
     room = MAX_BYTES
     for path in _files(folder, skip):
         name = _name(path, folder)
         try:
-            parts = _parts(path, room)
+            parts = _parts(path, room, as_format_2)
         except (UnreadableError, SetupError) as error:
             skip(name, str(error))
             continue
@@ -88,9 +88,14 @@ def passages_in(name: str, parts: Iterable[Part], first_number: int) -> Iterator
         yield Passage(number, name, first, last, "\n".join(line for _, line in lines), where)
 
 
-def _parts(path: Path, room: int) -> list[Part]:
+def _parts(path: Path, room: int, as_format_2: bool) -> list[Part]:
     suffix, parts = path.suffix.lower(), []
-    for part in [Part(LINES, _plain_text(path))] if suffix in PLAIN else parts_of(_content(path), suffix):
+    found = (
+        [Part(LINES, _plain_text(path))]
+        if suffix in PLAIN
+        else parts_of(_content(path), suffix, as_format_2=as_format_2)
+    )
+    for part in found:
         if (room := room - _size(part)) < 0:
             raise UserError(f"With {path}, the documents hold more than the limit of {MAX_BYTES:,} bytes of text.")
         parts.append(part)

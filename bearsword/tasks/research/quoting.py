@@ -34,6 +34,7 @@ _UNIT = re.compile(
     re.VERBOSE,
 )
 _NUMBER = re.compile(r"[09]+")  # 二千五百, 2万500
+_FORMULA = re.compile(r"0?[√∛][a0(]|0\^-?[a(]|0¦0|[0)]/[(√]|\)/[a0]")  # 2√3, 10^n, 1/(x+1), (x+1)/2
 
 
 def plain(text: str) -> str:
@@ -46,7 +47,7 @@ def cleaned(text: str) -> str:
     return "".join(letter for letter in without_codes(text) if unicodedata.category(letter) != "Cf").translate(_SIGNS)
 
 
-def holds_whole(text: str, quote: str) -> bool:
+def holds_whole(text: str, quote: str, *, formulas: bool = True) -> bool:
     """Whether `quote` is somewhere in `text` with its words apart as they are there, and with neither end inside one.
 
     >>> [holds_whole("It is unsafe for 2,500 bears.", quote) for quote in ("is unsafe", "safe for", "500 bears")]
@@ -54,7 +55,7 @@ def holds_whole(text: str, quote: str) -> bool:
     """
     text, quote = _comparable(text), _comparable(quote)
     shape = _shape(text)
-    units = (*_UNIT.finditer(shape), *_NUMBER.finditer(shape))
+    units = (*_UNIT.finditer(shape), *_NUMBER.finditer(shape), *_FORMULA.finditer(shape if formulas else ""))
     inside = {place for unit in units for place in range(unit.start() + 1, unit.end())}
     spans = [atom.span() for atom in _ATOM.finditer(shape)]
     atoms = [text[start:end] for start, end in spans]

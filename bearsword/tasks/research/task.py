@@ -23,8 +23,12 @@ from bearsword.workflows.subtools import tools_of
 MAX_QUESTION = 2_000
 MAX_CHAPTERS = 20
 
-FORMAT = 2
-"""What the model is shown, which a tape must replay. In 1, passages kept colour codes, and half a word was a quote."""
+FORMAT = 3
+"""What the model is shown, which a tape must replay.
+
+In 1, passages kept colour codes, and half a word was a quote. In 2, documents were read by `formats.format_2`,
+and half a formula was a quote.
+"""
 
 _PROMPT = f"""You are writing a report in chapters, from the user's documents alone, that answers this question:
 <question>
@@ -38,22 +42,36 @@ _WITH_WEB = "\nDocuments that are named by a web address were fetched from the w
 
 class Research:
     def __init__(
-        self, question: str, library: Library, max_chapters: int = 5, version: int = FORMAT, *, web: bool = False
+        self,
+        question: str,
+        library: Library,
+        max_chapters: int = 5,
+        version: int = FORMAT,
+        *,
+        web: bool = False,
+        reread: Mapping[int, str] | None = None,
     ) -> None:
-        """With `web`, pages are yet to be added to the library."""
+        """With `web`, pages are yet to be added to the library.
+
+        `reread` has, for each passage that an earlier release misread, the text against which the report is checked.
+        """
         if not question.strip() or len(question) > MAX_QUESTION:
             raise UserError(f"A question has 1 to {MAX_QUESTION:,} characters, but got {len(question.strip()):,}.")
         if not 1 <= max_chapters <= MAX_CHAPTERS:
             raise UserError(f"A report has 1 to {MAX_CHAPTERS} chapters, but got {max_chapters}.")
         self.prompt = _PROMPT.format(question=question.strip()) + _WITH_WEB * web
-        self.thesis = Thesis(question.strip(), Sources(library.passages, whole_words=version > 1), max_chapters)
-        self._sources = Sources(library.passages)
+        as_shown = Sources(library.passages, whole_words=version > 1, formulas=version > 2)
+        self.thesis = Thesis(question.strip(), as_shown, max_chapters)
+        self._reread = texts = reread or {}
+        self._sources = Sources([each._replace(text=texts.get(each.number, each.text)) for each in library.passages])
         self._library, self._version, self._web = library, version, web
 
     def afresh(self, pages: Sequence[Page]) -> "Research":
         """The same task with nothing written, and with the pages that were gathered."""
         library = self._library.with_pages(pages) if self._web else self._library
-        return Research(self.thesis.question, library, self.thesis.max_chapters, self._version, web=self._web)
+        return Research(
+            self.thesis.question, library, self.thesis.max_chapters, self._version, web=self._web, reread=self._reread
+        )
 
     def runner(
         self,

@@ -7,11 +7,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import docx
 
 NAMESPACE = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+MATH = 'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
 PAGE_MARK = "<w:r><w:lastRenderedPageBreak/></w:r>"
 
 
 def pdf(*pages, catalog=""):
-    """Each page is some lines of text."""
+    """Each page is some lines of text, which may close their brackets to set the font."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
@@ -46,15 +47,18 @@ def row(*cells):
     return f"<w:tbl><w:tr>{''.join(f'<w:tc>{cell}</w:tc>' for cell in cells)}</w:tr></w:tbl>"
 
 
-def word(*blocks, pages=1, footnote=""):
+def word(*blocks, pages=1, footnote="", styles=""):
     """`pages` is the count that Word saves beside the text."""
     docx.Document().save(blank := BytesIO())
     with ZipFile(blank) as archive:
         files = {name: archive.read(name) for name in archive.namelist()}
-    files["word/document.xml"] = f"<w:document {NAMESPACE}><w:body>{''.join(blocks)}</w:body></w:document>"
+    files["word/document.xml"] = f"<w:document {NAMESPACE} {MATH}><w:body>{''.join(blocks)}</w:body></w:document>"
     files["docProps/app.xml"] = re.sub(r"<Pages>\d+", f"<Pages>{pages}", files["docProps/app.xml"].decode())
+    files["word/styles.xml"] = files["word/styles.xml"].replace(b"</w:styles>", f"{styles}</w:styles>".encode())
     if footnote:
-        notes = f'<w:footnote w:type="separator"><w:p/></w:footnote><w:footnote>{paragraph(footnote)}</w:footnote>'
+        notes = (
+            f'<w:footnote w:type="separator"><w:p/></w:footnote><w:footnote w:id="2">{paragraph(footnote)}</w:footnote>'
+        )
         files["word/footnotes.xml"] = f"<w:footnotes {NAMESPACE}>{notes}</w:footnotes>"
         link = b'<Relationship Id="n" Type="footnotes" Target="footnotes.xml"/></Relationships>'
         files["word/_rels/document.xml.rels"] = files["word/_rels/document.xml.rels"].replace(b"</Relationships>", link)

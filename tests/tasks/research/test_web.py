@@ -156,7 +156,7 @@ def trickle():
         ((200, HTML | {"Content-Length": "500"}, SALMON), "cannot be fetched"),
         ((200, HTML, trickle()), "slower than the limit"),
         ((200, {"Content-Type": "image/png"}, b"a"), "image/png"),
-        ((200, {"Content-Type": "text/plain; charset=nothing"}, b"a"), "encoding"),
+        ((200, {"Content-Type": "text/plain; charset=utf-8"}, "a".encode("utf-16-le")), "encoding"),
         ((200, HTML, b"<script>draw()</script>"), "without text"),
         ((500, HTML, SALMON), "status 500"),
         ((302, {"Location": "/bad"}, b""), "redirects more than"),

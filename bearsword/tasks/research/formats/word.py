@@ -1,4 +1,4 @@
-"""A Word file's text as it reads with every tracked change accepted.
+"""A Word file's text as it reads with every tracked change accepted, less what is hidden or struck through.
 
 The file has no pages, but Word marks where it last broke them. Other programs do not, and then sections stand in.
 """
@@ -15,27 +15,36 @@ import docx
 from docx.opc.exceptions import OpcError
 from docx.oxml.parser import parse_xml
 
+from bearsword.tasks.research.formats.notation import lowered, raised, unmarked, written
 from bearsword.tasks.research.formats.parts import Paragraph, Part, UnreadableError, joined, sections
+from bearsword.tasks.research.formats.symbols import drawn
+from bearsword.tasks.research.formats.word_math import M, formula
+from bearsword.tasks.research.formats.word_styles import Look, Styles, W, is_on, name_of, setting
 
 MAX_XML_BYTES = 50_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _PAGE = "\f"
-_SIGNS = {"lastRenderedPageBreak": _PAGE, "noBreakHyphen": "-", "tab": " ", "br": " ", "cr": " ", "sym": "\ufffd"}
+_SIGNS = {"lastRenderedPageBreak": _PAGE, "noBreakHyphen": "-", "tab": " ", "ptab": " ", "br": " ", "cr": " "}
+_APART = {"p", "footnoteReference", "endnoteReference", "drawing", "pict", "object"}
 # Fallback repeats a text box for old programs, and rt is the reading that is printed above a Japanese word.
 _UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
-_OFF = ("0", "false", "off")
+_HIDING = ("vanish", "strike", "dstrike")
+_NUMBER = re.compile(r"[-−]?\d*")
 
 
 def parts(content: bytes, encoding: str | None) -> Iterator[Part]:
     try:
         _check_size(content)
         document = docx.Document(BytesIO(content))
-        headings = {style.style_id for style in document.styles if re.match(r"Heading \d|Title$", style.name or "")}
-        paragraphs = list(_paragraphs(document.element.body, headings))
+        body, styles = document.element.body, Styles(document.styles.element)
+        paragraphs = list(_paragraphs(body, styles, styles.headings()))
         blobs = {str(part.partname): part for part in document.part.package.iter_parts()}
-        notes = [note for kind in ("footnote", "endnote") for note in _notes(kind, blobs.get(f"/word/{kind}s.xml"))]
+        notes = [
+            note
+            for kind in ("footnote", "endnote")
+            for note in _notes(kind, blobs.get(f"/word/{kind}s.xml"), body, styles)
+        ]
     except (BadZipFile, OpcError, zlib.error, KeyError, ValueError, SyntaxError, RuntimeError, AttributeError):
         raise UnreadableError("damaged, locked with a password, or not a Word file") from None
     counted = re.search(rb"<Pages>(\d{1,9})<", blobs["/docProps/app.xml"].blob if "/docProps/app.xml" in blobs else b"")
@@ -55,34 +64,61 @@ def _check_size(content: bytes) -> None:
         raise UnreadableError(f"unpacks to over {MAX_XML_BYTES:,} bytes of XML, or {MAX_UNPACKED_BYTES:,} in all")
 
 
-def _paragraphs(parent: Any, headings: Collection[str] = ()) -> Iterator[Paragraph]:
-    """A table's row counts as one."""
-    for element in parent:
-        name = _name(element)
+def _paragraphs(parent: Any, styles: Styles, headings: Collection[str] = ()) -> Iterator[Paragraph]:
+    """A table's row counts as one. A paragraph whose mark was deleted runs on into the next."""
+    start = ""
+    for element in (child for child in parent if not _is_unseen(child, styles)):
+        name = name_of(element)
         if name == "p":
-            yield Paragraph(_text(element), _setting(element, "pPr", "pStyle") in headings)
+            start += _inner_text(element, styles)
+            if not setting(element, "pPr", "rPr", "del") or not element.xpath("following-sibling::*[1]/self::w:p"):
+                yield Paragraph(written(start), setting(element, "pPr", "pStyle") in headings)
+                start = ""
         elif name == "tr":
             # Where a row runs over a page, each of its cells has the mark.
-            cells = [_text(cell).split(_PAGE) for cell in element if _name(cell) in ("tc", "sdt")]
+            cells = [written(_text(cell, styles)).split(_PAGE) for cell in element if name_of(cell) in ("tc", "sdt")]
             yield Paragraph(_PAGE.join(map(_row, zip_longest(*cells, fillvalue=""))))
-        elif name not in _UNSEEN:
-            yield from _paragraphs(element, headings)
+        else:
+            yield from _paragraphs(element, styles, headings)
 
 
 def _row(cells: tuple[str, ...]) -> str:
     return " | ".join(cells) if "".join(cells).strip() else ""
 
 
-def _text(element: Any) -> str:
-    name = _name(element)
-    if name in _UNSEEN or _setting(element, "rPr", "vanish") not in (None, *_OFF):
-        return ""
+def _text(element: Any, styles: Styles) -> str:
+    name = name_of(element)
+    if _is_unseen(element, styles):
+        return _PAGE * len(element.findall(f"{W}lastRenderedPageBreak"))  # Struck text still fills its pages.
     if name == "t":
-        return str(element.text or "")
-    text = _SIGNS.get(name) or "".join(map(_text, element))
-    if text.strip().lstrip("-−").isdigit() and _setting(element, "rPr", "vertAlign") == "superscript":
-        return f"^{text}"  # Or 10² would read as 102.
-    return f" {text} " if name in ("p", "footnoteReference", "endnoteReference") else text
+        look = styles.look_of(element.getparent())
+        return _placed(drawn(unmarked(element.text or ""), look.get("rFonts", "")), look)
+    if name == "sym":
+        sign = drawn(chr(int(element.get(f"{W}char", "FFFD"), 16)), element.get(f"{W}font", ""))
+        return _placed(sign if sign.isprintable() else "\ufffd", styles.look_of(element.getparent()))
+    if name != "r" and str(element.tag).startswith(M):
+        return formula(element, lambda child: _text(child, styles))
+    text = _SIGNS.get(name) or _inner_text(element, styles)
+    return f" {text} " if name in _APART else text
+
+
+def _inner_text(element: Any, styles: Styles) -> str:
+    return "".join(_text(child, styles) for child in element)
+
+
+def _is_unseen(element: Any, styles: Styles) -> bool:
+    name = name_of(element)
+    if name == "r":
+        look = styles.look_of(element)
+        return any(is_on(look, way) for way in _HIDING)
+    return name in _UNSEEN or (name == "tr" and bool(setting(element, "trPr", "del")))
+
+
+def _placed(text: str, look: Look) -> str:
+    """Words are also moved off the line just to align them, so only a number counts as raised or lowered by that."""
+    shift = look.get("position", "0") if _NUMBER.fullmatch(text) else "0"
+    height = "baseline" if shift == "0" else "subscript" if shift.startswith("-") else "superscript"
+    return {"superscript": raised, "subscript": lowered}.get(look.get("vertAlign", height), str)(text)
 
 
 def _pages(paragraphs: list[Paragraph]) -> list[list[Paragraph]]:
@@ -94,16 +130,10 @@ def _pages(paragraphs: list[Paragraph]) -> list[list[Paragraph]]:
     return pages
 
 
-def _notes(kind: str, part: Any) -> Iterator[Part]:
-    """Those with a type are the lines that Word draws above the others."""
-    notes = (note for note in (parse_xml(part.blob) if part else ()) if note.get(f"{_W}type", "normal") == "normal")
-    return (Part(f"{kind} {number}", joined(_paragraphs(note))) for number, note in enumerate(notes, start=1))
-
-
-def _name(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def _setting(element: Any, group: str, name: str) -> str | None:
-    found = element.find(f"{_W}{group}/{_W}{name}")
-    return None if found is None else str(found.get(f"{_W}val", "true"))
+def _notes(kind: str, part: Any, body: Any, styles: Styles) -> Iterator[Part]:
+    """Those with a type are the lines that Word draws above the others. A note is unseen where its reference is."""
+    references = body.iter(f"{W}{kind}Reference")
+    unseen = {one.get(f"{W}id") for one in references if any(_is_unseen(up, styles) for up in one.iterancestors())}
+    notes = (note for note in (parse_xml(part.blob) if part else ()) if note.get(f"{W}type", "normal") == "normal")
+    seen = (note for note in notes if note.get(f"{W}id") not in unseen)
+    return (Part(f"{kind} {number}", joined(_paragraphs(note, styles))) for number, note in enumerate(seen, start=1))

@@ -1,7 +1,6 @@
 """A fetched page as text, in the form in which it goes on a tape."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
@@ -16,7 +15,7 @@ MAX_CHARACTERS = 200_000
 
 _SUFFIXES = {
     "text/html": ".html",
-    "application/xhtml+xml": ".html",
+    "application/xhtml+xml": ".xhtml",
     "application/pdf": ".pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx",
 }
@@ -45,9 +44,11 @@ def page_of(download: "Download") -> Page:
 
 def _parts(download: "Download") -> Iterable[Part]:
     if download.kind in ("text/plain", "text/markdown"):
-        with suppress(LookupError, UnicodeError):
-            return [Part(LINES, download.content.decode(download.encoding or "utf-8-sig").replace("\r\n", "\n"))]
-        raise UnreadableError("not text in the encoding that it states")
+        from bearsword.tasks.research.formats.decoding import decoded
+
+        if "\0" in (text := decoded(download.content, download.encoding)):
+            raise UnreadableError("not text in the encoding that it states")
+        return [Part(LINES, text.replace("\r\n", "\n"))]
     named = PurePosixPath(urlsplit(download.address).path).suffix.lower()
     suffix = named if download.kind == "application/octet-stream" else _SUFFIXES.get(download.kind, "")
     if suffix not in READERS:
