@@ -93,7 +93,7 @@ def code_digest(found: Any) -> str:
 
 
 def _digest(files: dict[str, Path]) -> str:
-    return behaviour_digest(files.values(), keep_prose=True)  # A user's text may well be a prompt.
+    return behaviour_digest(files.values(), docstrings=True, errors=False)  # A user's docstring may be a prompt.
 
 
 def _own_files(name: str) -> dict[str, Path]:

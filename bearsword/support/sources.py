@@ -15,13 +15,14 @@ _PLUMBING = {
 
 
 @cache
-def code_version(*modules: str) -> str:
-    """Changes with what these modules of ours do, and with what they import. Comments and messages do not count.
+def code_version(*modules: str, prompting: bool = False) -> str:
+    """Changes with what these modules of ours do, and with what they import. Every string counts, with two exceptions.
 
-    A message is text with a space in it, inside a function. Text that decides a result stands at the top of a module.
+    Docstrings and the wording of a raised error count only where the code is `prompting` a model, which is shown those
+    of its tools.
     """
     files = imported_files(_ROOT, modules, ours=True)
-    return behaviour_digest(files.values(), keep_prose=False)
+    return behaviour_digest(files.values(), docstrings=prompting, errors=prompting)
 
 
 def imported_files(root: Path, modules: Iterable[str], *, ours: bool = False) -> dict[str, Path]:
@@ -42,8 +43,9 @@ def imported_files(root: Path, modules: Iterable[str], *, ours: bool = False) ->
     return files
 
 
-def behaviour_digest(files: Iterable[Path], *, keep_prose: bool) -> str:
-    digests = sorted(_file_digest(path.read_bytes(), keep_prose) for path in files)
+def behaviour_digest(files: Iterable[Path], *, docstrings: bool, errors: bool) -> str:
+    """The keywords say whether docstrings, and the wording of raised errors, count."""
+    digests = sorted(_file_digest(path.read_bytes(), docstrings, errors) for path in files)
     return hashlib.sha256(b"".join(digests)).hexdigest()[:16]
 
 
@@ -51,16 +53,16 @@ _parsed = lru_cache(256)(ast.parse)
 
 
 @lru_cache(1024)
-def _file_digest(source: bytes, keep_prose: bool) -> bytes:
+def _file_digest(source: bytes, docstrings: bool, errors: bool) -> bytes:
     facts: list[object] = []
 
     def visit(node: ast.AST, place: str, prose_counts: bool) -> None:
         if not prose_counts and _is_prose(node):
             return
-        if not keep_prose and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            return  # A docstring.
-        if isinstance(node, ast.Raise) or (isinstance(node, ast.FunctionDef) and not keep_prose):
-            prose_counts = False
+        if not docstrings and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            return
+        if isinstance(node, ast.Raise):
+            prose_counts = errors
         facts.extend([place, type(node).__name__])
         for field, value in ast.iter_fields(node):
             for item in value if isinstance(value, list) else [value]:

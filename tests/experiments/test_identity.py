@@ -34,7 +34,11 @@ def identities():
         ("bandits/ucb1.py", "bound > top", "bound >= top", ["ucb1"]),
         ("agents/llm/enforcer.py", "PATIENCE = 2", "PATIENCE = 3", ["mock"]),
         ("tasks/maze/game/text.py", "A wall is in the way.", "A wall blocks you.", ["mock"]),
-        ("tasks/maze/game/source.py", "The map cannot be won", "Nobody can win this map", []),
+        ("tasks/maze/game/source.py", "The map cannot be won", "Nobody can win this map", ["mock"]),
+        ("tasks/maze/game/actions.py", '" ".join', '"  ".join', ["mock"]),
+        ("tasks/maze/model/player.py", "See the current view again.", "Look around.", ["mock"]),
+        ("tasks/maze/model/player.py", "You have already acted this turn.", "Wait for your turn.", ["mock"]),
+        ("experiments/running/models/workflows.py", "STEPS_A_TURN = 500", "STEPS_A_TURN = 5", ["mock"]),
         ("support/errors.py", "Did you mean", "Perhaps you meant", []),
         ("experiments/results/terminal.py", "The CSV files are in", "See", []),
         ("tasks/maze/description.py", "a move slips", "a move goes astray", []),
@@ -52,6 +56,19 @@ def test_an_edit_changes_just_the_runs_that_it_could(copy, monkeypatch, file, ol
     assert {run for run in before if before[run] != after[run]} == {
         run for run in before if set(run.split()) & set(changed)
     }
+
+
+def test_the_separator_in_a_notes_title_counts(copy, monkeypatch):
+    def identity():
+        sources.code_version.cache_clear()
+        return load_plan(scenarios="conversation", bandits="uniform").groups[0].identity
+
+    monkeypatch.setattr(sources, "_ROOT", copy)
+    before, path = identity(), copy / "bearsword/tasks/conversation/corpus.py"
+    path.write_text(path.read_text("utf-8").replace('" ".join', '" / ".join', 1), "utf-8")
+    after = identity()
+    sources.code_version.cache_clear()
+    assert [fact for fact in before if before[fact] != after[fact]] == ["the simulation's code"]
 
 
 def test_a_module_counts_though_it_shares_its_name_with_plumbing(tmp_path):

@@ -118,7 +118,7 @@ def pay(gain):
     ("file", "old", "new", "changes"),
     [
         ("rules", "is too high.", "is over {LIMIT}!", False),
-        ("rules", "Lower it.", "Please lower it.", False),
+        ("rules", "Lower it.", "Please lower it.", True),
         ("rules", '"""What a turn pays."""', "# Twice the gain.", False),
         ("rules", "The rules.", "The rules of pay.", False),
         ("rules", "gain * 2", "gain * 3", True),

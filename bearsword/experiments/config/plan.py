@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.resources import files
 from itertools import product
 from typing import Any
 
@@ -21,6 +22,8 @@ Names = tuple[str, str, str]
 """The names of a scenario, an agent and a bandit."""
 
 _LOOP = ("bearsword.scheduling.loop", "bearsword.experiments.scoring.tally")
+_MODEL_LOOP = "bearsword.experiments.running.models.run"  # It imports the workflows' interpreter too.
+_OUR_CODE = ("the version of the simulation", "the simulation's code", "the prompts", "the learner's code")
 
 
 @dataclass(frozen=True)
@@ -133,11 +136,11 @@ class Group:
         """All that a run's result depends on, but for its seed. A folder never mixes two identities under one name."""
         spec, scenario, model = self.bandit.spec, self.scenario.scenario, self.agent.model
         agent = "model" if model else "scripted" if self.agent.scripted else "own"
-        learner_code = [code_version("bearsword.workflows.runner")] if self.bandit.is_workflow else spec.code
+        modules = [*_LOOP, *scenario.code(agent), *[_MODEL_LOOP] * bool(model)]
         saved = spec.saved and spec.saved.model_dump_json(exclude={"progress"})
         facts = {
             "the version of the simulation": scenario.version,
-            "the simulation's code": code_version(*_LOOP, *scenario.code(agent)),
+            "the simulation's code": code_version(*modules, prompting=bool(model)),
             "turns": self.turns,
             "the scenario's settings": scenario.deciding(scenario.resolved(), simulated=not model or model.is_mock),
             "the task's code or data": scenario.inputs(),
@@ -145,11 +148,20 @@ class Group:
             "the agent's code": self.agent.code,
             "the prompts": model and _digest(json.dumps(built_in(model.language))),
             "the learner's settings": [spec.kind, spec.settings, spec.hold, spec.arm_set, spec.frozen],
-            "the learner's code": learner_code,
+            "the learner's code": [_shipped_workflows(), None] if self.bandit.is_workflow else spec.code,
             "the warm start": saved and _digest(saved),
         }
         plain: dict[str, Any] = json.loads(json.dumps(facts, default=repr))
         return plain
+
+    def changes_from(self, before: Mapping[str, Any], *, upgrade: bool = True) -> list[str]:
+        """The facts in which an earlier identity differs. Without `upgrade`, those of bearsword's code are left out."""
+        changed = [fact for fact, value in self.identity.items() if before.get(fact) != value]
+        if upgrade:
+            return changed
+        users = self.bandit.spec.user_code
+        edited = ["the learner's code"] if users and users not in before.get("the learner's code", ()) else []
+        return [fact for fact in changed if fact not in _OUR_CODE] + edited
 
 
 @dataclass(frozen=True)
@@ -225,6 +237,12 @@ class Plan:
             return {}
         limits = (self.limits or Limits()).model_dump() if any(map(self.is_limited, self.groups)) else None
         return {"limits": limits, "concurrency": self.concurrency, "tapes": self.tapes}
+
+
+def _shipped_workflows() -> str:
+    """A hash of them, since any workflow may call them."""
+    shipped = sorted((files("bearsword") / "workflows" / "shipped").iterdir(), key=str)
+    return _digest("".join(path.read_text("utf-8") for path in shipped if path.name.endswith(".yaml")))
 
 
 def _digest(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 from pydantic_core import from_json
@@ -15,12 +15,13 @@ from bearsword.experiments.config.plan import Group, Names, Plan
 from bearsword.experiments.results.files import DATABASE, KINDS, LOCK, require_results_folder
 from bearsword.experiments.running.jobs import OK, RunResult
 from bearsword.support.errors import UserError
-from bearsword.support.files import remove_drafts
+from bearsword.support.files import is_ours, remove_drafts
 
 FORMAT_VERSION = 1
 
 Detail = Literal["episodes", "turns"]
-Replayable = Callable[[Group, list[int], list[str]], bool]
+Replayable = Callable[[Group, list[int], dict[str, Any]], bool]
+"""Given a group, its finished seeds and the identity that they had."""
 
 _SCHEMA = f"""
 PRAGMA page_size = 16384; -- A run just overflows a page of the usual size.
@@ -50,6 +51,16 @@ class ResultStore:
 
         Runs that have changed are dropped, to be played again, where `replayable` says that nothing is lost or paid.
         """
+        again = [[key] for key in self.outdated(plan, replayable)]
+        with self._database:
+            self._database.execute("DELETE FROM runs WHERE status != ?", [OK])
+            self._database.executemany("DELETE FROM runs WHERE names = ?", again)
+            self._database.executemany("DELETE FROM details WHERE names = ?", again)
+            identities = [(_key(group.names), json.dumps(group.identity)) for group in plan.groups]
+            self._database.executemany("INSERT OR REPLACE INTO groups VALUES (?, ?)", identities)
+
+    def outdated(self, plan: Plan, replayable: Replayable | None) -> list[str]:
+        """The keys of the groups that `adopt` would drop. It raises what `adopt` would, and writes nothing."""
         again = []
         groups, seeds = {_key(group.names): group for group in plan.groups}, set(plan.seeds)
         stored = dict(self._database.execute("SELECT names, identity FROM groups"))
@@ -62,19 +73,14 @@ class ResultStore:
             if key not in groups:
                 raise UserError(f"{about}, which this sweep lacks and would drop from the CSV files. {_ADVICE}")
             before = json.loads(stored[key])
-            changed = [fact for fact, value in groups[key].identity.items() if before.get(fact) != value]
-            if changed and replayable and replayable(groups[key], json.loads(done), changed):
-                again.append([key])
+            changed = groups[key].changes_from(before)
+            if changed and replayable and replayable(groups[key], json.loads(done), before):
+                again.append(key)
             elif changed:
                 raise UserError(f"{about}, and there has been a change in {changed[0]}. {_ADVICE}")
             if lacking := set(json.loads(done)) - seeds:
                 raise UserError(f"{about} with seed {min(lacking)}, which this sweep lacks. {_ADVICE}")
-        with self._database:
-            self._database.execute("DELETE FROM runs WHERE status != ?", [OK])
-            self._database.executemany("DELETE FROM runs WHERE names = ?", again)
-            self._database.executemany("DELETE FROM details WHERE names = ?", again)
-            identities = [(key, json.dumps(group.identity)) for key, group in groups.items()]
-            self._database.executemany("INSERT OR REPLACE INTO groups VALUES (?, ?)", identities)
+        return again
 
     def has(self, detail: Detail) -> bool:
         return self._database.execute("SELECT 1 FROM details WHERE detail = ?", [detail]).fetchone() is not None
@@ -133,6 +139,18 @@ def open_store(folder: Path) -> Iterator[ResultStore]:
         raise UserError(
             f"Cannot keep results in {folder}: {error}. Finished runs are safe; the same command carries on from them."
         ) from error
+
+
+def require_adoptable(folder: Path, plan: Plan, replayable: Replayable | None) -> None:
+    """Refuse what a sweep in this folder would refuse, and change nothing."""
+    require_results_folder(folder)
+    if not is_ours(folder / DATABASE, KINDS[DATABASE]):
+        return
+    try:
+        with closing(sqlite3.connect(f"{(folder / DATABASE).resolve().as_uri()}?mode=ro", uri=True)) as database:
+            ResultStore(folder, database).outdated(plan, replayable)
+    except sqlite3.DatabaseError as error:
+        raise UserError(f"Cannot read the results in {folder}: {error}.") from error
 
 
 @lru_cache(1024)

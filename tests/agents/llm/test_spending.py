@@ -12,8 +12,10 @@ import pytest
 import yaml
 from rich.console import Console
 
+from bearsword import bandits
 from bearsword.experiments import model_tapes
 from bearsword.experiments.config.reader import load_plan
+from bearsword.experiments.results.files import remove_results
 from bearsword.experiments.results.rows import reward_span
 from bearsword.experiments.running.models import shelf as model_shelf
 from bearsword.experiments.running.models.admission import MARGIN
@@ -231,3 +233,45 @@ def test_a_dry_run_says_when_it_cannot_measure_or_the_sweep_would_be_refused(ser
     for difference in (0, -1, float("nan")):
         with pytest.raises(UserError, match="above 0"):
             dry_run(ONE, tmp_path, difference=difference)
+
+
+def warm_start(path, best):
+    learner = bandits.make("ucb1")
+    for _ in range(24):
+        learner.update(arm := learner.select(), float(arm == best))
+    bandits.save(learner, path)
+    return {"warm_start": str(path), "frozen": True}
+
+
+@pytest.mark.parametrize(
+    ("finished", "verdict"), [(True, "refused.*change in the warm start"), (False, "1 run would fail")]
+)
+def test_a_dry_run_counts_no_turn_as_played_once_its_warm_start_has_changed(finished, verdict, server, tmp_path):
+    config = ONE | {"agent": server.settings(), "turns": 3, "bandits": [warm_start(tmp_path / "warm.json", 0)]}
+    run_sweep(config, tmp_path / "out")
+    if not finished:
+        remove_results(tmp_path / "out")
+    said = dry_run(config, tmp_path)
+    assert re.search(r"total +0 ", said) and "would" not in said
+    warm_start(tmp_path / "warm.json", 3)
+    before, said = contents(tmp_path / "out"), dry_run(config, tmp_path)
+    assert re.search(rf"(?s)total +3 .*{verdict}", said)
+    assert contents(tmp_path / "out") == before and len(server.seen) == 3
+
+
+def test_a_dry_run_says_that_a_folder_would_refuse_a_scripted_sweep(tmp_path):
+    run_sweep(ONE, tmp_path / "out", turns=3, scores=False)
+    assert "would be refused" not in dry_run(ONE | {"turns": 3}, tmp_path)
+    assert "change in turns" in dry_run(ONE | {"turns": 4}, tmp_path)
+
+
+def test_free_runs_do_not_keep_the_paid_ones_beside_them_from_outlasting_an_upgrade(server, tmp_path, monkeypatch):
+    config = ONE | {"agent": ["scripted", MOCK, server.settings()], "turns": 2, "scores": False, "workers": 1}
+    first = run_sweep(out=tmp_path / "paid", **config).runs
+    run_sweep(out=tmp_path / "free", **config | {"agent": ["scripted", MOCK]})
+    monkeypatch.setattr("bearsword.experiments.config.plan.code_version", lambda *modules, prompting: "later")
+    assert run_sweep(out=tmp_path / "paid", **config).runs == first and len(server.seen) == 2
+    with pytest.raises(UserError, match="change in the simulation's code"):
+        run_sweep(out=tmp_path / "free", **config | {"agent": ["scripted", MOCK]})
+    with pytest.raises(UserError, match="there has been a change"):
+        run_sweep(out=tmp_path / "paid", **config | {"scenarios": [{"name": "classic", "slip": 0}]})

@@ -5,17 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from bearsword.agents.llm.providers.prices import require_prices
 from bearsword.agents.llm.tape_format import TAPE
-from bearsword.agents.llm.tapes.tape import Tape, TapeEndError
 from bearsword.experiments.config.plan import Group, Plan
 from bearsword.experiments.results.files import require_results_folder
 from bearsword.experiments.results.store import Replayable
-from bearsword.experiments.running.jobs import Job
 from bearsword.experiments.running.models.estimate import Estimator, Usage, total, usage_of
 from bearsword.experiments.running.models.lockstep import PARTIAL
-from bearsword.experiments.running.models.run import WORKFLOW, ModelRun, workflow_path
+from bearsword.experiments.running.models.run import WORKFLOW, follows, workflow_path
 from bearsword.experiments.running.models.shelf import Shelf
 from bearsword.support.errors import UserError
 from bearsword.support.files import require_ours
@@ -31,11 +30,11 @@ _SHOWN = {"calls": "{:,.0f} calls", "tokens": "{:,.0f} tokens", "cost": "${:,.2f
 
 def admit(plan: Plan, folder: Path) -> str:
     """Refuse a sweep that would spend and yield nothing. The answer is a warning, if a limit will stop it early."""
-    _require_room(plan, folder)
+    require_room(plan, folder)
     return Purse(plan, Estimator(folder)).check() if any(map(plan.is_limited, plan.groups)) else ""
 
 
-def _require_room(plan: Plan, folder: Path) -> None:
+def require_room(plan: Plan, folder: Path) -> None:
     """A user's file in the way must not come to light after the money is spent."""
     shelf = Shelf(folder)
     for group, seed in product((group for group in plan.groups if group.agent.model), plan.seeds):
@@ -50,25 +49,19 @@ def _require_room(plan: Plan, folder: Path) -> None:
 
 
 def replayable(plan: Plan, folder: Path) -> Replayable:
-    """Whether finished runs whose facts have `changed` can be played again, with no loss and no call paid twice."""
+    """Whether finished runs whose identity has changed can be played again, with no loss and no call paid twice."""
     shelf = Shelf(folder)
+    pays = any(not agent.model.is_free for agent in plan.agents if agent.model)
 
-    def is_replayable(group: Group, seeds: list[int], changed: list[str]) -> bool:
+    def is_replayable(group: Group, seeds: list[int], before: dict[str, Any]) -> bool:
         model = group.agent.model
         if model is None or model.is_free:
-            return changed == ["turns"] and (plan.tapes if model else group.agent.scripted)
-        return all(_follows(shelf.path(group, seed), group, seed) for seed in seeds)
+            # An upgrade must not lock paid runs in, so the free ones beside them are played again by the new code.
+            unchanged = set(group.changes_from(before, upgrade=not pays)) <= {"turns"}
+            return unchanged and (plan.tapes if model else group.agent.scripted)
+        return all(follows(shelf.path(group, seed), group, seed) for seed in seeds)
 
     return is_replayable
-
-
-def _follows(tape: Path, group: Group, seed: int) -> bool:
-    """Whether the run, as it is now, makes the calls that are on this tape."""
-    try:
-        ModelRun(Job(group, (seed,)), Tape(tape, replay_only=True)).play()
-    except UserError as error:
-        return isinstance(error, TapeEndError)
-    return True
 
 
 class Purse:

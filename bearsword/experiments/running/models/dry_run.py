@@ -11,8 +11,9 @@ from rich.table import Table
 from bearsword.experiments.config.plan import Plan
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.results.rows import reward_span
+from bearsword.experiments.results.store import require_adoptable
 from bearsword.experiments.results.terminal import bare_table, plain, tell
-from bearsword.experiments.running.models.admission import Purse
+from bearsword.experiments.running.models.admission import Purse, replayable, require_room
 from bearsword.experiments.running.models.estimate import REHEARSAL, Estimator, Usage, total
 from bearsword.experiments.running.models.noise import noise_of
 from bearsword.experiments.scoring.statistics import MAX_SEEDS, POWER, detectable_difference, seeds_needed
@@ -30,7 +31,12 @@ def print_dry_run(
     plan, folder = load_plan(config), out or default_folder(config)
     estimator = Estimator(folder, pilot)
     console.print(f"{len(plan.groups) * len(plan.seeds):,} runs of {plan.turns:,} turns.")
+    for notice in plan.notices():
+        tell(console, notice)
+    stale = estimator.drop_stale_tapes(plan)
     _print_spending(plan, estimator, console)
+    if verdict := _verdict(plan, folder, estimator, stale):
+        tell(console, verdict)
     _print_power(plan, estimator, pilot or folder, difference, console)
 
 
@@ -47,12 +53,23 @@ def _print_spending(plan: Plan, estimator: Estimator, console: Console) -> None:
     console.print(table)
     if any(one.basis == REHEARSAL for one in estimates):
         console.print("A rehearsal is played by the mock, which never thinks or errs. Expect a real model to use more.")
+
+
+def _verdict(plan: Plan, folder: Path, estimator: Estimator, stale: list[Path]) -> str:
+    """Why the sweep would not finish, if there is a reason."""
+    has_model = any(agent.model for agent in plan.agents)
     try:
-        verdict = Purse(plan, estimator).check()
+        require_room(plan, folder)
+        require_adoptable(folder, plan, replayable(plan, folder) if has_model else None)
+        warnings = [Purse(plan, estimator).check()] if has_model else []
     except UserError as refusal:
-        verdict = f"Without --dry-run, this sweep would be refused.\n{refusal}"
-    if verdict:
-        tell(console, verdict)
+        return f"Without --dry-run, this sweep would be refused.\n{refusal}"
+    if stale:
+        warnings.append(
+            f"{counted(len(stale), 'run')} would fail, because the settings, files or code have changed since the tape "
+            f"was made. To start such a run afresh, move its tape away. The first is {stale[0]}."
+        )
+    return "\n".join(filter(None, warnings))
 
 
 def _print_power(plan: Plan, estimator: Estimator, pilot: Path, difference: float | None, console: Console) -> None:

@@ -17,7 +17,7 @@ from bearsword.agents.llm.tapes.tape import reply_in
 from bearsword.experiments.config.plan import Group, Names, Plan
 from bearsword.experiments.model_tapes import saved_rows
 from bearsword.experiments.running.jobs import Job
-from bearsword.experiments.running.models.run import ModelRun
+from bearsword.experiments.running.models.run import ModelRun, follows
 from bearsword.experiments.running.models.shelf import Shelf
 from bearsword.support.errors import UserError
 
@@ -71,6 +71,14 @@ class Estimator:
         """The turns of this run that are on tape, and so cost nothing."""
         sample = self._own.get(self.shelf.path(group, seed))
         return len(sample.rewards) if sample else 0
+
+    def drop_stale_tapes(self, plan: Plan) -> list[Path]:
+        """Stop counting as played the tapes that no longer replay, as after a change in a warm start. Return them."""
+        runs = [(group, seed) for group in plan.groups if group.agent.model for seed in plan.seeds]
+        taped = [(self.shelf.path(*run), *run) for run in runs if self.played(*run)]
+        stale = [path for path, group, seed in taped if not follows(path, group, seed)]
+        self._own = {path: sample for path, sample in self._own.items() if path not in stale}
+        return stale
 
     def samples(self, group: Group) -> list[Sample]:
         """The pilot's runs of the same model under the same names."""

@@ -124,6 +124,15 @@ def run_free_job(job: Job, folder: Path | None = None, tape: Path | None = None)
     return [result]
 
 
+def follows(tape: Path, group: Group, seed: int) -> bool:
+    """Whether the run, as it is now, makes the calls that are on this tape."""
+    try:
+        ModelRun(Job(group, (seed,)), Tape(tape, replay_only=True)).play()
+    except (Exception, SystemExit) as error:  # A user's learner may raise anything.
+        return isinstance(error, TapeEndError)
+    return True
+
+
 def failure(job: Job, error: BaseException) -> RunResult:
     """A fault of the model or the tape is told in words. Any other is in someone's code, and gets its traceback."""
     told = (
