@@ -8,7 +8,6 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -59,8 +58,8 @@ class Vocabulary(NamedTuple):
 
     words: Mapping[int, str]
     openings: Mapping[int, str]
-    features: Mapping[str, str] = MappingProxyType({})
-    """The user's name for each feature that is in use, by the learner's name for it."""
+    features: tuple[tuple[str, str], ...] = ()
+    """The learner's name and the user's name for each feature that is in use."""
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def explanation_of(learner: Learner, vocabulary: Vocabulary) -> str:
 
     # Most spare places are empty, and the hash of an empty one may be that of a feature in use.
     known = {name: name for name in learner.features if name not in SPARE_FEATURES}
-    return " ".join(in_words(learner, vocabulary._replace(features={**known, **vocabulary.features})))
+    return " ".join(in_words(learner, vocabulary._replace(features=tuple((known | dict(vocabulary.features)).items()))))
 
 
 def vocabulary_of(texts: Iterable[str]) -> Vocabulary:

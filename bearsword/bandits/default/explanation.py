@@ -128,7 +128,7 @@ def _picking(state: Record, names: "_Names") -> Iterator[str]:
 
 class _Names:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._features, self._vocabulary = _feature_names(tuple(vocabulary.features.items())), vocabulary
+        self._features, self._vocabulary = _feature_names(vocabulary.features), vocabulary
 
     def first(self, some: Array, effects: Array, least: float) -> str:
         """The names of those cues that have the largest effects."""

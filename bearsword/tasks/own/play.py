@@ -68,7 +68,7 @@ class OwnPlay(Play):
 
     def vocabulary(self) -> Vocabulary:
         in_use = zip(self._features[len(COMMON_FEATURES) :], self._observer.own_features, strict=False)
-        return vocabulary_of(self._texts)._replace(features=dict(in_use))
+        return vocabulary_of(self._texts)._replace(features=tuple(in_use))
 
     def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
         return {"text": self._text or ""}
