@@ -53,6 +53,7 @@ class Runs:
         scenario = scenario or self.facts["scenario"] | {"task": self.facts["task"]}
         bandits = [{"name": name} | bandit for name, bandit in self.bandits.items()]
         keys = {"seeds": [self.facts["seed"]], "turns": self.turns[-1], "turns_csv": True, "scores": False}
+        keys["versions"] = {}  # A tape's keys are a record, with every default written out.
         rows = defaultdict(dict)
         with TemporaryDirectory() as folder:
             run_sweep(out=folder, scenarios=scenario, bandits=bandits, workers=1, **keys)

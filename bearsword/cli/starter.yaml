@@ -17,11 +17,10 @@ scenarios:
   # - {task: my_module:MyTask, op_cost: 0.05}
   # Your own. Keys that you leave out are those of `base`, which defaults to classic.
   - name: tight
-    maze: generated    # or classic; or give layout_file: my_map.txt
+    base: large        # a generated maze; or give layout_file: my_map.txt
     size: 15
     map_note: false    # whether the full map is a note from the start
     context: 6         # exchanges that the agent keeps: a view with its move, a read or a write
-    slip: 0.1          # the chance of a move that the agent did not mean
     op_cost: 0.15      # the price of a read or a write
     episode_turns: 400
     reward: progress   # or goal, or original

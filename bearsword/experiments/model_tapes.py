@@ -11,8 +11,8 @@ from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.llm.tape_format import TAPE, TAPES, Event, header_line, read_header, read_lines
 from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
 from bearsword.experiments.config.plan import Group
-from bearsword.experiments.config.reader import load_plan
-from bearsword.experiments.results.columns import COLUMNS, MODEL_COLUMNS, NAMES
+from bearsword.experiments.config.reader import load_record
+from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMNS, NAMES
 from bearsword.experiments.results.csv_text import Row, cell, read_rows
 from bearsword.experiments.results.rows import GroupRows
 from bearsword.experiments.running.jobs import OK, Job, RunResult
@@ -36,6 +36,7 @@ FORKS = "forks"
 FORKABLE = {"model", "api_base", "api_key_env", "timeout", "retries", "temperature", "max_tokens", "options"}
 FORKABLE |= {"price", "embedder_price"}
 _OF_ONE_MODEL = {"api_base", "options", "price"}
+_WORDING = ("kind", LEARNED)  # A later version may name or describe the same run otherwise.
 _OF_A_LONGER_RUN = {"call", "embedding", "notes", "step"}
 
 
@@ -88,7 +89,8 @@ def differing_columns(row: Row, saved: Row) -> list[str]:
     def shown(value: Any) -> Any:
         return "" if value is None else cell(value)
 
-    written = [column for column in columns_of(row) if column in saved]  # An earlier version had fewer.
+    # An earlier version had fewer.
+    written = [column for column in columns_of(row) if column in saved and column not in _WORDING]
     return [column for column in written if shown(row.get(column)) != shown(saved[column])]
 
 
@@ -188,7 +190,7 @@ def _group(facts: Event, agent: Event | None = None, bandit: Any = None, turns: 
         "turns": turns or facts["turns"],
         "scenarios": [facts["scenario"] | {"task": facts["task"]}],
     }
-    plan = load_plan(config, agent=agent or facts["agent"], bandits=[bandit or facts["bandit"]], tapes=True)
+    plan = load_record(config, agent=agent or facts["agent"], bandits=[bandit or facts["bandit"]], tapes=True)
     if len(plan.groups) > 1:
         raise UserError("A fork takes one model and one learner, not a grid of them.")
     (group,), labels = plan.groups, facts["labels"]

@@ -29,6 +29,11 @@ class Prices(CheckedKeys):
         prices = ", ".join(f"{what} {keys.get(key, keys['op_cost']):g}" for what, key in named.items())
         return f"Prices: {prices}."
 
+    def idle_prices(self) -> dict[str, str]:
+        """The key that can have no effect, if there is one, with the reason."""
+        is_idle = None not in (self.read_cost, self.append_cost, self.summary_cost)
+        return {"op_cost": "each operation has a price of its own"} if is_idle else {}
+
     def prices(self) -> Array:
         own = (self.read_cost, self.append_cost, self.summary_cost)
         return np.array([(self.op_cost, *(0 if price is None else price - self.op_cost for price in own))], PRICES)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.bandits.features import Features
@@ -15,10 +15,13 @@ from bearsword.support.kernels import Array
 
 if TYPE_CHECKING:
     from bearsword.agents.llm.agent import Agent
+    from bearsword.agents.llm.settings import ModelSettings
     from bearsword.agents.llm.tapes.viewing.frames import Telling
     from bearsword.tools import Tool
 
 Keys = Mapping[str, Any]
+AgentSort = Literal["scripted", "own", "mock", "model"]
+"""The last is a real model."""
 
 
 class Column(NamedTuple):
@@ -153,6 +156,15 @@ class Scenario(CheckedKeys):
     def deciding(cls, resolved: Keys, *, simulated: bool) -> dict[str, Any]:
         """Of a tape's copy of the keys, those that decide a model's calls, with defaults for any added since."""
         return cls(**resolved).model_dump(mode="json", exclude=set(() if simulated else cls.failings))
+
+    def idle_keys(self, agent: AgentSort) -> dict[str, str]:
+        """Its keys that can have no effect when this sort of agent plays, each with the reason."""
+        reason = "it shapes only the scripted agent and the mock"
+        return dict.fromkeys(() if agent in ("scripted", "mock") else self.failings, reason)
+
+    def idle_model_keys(self, model: "ModelSettings") -> dict[str, str]:
+        """A model's keys that can have no effect here, each with the reason."""
+        return {}
 
     def code(self, agent: str = "scripted") -> list[str]:
         """The modules that decide results, with the `scripted` agent, an `own` one or a `model`."""

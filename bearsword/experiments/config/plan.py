@@ -16,14 +16,15 @@ from bearsword.bandits.informed import Host
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.bandits.wrapping import Wrapped
 from bearsword.support.sources import code_version
-from bearsword.tasks.protocol import Scenario
+from bearsword.tasks.protocol import AgentSort, Scenario
 
 Names = tuple[str, str, str]
 """The names of a scenario, an agent and a bandit."""
 
 _LOOP = ("bearsword.scheduling.loop", "bearsword.experiments.scoring.tally")
 _MODEL_LOOP = "bearsword.experiments.running.models.run"  # It imports the workflows' interpreter too.
-_OUR_CODE = ("the version of the simulation", "the simulation's code", "the prompts", "the learner's code")
+_SIMULATION = "the version of the simulation"
+_OUR_CODE = ("the simulation's code", "the prompts", "the learner's code")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,12 @@ class NamedAgent:
     @property
     def scripted(self) -> bool:
         return self.policy is None and self.model is None
+
+    @property
+    def sort(self) -> AgentSort:
+        if self.model:
+            return "mock" if self.model.is_mock else "model"
+        return "scripted" if self.scripted else "own"
 
     def under(self, scenario: Scenario) -> "NamedAgent":
         """A model takes the scenario's `force`, unless it names another, which is an error."""
@@ -139,7 +146,7 @@ class Group:
         modules = [*_LOOP, *scenario.code(agent), *[_MODEL_LOOP] * bool(model)]
         saved = spec.saved and spec.saved.model_dump_json(exclude={"progress"})
         facts = {
-            "the version of the simulation": scenario.version,
+            _SIMULATION: scenario.version,
             "the simulation's code": code_version(*modules, prompting=bool(model)),
             "turns": self.turns,
             "the scenario's settings": scenario.deciding(scenario.resolved(), simulated=not model or model.is_mock),
@@ -161,6 +168,8 @@ class Group:
             return changed
         users = self.bandit.spec.user_code
         edited = ["the learner's code"] if users and users not in before.get("the learner's code", ()) else []
+        if _SIMULATION in changed:  # Its settings may have other names too.
+            return edited
         return [fact for fact in changed if fact not in _OUR_CODE] + edited
 
 
@@ -178,6 +187,8 @@ class Plan:
     """As the config gives them. Without them, paid models have the default limits and the mock has none."""
     concurrency: int = 8
     tapes: bool = True
+    remarks: tuple[str, ...] = ()
+    """On settings that some runs do not read."""
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -193,19 +204,13 @@ class Plan:
     def _groups(self) -> Iterator[Group]:
         for named in self.scenarios:
             scenario = named.scenario
-            for agent, bandit in product(self._agents_of(scenario), self.bandits):
-                if named.name not in bandit.unfit:
+            for agent, bandit in product(self.agents, self.bandits):
+                if agent.plays(scenario) and named.name not in bandit.unfit:
                     yield Group(named, agent.under(scenario), bandit, scenario.run_length(self.turns))
-
-    def _agents_of(self, scenario: Scenario) -> list[NamedAgent]:
-        """A task that takes no other agent than its own is run once, whichever are listed."""
-        if not scenario.takes_models and not scenario.takes_agents:
-            return [NamedAgent()]
-        return [agent for agent in self.agents if agent.plays(scenario)]
 
     def notices(self) -> list[str]:
         """What a user would not expect from the config."""
-        notices = []
+        notices = list(self.remarks)
         for named in self.scenarios:
             scenario, name = named.scenario, named.name
             notices += [f"{name!r}: {scenario.notice}"] * bool(scenario.notice)

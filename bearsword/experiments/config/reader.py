@@ -1,7 +1,7 @@
 """From a YAML config to a `Plan`. Every mistake is found here, before any work."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import product
@@ -17,9 +17,11 @@ from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.bandits.registry import KINDS
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
 from bearsword.experiments.config.grids import MAX_GRID, checked_name, folded_keys, grid_of, label_of
+from bearsword.experiments.config.idle import Finding, Named, findings
 from bearsword.experiments.config.plan import NamedAgent, NamedBandit, NamedScenario, Plan
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError
+from bearsword.support.files import seal_holds
 from bearsword.support.plugins import class_name, code_digest, names_a_class
 from bearsword.support.yamlfile import Document, Location, explain, read_yaml
 from bearsword.tasks.own.scenario import OwnScenario
@@ -80,32 +82,50 @@ class Config(CheckedKeys):
     tapes: bool | None = None
     """On by default. Only the mock can do without."""
     versions: Any = None
-    """A results folder's copy of its config records them. They change nothing."""
+    """A results folder's copy of its config records them, and is known by them."""
 
 
 def load_plan(config: str | Path | Mapping[str, Any] | None = None, **overrides: Any) -> Plan:
     """Paths in a config file are relative to that file."""
-    if isinstance(config, str | Path):
-        return _Reader(read_yaml(Path(config)), Path(config).parent).plan(overrides)
-    return _Reader(Document(dict(config or {}) | overrides, "The config", {}), Path()).plan({})
+    return _load(config, overrides, is_record=False)
+
+
+def load_record(config: str | Path | Mapping[str, Any] | None = None, **overrides: Any) -> Plan:
+    """For keys that say what was run, as a tape's do. They may hold settings that had no effect."""
+    return _load(config, overrides, is_record=True)
+
+
+def _load(config: str | Path | Mapping[str, Any] | None, overrides: dict[str, Any], *, is_record: bool) -> Plan:
+    if not isinstance(config, str | Path):
+        return _Reader(Document(dict(config or {}) | overrides, "The config", {}), Path(), is_record).plan({})
+    path = Path(config)
+    document = read_yaml(path)
+    is_fitted = path.is_file() and bool(seal_holds(path))  # A pipe cannot be read twice.
+    return _Reader(document, path.parent, is_record or is_fitted).plan(overrides)
 
 
 class _Reader:
-    def __init__(self, document: Document, folder: Path) -> None:
-        self.document, self.folder = document, folder
+    def __init__(self, document: Document, folder: Path, is_record: bool) -> None:
+        self.document, self.folder, self.is_record = document, folder, is_record
+        self.given: set[str] = set()
+        """The top-level keys that the config has."""
+        self.expanded: dict[Location, Sequence[Named]] = {}
+        """What each entry of their lists stands for."""
 
     def plan(self, overrides: dict[str, Any]) -> Plan:
         with self.at((), Config.model_fields):
             if self.document.lines and not self.document.data:
                 raise UserError("the file is empty. `bearsword init` writes a config to start from.")
             config = Config(**(folded_keys(self.document.data) | overrides))
+        self.given, self.is_record = config.model_fields_set, self.is_record or config.versions is not None
         with self.at(("seeds",)):
             seeds = _seeds(config.seeds)
         scenarios = self.entries("scenarios", config.scenarios, self.scenarios)
         agents = self.entries("agent", config.agent, lambda entry, at: self.agents(entry, at, scenarios))
         with self.at(("agent",)):
             _check_forcing(scenarios, agents)
-        bandits = self.entries("bandits", config.bandits, lambda entry, at: self.bandits(entry, at, scenarios, agents))
+        listed = _as_run_then(config.bandits, config.versions)
+        bandits = self.entries("bandits", listed, lambda entry, at: self.bandits(entry, at, scenarios, agents))
         with self.at(()):
             if (runs := len(scenarios) * len(agents) * len(bandits) * len(seeds)) > MAX_RUNS:
                 raise UserError(f"this sweep has {runs:,} runs. The limit is {MAX_RUNS:,}.")
@@ -119,12 +139,24 @@ class _Reader:
             limits = None if config.limits is None else Limits(**folded_keys(config.limits))
         plan = Plan(scenarios, agents, bandits, seeds, config.turns, config.episodes_csv, turns_csv, config.scores)
         plan = replace(plan, limits=limits, concurrency=config.concurrency, tapes=config.tapes is not False)
+        plan = self.without_idle_settings(plan, config)
         with self.at(()):
             if not plan.groups:
                 raise UserError("no agent and bandit here can play any of these scenarios.")
         with self.at(("tapes",)):
             _check_tapes(plan, config.tapes)
         return plan
+
+    def without_idle_settings(self, plan: Plan, config: Config) -> Plan:
+        """Refuse what can have no effect. A record must still open, so there it is only remarked on."""
+        found = list(findings(plan, self.expanded, defaults_count=not self.is_record))
+        if not any(agent.model for agent in plan.agents):
+            asked = [key for key in ("limits", "concurrency", "tapes") if key in self.given and getattr(config, key)]
+            found += [Finding((key,), f"{key} has no effect, because no model plays. Leave it out.") for key in asked]
+        told = {f"{self.document.where(one.location)}: {one.message}": one.is_mistake for one in found}
+        if not self.is_record and (mistakes := [line for line, is_mistake in told.items() if is_mistake]):
+            raise UserError("\n".join(mistakes))
+        return replace(plan, remarks=tuple(told)) if told else plan
 
     @contextmanager
     def at(self, location: Location, keys: Iterable[str] = ()) -> Iterator[None]:
@@ -139,7 +171,9 @@ class _Reader:
     def entries(self, key: str, value: Any, expand: Callable[[Any, Location], list[Entry]]) -> list[Entry]:
         found: list[Entry] = []
         for index, entry in enumerate(value if isinstance(value, list | tuple) else [value]):
-            found += expand(entry, (key, index))
+            found += (expanded := expand(entry, (key, index)))
+            if key in self.given:
+                self.expanded[key, index] = expanded
             with self.at((key, index)):
                 if len(found) > MAX_GRID:
                     raise UserError(f"{key} has more than the limit of {MAX_GRID:,} entries, with its grids expanded.")
@@ -259,12 +293,22 @@ class _Reader:
                     {"warm_start": (self.folder / str(given["warm_start"])).resolve()} if "warm_start" in given else {}
                 )
                 spec = LearnerSpec.of(kind, **(given | path))
-                unfit = _unfit_scenarios(spec, scenarios, required=entry not in DEFAULT_BANDITS)
+                unfit = _unfit_scenarios(spec, scenarios, required="bandits" in self.given)
                 checked = {} if spec.user_class else spec.settings
                 label = label_of(name or spec.kind, varied if name else given, checked | {"arm_set": spec.arm_set})
                 given |= {key: str(value) for key, value in path.items()}
                 named += [NamedBandit(label, spec, given, unfit=unfit)] if len(unfit) < len(scenarios) else []
         return named
+
+
+def _as_run_then(bandits: Any, versions: Any) -> Any:
+    """In a folder's config from version 0.1.0, `default` is the learner that is now `discovery`."""
+    if not (isinstance(versions, dict) and versions.get("bearsword") == "0.1.0" and isinstance(bandits, list)):
+        return bandits
+    return [
+        one | {"kind": "discovery"} if isinstance(one, dict) and one.get("kind") == "default" else one
+        for one in bandits
+    ]
 
 
 def _unfit_scenarios(spec: LearnerSpec, scenarios: list[NamedScenario], *, required: bool) -> dict[str, str]:

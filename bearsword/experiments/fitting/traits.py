@@ -53,6 +53,8 @@ def fit_pilot(pilot: Pilot) -> Fit:
     traits = estimate(estimator, trials, defaults)
     values = {name: round(trait.value, DIGITS) for name, trait in traits.items()}
     keys = {"task": scenario.task_name} | scenario.entry() | {**estimator.settings} | values
+    idle = scenario.model_copy(update=estimator.settings).idle_keys("scripted")
+    keys = {key: value for key, value in keys.items() if key not in idle}
     basis = estimator.counted.format(trials=len(trials), units=len({trial.unit for trial in trials}))
     counts = Counter(trial.remark for trial in every if trial.remark)
     remarks = [f"{count:,} of {len(every):,} {remark}." for remark, count in counts.items()]

@@ -14,7 +14,7 @@ from bearsword.bandits.saved import TRAINED
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.envs.maze_env import MazeArguments
 from bearsword.experiments.config.plan import NamedScenario
-from bearsword.experiments.config.reader import load_plan
+from bearsword.experiments.config.reader import load_plan, load_record
 from bearsword.experiments.training.player import evaluate
 from bearsword.experiments.training.warm import train_learner
 from bearsword.support.errors import UserError, require_extra
@@ -36,7 +36,7 @@ def scenarios_of(entries: list[str] | None, config: Path | None) -> list[NamedSc
         raise UserError("Give --scenario or --config, not both.")
     # A config's learners are left unread, since one of them may be the file that is about to be trained.
     if config:
-        return load_plan(config, bandits="uniform").scenarios
+        return load_record(config, bandits="uniform").scenarios
     # One learner is trained on one task's features.
     entries = [f"{DEFAULT_TASK}-{SUITE}" if text.casefold() == SUITE else text for text in entries or ()]
     parsed = [_entry(text, "--scenario") for text in entries or ["classic"]]
@@ -96,7 +96,7 @@ class Job:
 def _spec_of(learner: str, scenarios: list[NamedScenario]) -> LearnerSpec:
     entry = _entry(learner, "--learner")
     with _blaming("--learner"):
-        found = load_plan(scenarios=[one.entry() for one in scenarios], bandits=[entry]).bandits
+        found = load_record(scenarios=[one.entry() for one in scenarios], bandits=[entry]).bandits
     if len(found) > 1:
         raise UserError(f"--learner names one learner, but {learner} is a grid of {len(found)}.")
     return found[0].spec

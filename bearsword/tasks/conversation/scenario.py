@@ -28,16 +28,21 @@ from bearsword.tasks.conversation.simulation import (
 )
 from bearsword.tasks.conversation.suite import SUITE
 from bearsword.tasks.conversation.timeline import new_timeline
-from bearsword.tasks.protocol import Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
+from bearsword.tasks.protocol import AgentSort, Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
 
 if TYPE_CHECKING:
     from bearsword.agents.llm.agent import Agent
+    from bearsword.agents.llm.settings import ModelSettings
     from bearsword.agents.llm.tapes.viewing.frames import Telling
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 
 SUCCESS = Column("success", "Success", 2)
 _OWN_PRICES = ("read_cost", "append_cost", "summary_cost")
+_OF_TOOLS = (
+    *("voluntary", "core", "plan", "scratchpad", "triples", "recall", "recall_by", "records", "snapshots", "images"),
+    *("quiz", "tool_calls", "rounds"),
+)
 _WRITES = ((0, "summary"), (1, "append"), ("before-forgetting", "summary"))
 
 
@@ -95,6 +100,30 @@ class ConversationScenario(Scenario, Prices):
     def deciding(cls, resolved: Keys, *, simulated: bool) -> dict[str, Any]:
         """Data may move. Its content is among the `inputs`, and in every prompt."""
         return super().deciding(resolved, simulated=simulated) | {"data": "data" in resolved}
+
+    def idle_keys(self, agent: AgentSort) -> dict[str, str]:
+        scripted = agent == "scripted"
+        model_summarises = not scripted and self.summariser == "model"
+        has_facts = self._dataset is not None and all(talk.facts for talk in self._dataset.conversations)
+        rules = [
+            (self.search == "words", "embedder", "`search` is by words"),
+            (not scripted, "embedder", "a model has an `embedder` of its own"),
+            (scripted and self.summariser == "model", "summariser", "no model plays"),
+            (model_summarises and agent == "model", "summary_loss", "the model writes its own summaries"),
+            (has_facts and not model_summarises, "summary_loss", "the data has facts of its own"),
+        ]
+        return super().idle_keys(agent) | self.idle_prices() | {key: reason for idle, key, reason in rules if idle}
+
+    def idle_model_keys(self, model: "ModelSettings") -> dict[str, str]:
+        reasons = dict.fromkeys(_OF_TOOLS, "on conversations a model gets no tools")
+        reasons["overflow"] = "on conversations the prompt always holds the last messages"
+        if model.force in ("inject", "branch"):
+            reasons["force"] = f"on conversations `{model.force}` is the same as the default: only `none` differs"
+        if not any(key.startswith("conversation_") for key in model.prompts):
+            reasons["prompts"] = "conversations use only those whose names start with `conversation_`"
+        if self.search == "words" and model.embedder != "hashed":  # Which asks for no embedding model.
+            reasons |= dict.fromkeys(("embedder", "embedder_price"), "the scenario's `search` is by words")
+        return reasons
 
     def code(self, agent: str = "scripted") -> list[str]:
         return [__name__, *[f"{__package__}.model_play"] * (agent == "model")]

@@ -24,10 +24,11 @@ from bearsword.tasks.maze.rewards import Reward
 from bearsword.tasks.maze.simulation import ScriptedMaze
 from bearsword.tasks.maze.suite import SUITE
 from bearsword.tasks.maze.world import WORLD
-from bearsword.tasks.protocol import Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
+from bearsword.tasks.protocol import AgentSort, Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
 
 if TYPE_CHECKING:
     from bearsword.agents.llm.agent import Agent
+    from bearsword.agents.llm.settings import ModelSettings
     from bearsword.agents.llm.tapes.viewing.frames import Telling
 
 WHOLE_MAZE = 2 * MAX_SIDE + 3
@@ -35,6 +36,7 @@ MAX_TURNS_OF_NOTES = 100_000  # Each turn may add a note, and a store holds this
 
 _OUTCOME_NAMES = np.array([outcome.name.lower() for outcome in Outcome], object)
 _LASTING = ("visits", "keep_notes", "lessons")
+_OF_STEPS = ["distraction", "wrong_note", "summary_loss", "summary_cells", "note_size", "keep_notes"]
 _CODE = {"scripted": [], "own": ["policy", "player_play"], "model": ["model.play"]}
 
 
@@ -156,6 +158,25 @@ class MazeScenario(MazeSettings, Scenario):
 
     def columns_for(self, given: Iterable[str]) -> tuple[str, ...]:
         return tuple(key.removesuffix("_file") for key in sorted(given, key="layout_file".__eq__))
+
+    def idle_keys(self, agent: AgentSort) -> dict[str, str]:
+        scripted, reward = agent == "scripted", f"the reward is `{self.reward}`"
+        rules = [
+            (self.layout is not None, ["maze"], "the maze is its `layout`"),
+            (self.maze != "generated" or self.layout is not None, ["size", "loops", "bears"], "no maze is generated"),
+            (self.reward == "original", ["op_cost"], reward),
+            (self.reward != "goal", ["goal_reward"], reward),
+            (self.reward != "original", ["success_weight"], reward),
+            (self.visits == 1, ["keep_notes"], "each maze has one visit"),
+            (scripted, ["lessons"], "the scripted agent draws none"),
+            (scripted and self.force == "inject", ["wrong_note"], "under `force: inject` bearsword picks the note"),
+            (scripted and self.force == "none", _OF_STEPS, "under `force: none` no step is taken"),
+        ]
+        return super().idle_keys(agent) | {key: reason for idle, keys, reason in rules if idle for key in keys}
+
+    def idle_model_keys(self, model: "ModelSettings") -> dict[str, str]:
+        is_idle = all(key.startswith("conversation_") for key in model.prompts)
+        return {"prompts": "the maze uses none of them"} if is_idle else {}
 
     def code(self, agent: str = "scripted") -> list[str]:
         return [__name__, *(f"{__package__}.{module}" for module in _CODE[agent])]

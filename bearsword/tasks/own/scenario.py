@@ -16,7 +16,7 @@ from bearsword.scheduling.prices import Prices
 from bearsword.support.errors import UserError
 from bearsword.support.plugins import check_methods, check_settings, class_name, code_digest, load_class
 from bearsword.tasks.own.play import OwnPlay
-from bearsword.tasks.protocol import Description, Keys, Scenario
+from bearsword.tasks.protocol import AgentSort, Description, Keys, Scenario
 
 METHODS = {"reset": (), "step": ("reads", "write")}
 
@@ -72,6 +72,9 @@ class OwnScenario(Scenario, Prices):
     @classmethod
     def deciding(cls, resolved: Keys, *, simulated: bool) -> dict[str, Any]:
         return dict(resolved)
+
+    def idle_keys(self, agent: AgentSort) -> dict[str, str]:
+        return {key: reason for key, reason in self.idle_prices().items() if key not in self.settings}
 
     def inputs(self) -> str:
         # Whether the class is told a host's key can change what it does.

@@ -14,7 +14,7 @@ from rich.console import Console
 
 from bearsword import bandits
 from bearsword.experiments import model_tapes
-from bearsword.experiments.config.reader import load_plan
+from bearsword.experiments.config.reader import load_plan, load_record
 from bearsword.experiments.results.files import remove_results
 from bearsword.experiments.results.rows import reward_span
 from bearsword.experiments.running.models import shelf as model_shelf
@@ -134,7 +134,7 @@ def test_a_fork_of_another_length_goes_on_from_its_tape(server, tmp_path):
 def test_only_what_decides_the_calls_is_in_a_name(monkeypatch):
     def name(agent=None, scenario=None, turns=5):
         agent, scenario = {"model": "a/b", "name": "a"} | (agent or {}), {"name": "s"} | (scenario or {})
-        return model_shelf.run_name(load_plan(ONE, agent=agent, scenarios=[scenario], turns=turns).groups[0], 0)
+        return model_shelf.run_name(load_record(ONE, agent=agent, scenarios=[scenario], turns=turns).groups[0], 0)
 
     first = name()
     monkeypatch.setattr(model_shelf, "__version__", "9.9")

@@ -31,10 +31,11 @@ def prompts(server):
 
 @pytest.mark.parametrize("search", ["words", "both"])
 def test_the_mock_sees_what_the_simulated_assistant_does(tmp_path, search):
-    scenario = {"base": "short-context", "summariser": "data", "search": search, "embedder": "hashed"}
-    config = {"scenarios": scenario, "bandits": SCHEDULES, "seeds": 1, "turns": 260, "scores": False, "turns_csv": True}
+    scenario = {"base": "short-context", "summariser": "data", "search": search}
+    config = {"bandits": SCHEDULES, "seeds": 1, "turns": 260, "scores": False, "turns_csv": True}
     for name, agent in ("simulated", "scripted"), ("mock", MOCK):
-        run_sweep(config, tmp_path / name, agent=agent, workers=1)
+        embedder = {"embedder": "hashed"} if agent == "scripted" and search != "words" else {}
+        run_sweep(config, tmp_path / name, agent=agent, scenarios=scenario | embedder, workers=1)
     simulated, mock = (pd.read_csv(tmp_path / name / "turns.csv") for name in ("simulated", "mock"))
     same = ["arm", "question", "evidence", "extra_notes", "memory_cost", "memory_tokens"]
     pd.testing.assert_frame_equal(simulated[same], mock[same])

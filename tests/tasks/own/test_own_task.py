@@ -228,7 +228,7 @@ def test_a_learner_that_needs_a_missing_feature_says_so():
     revisits = {"kind": "rule", "revisit": 2}
     with pytest.raises(UserError, match="rule needs the feature 'been_here'"):
         load_plan(scenarios=Marked, bandits=revisits)
-    assert "'been_here'" in load_plan(scenarios=[Marked, "classic"], bandits=revisits).notices()[0]
+    assert "'been_here'" in load_plan(scenarios=[Marked, "classic"], bandits=[revisits, "ucb1"]).notices()[0]
 
 
 def test_a_warm_start_from_another_task_is_refused(tmp_path):

@@ -121,6 +121,7 @@ def _deciding(facts: Event) -> dict[str, Event]:
 
 
 def _run_of(facts: Event) -> bytes:
+    facts = with_todays_learners(facts) if facts.get("earlier") else facts
     return to_json([facts.get(key) for key in _RUN])
 
 
