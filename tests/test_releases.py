@@ -10,6 +10,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 import bearsword
@@ -113,6 +114,9 @@ def test_every_config_gives_the_runs_that_it_gave(release):
         names = {(row["scenario"], row["agent"], row["bandit"]) for row in rows_of(folder)}
         assert {group.names for group in plan.groups} == names and not plan.remarks
     assert len(load_plan("sweep.yaml").groups) == 16
+    with Path("results/scripted/references.csv").open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            assert load_plan(scenarios=row["scenario"], bandits=[yaml.safe_load(row["schedule"])]).groups
 
 
 @pytest.mark.slow
@@ -145,7 +149,7 @@ def test_the_formats_that_came_later_open(release):
     assert "identical: 1" in run("tape", "replay", "results/pilot")
     assert bearsword.explain("learner.json").startswith("It ")
     before = load_plan("fitted.yaml").scenarios
+    Path("edited.yaml").write_text(Path("fitted.yaml").read_text() + "bandits: [flush]\n")
     run("fit", "results/pilot", "--out", "fitted.yaml")
-    with Path("fitted.yaml").open("a") as file:
-        file.write("bandits: [flush]\n")
-    assert load_plan("fitted.yaml").scenarios[0].scenario.resolved() == before[0].scenario.resolved()
+    for name in "edited.yaml", "fitted.yaml":
+        assert load_plan(name).scenarios[0].scenario == before[0].scenario

@@ -83,6 +83,7 @@ def _asked_of(named: Named, defaults_count: bool) -> dict[str, Any]:
     else:
         given = {} if named.is_workflow or named.spec.user_class else named.given
         fields = kind_named(named.spec.kind).settings if given else None
+        defaults_count = False  # The schedules in references.csv write them out, and are meant to be copied.
     defaults = {} if defaults_count or not fields else {key: one.default for key, one in fields.model_fields.items()}
     return {key: value for key, value in given.items() if value and value != defaults.get(key)}
 

@@ -100,7 +100,7 @@ def _load(config: str | Path | Mapping[str, Any] | None, overrides: dict[str, An
         return _Reader(Document(dict(config or {}) | overrides, "The config", {}), Path(), is_record).plan({})
     path = Path(config)
     document = read_yaml(path)
-    is_fitted = path.is_file() and bool(seal_holds(path))  # A pipe cannot be read twice.
+    is_fitted = path.is_file() and seal_holds(path) is not None  # A pipe cannot be read twice.
     return _Reader(document, path.parent, is_record or is_fitted).plan(overrides)
 
 
