@@ -5,7 +5,7 @@ import copy
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, Protocol, Self
@@ -15,6 +15,7 @@ from bearsword.memory.namespaces import DEFAULT_NAMESPACE, checked_name, key_of
 from bearsword.memory.notes import FIRST_ID, MAX_NOTES, READ_ONLY_IDS, Change, Note, checked, note_id
 from bearsword.memory.table import Row, Table
 from bearsword.memory.tables import TABLES
+from bearsword.support.databases import transaction
 from bearsword.support.errors import UserError
 from bearsword.tools import ToolError
 
@@ -337,11 +338,7 @@ class NoteStore:
     def transaction(self) -> Iterator[None]:
         """All or nothing, and no other writer in between."""
         db = self._database.for_writing()
-        if db.in_transaction:
-            yield
-            return
-        db.execute("BEGIN IMMEDIATE")
-        with db:
+        with nullcontext() if db.in_transaction else transaction(db):
             yield
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""The tables beside the notes. Each is made when a store opens, and is covered by snapshots, exports and forgetting."""
+"""The tables beside the notes. Each is made by a migration, and is covered by snapshots, exports and forgetting."""
 
 from bearsword.memory.structured.tables import PICTURES, RECORDS, TRIPLES
 from bearsword.memory.table import Table

@@ -45,9 +45,27 @@ def is_unused(path: Path) -> bool:
     return not path.exists() or (path.is_file() and not path.stat().st_size)
 
 
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """All or nothing, and no other writer in between."""
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+def executing(*statements: str) -> Callable[[sqlite3.Connection], None]:
+    """A migration in SQL alone. `executescript` would commit the transaction that it is part of."""
+
+    def migrate(db: sqlite3.Connection) -> None:
+        for statement in statements:
+            db.execute(statement)
+
+    return migrate
+
+
 @dataclass(frozen=True)
 class Schema:
-    """One kind of file, in write-ahead mode. A commit survives the death of its process, but not a power cut."""
+    """One kind of file."""
 
     name: str
     """With its article, as in "a Scheduler's file"."""
@@ -55,10 +73,22 @@ class Schema:
     """The four bytes of its application id."""
     migrations: tuple[Callable[[sqlite3.Connection], None], ...]
     """Each makes the next version of the format out of the one before, starting from an empty file."""
-    page_size: int
-    pragmas: str
+    page_size: int = 4096
+    pragmas: str = ""
+    write_ahead: bool = True
+    """Commits are quicker, and survive the death of their process but not a power cut. The file needs a local disk."""
 
-    def connect(self, path: Path | None) -> sqlite3.Connection:
+    @property
+    def version(self) -> int:
+        return len(self.migrations)
+
+    def recognises(self, path: Path) -> bool:
+        return application_id(path) == int.from_bytes(self.mark)
+
+    def is_old(self, db: sqlite3.Connection) -> bool:
+        return _version(db) < self.version
+
+    def connect(self, path: Path | None, *, upgrade: bool = True) -> sqlite3.Connection:
         """A missing or empty file becomes one of this kind. Any other that is not is refused, and left as it was."""
         with self.explained(path):
             if path and is_unused(path):
@@ -66,11 +96,30 @@ class Schema:
             elif path:
                 self._require_ours(path)
             db = self._opened(path, "mode=rwc")
-            if _version(db) < len(self.migrations):
-                self._migrate(db)
-            _log_ahead(db)
-            db.executescript(f"PRAGMA synchronous = NORMAL; {self.pragmas}")
+            db.executescript(self.pragmas)
+            if upgrade or not _version(db):
+                self.upgrade(db)
+            if self.write_ahead:
+                _log_ahead(db)
+                db.execute("PRAGMA synchronous = NORMAL")
             return db
+
+    def upgrade(self, db: sqlite3.Connection) -> None:
+        """All or nothing. Several processes may try at once, and one of them does it."""
+        if self.is_old(db):
+            db.execute(f"PRAGMA page_size = {self.page_size}")
+            with transaction(db):
+                for version in range(_version(db), self.version):
+                    self.migrations[version](db)
+                    db.execute(f"PRAGMA user_version = {version + 1}")
+                db.execute(f"PRAGMA application_id = {int.from_bytes(self.mark)}")
+
+    def upgraded_copy(self, db: sqlite3.Connection) -> sqlite3.Connection:
+        """In memory, and only for reading."""
+        db.backup(copy := self._opened(None, ""))
+        self.upgrade(copy)
+        copy.execute("PRAGMA query_only = ON")
+        return copy
 
     def connect_to_read(self, path: Path) -> sqlite3.Connection:
         """The file stays in the version that it has."""
@@ -94,26 +143,16 @@ class Schema:
         return UserError(f"Cannot use {path or 'memory'} as {self.name}: {error}.")
 
     def _require_ours(self, path: Path) -> None:
-        if application_id(path) != int.from_bytes(self.mark):
+        if not self.recognises(path):
             raise UserError(f"{path} is not {self.name}. Name another file.")
 
     def _opened(self, path: Path | None, mode: str) -> sqlite3.Connection:
         address = f"{path.absolute().as_uri()}?{mode}" if path else ":memory:"
         db = sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False, timeout=LOCK_WAIT)
-        if (version := _version(db)) > (newest := len(self.migrations)):
+        if (version := _version(db)) > self.version:
             db.close()
-            raise UserError(f"{path} has format {version}. This version reads {self.name} up to format {newest}.")
+            raise UserError(f"{path} has format {version}. This version reads {self.name} up to format {self.version}.")
         return db
-
-    def _migrate(self, db: sqlite3.Connection) -> None:
-        """All or nothing. Several processes may try at once, and one of them does it."""
-        db.execute(f"PRAGMA page_size = {self.page_size}")
-        db.execute("BEGIN IMMEDIATE")
-        with db:
-            for migrate in self.migrations[_version(db) :]:
-                migrate(db)
-            db.execute(f"PRAGMA application_id = {int.from_bytes(self.mark)}")
-            db.execute(f"PRAGMA user_version = {len(self.migrations)}")
 
 
 def _version(db: sqlite3.Connection) -> int:

@@ -1,8 +1,7 @@
 """What a team's members share across threads and processes: one SQLite file, and a lock for each member at work."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Condition
 from typing import Any
@@ -10,43 +9,27 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from bearsword.agents.llm.budget import LimitError
+from bearsword.support.databases import Schema, executing, transaction
 from bearsword.support.errors import UserError
 from bearsword.support.files import FileKind, require_ours
 
-FORMAT = 1
 STATE = "team.db"
 POLL_SECONDS = 0.1
 """How soon a member that waits sees what another process has done."""
 JOIN_SECONDS = 1.0
 
-_APPLICATION_ID = int.from_bytes(b"BeTm")
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE team AS SELECT lower(hex(randomblob(16))) AS id;
-CREATE TABLE jobs (
-    id INTEGER PRIMARY KEY, text TEXT NOT NULL, addressee TEXT NOT NULL, holder TEXT NOT NULL DEFAULT '',
-    state TEXT NOT NULL DEFAULT 'open', result TEXT NOT NULL DEFAULT '', key TEXT NOT NULL UNIQUE,
-    holders INTEGER NOT NULL DEFAULT 0
-);
-CREATE INDEX jobs_by_state ON jobs (state, addressee);
-CREATE TABLE spent AS SELECT 0 AS calls, 0 AS tokens, 0.0 AS cost, 0 AS unsettled;
-CREATE TABLE held (member TEXT NOT NULL, calls, tokens, cost);
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-
-
-def _is_state(path: Path) -> bool:
-    try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as db:
-            db.execute("PRAGMA writable_schema = ON")  # Another process may be lengthening it.
-            return bool(db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
-    except sqlite3.DatabaseError:
-        return False
-
-
-STATE_FILE = FileKind("a team's state", _is_state)
+_CREATE = executing(
+    "CREATE TABLE team AS SELECT lower(hex(randomblob(16))) AS id",
+    """CREATE TABLE jobs (
+        id INTEGER PRIMARY KEY, text TEXT NOT NULL, addressee TEXT NOT NULL, holder TEXT NOT NULL DEFAULT '',
+        state TEXT NOT NULL DEFAULT 'open', result TEXT NOT NULL DEFAULT '', key TEXT NOT NULL UNIQUE,
+        holders INTEGER NOT NULL DEFAULT 0)""",
+    "CREATE INDEX jobs_by_state ON jobs (state, addressee)",
+    "CREATE TABLE spent AS SELECT 0 AS calls, 0 AS tokens, 0.0 AS cost, 0 AS unsettled",
+    "CREATE TABLE held (member TEXT NOT NULL, calls, tokens, cost)",
+)
+SCHEMA = Schema("a team's state", b"BeTm", (_CREATE,))
+STATE_FILE = FileKind(SCHEMA.name, SCHEMA.recognises)
 
 
 class State:
@@ -60,19 +43,10 @@ class State:
         self._here: set[str] = set()
         require_ours(self.path, STATE_FILE)
         self._locks.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(self._locks / STATE):
-                self._db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=30)
-                self._open.callback(self._db.close)
-                if not (version := self.rows("PRAGMA user_version")[0][0]):
-                    self._db.executescript(_SCHEMA)
-                if version > FORMAT:
-                    raise UserError(f"{self.path} has format {version}. This version reads teams up to {FORMAT}.")
-                # Members queue up to commit twice for each model call, and this way a commit syncs the disk only once.
-                self.rows("PRAGMA journal_mode = WAL")
+        self._db = SCHEMA.connect(self.path)
+        self._open.callback(self._db.close)
+        with SCHEMA.explained(self.path):
             self.team_id: str = self.rows("SELECT id FROM team")[0][0]
-        except sqlite3.Error as error:
-            raise UserError(f"Cannot open {self.path}: {error}.") from None
 
     def close(self) -> None:
         self._open.close()
@@ -87,8 +61,7 @@ class State:
         with self._changed:
             self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
             before = self._db.total_changes
-            self._db.execute("BEGIN IMMEDIATE")
-            with self._db:
+            with transaction(self._db):
                 yield
             if self._db.total_changes != before:
                 self._changed.notify_all()

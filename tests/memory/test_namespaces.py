@@ -74,11 +74,11 @@ def test_a_namespace_is_listed_once_it_holds_something(tmp_path):
     assert NoteStore(tmp_path / "notes.db", namespace="new").namespaces() == ["%", "'; DROP TABLE notes; --", "熊"]
 
 
-def test_an_added_table_is_made_in_a_file_that_lacks_it_and_follows_snapshots(tmp_path, monkeypatch):
-    NoteStore(tmp_path / "notes.db").close()
+def test_an_added_table_follows_snapshots(tmp_path, monkeypatch):
     tags = Table("tags", ("CREATE TABLE IF NOT EXISTS tags (namespace TEXT, id INTEGER, icon BLOB)",), blobs=("icon",))
+    tables = (*database.TABLES, tags)
     for module in ("database", "store"):
-        monkeypatch.setattr(f"bearsword.memory.{module}.TABLES", (tags,))
+        monkeypatch.setattr(f"bearsword.memory.{module}.TABLES", tables)
     store, copy = NoteStore(tmp_path / "notes.db", namespace="ann"), NoteStore()
     with store.transaction():
         store.db.execute("INSERT INTO tags VALUES ('ann', ?, x'00ff'), ('bob', 1, x'')", (store.take_id("tag"),))

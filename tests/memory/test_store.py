@@ -80,7 +80,7 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
     NoteStore(tmp_path / "newer").close()
     with closing(sqlite3.connect(tmp_path / "newer")) as newer:
         newer.execute("PRAGMA user_version = 5")
-    for name, cause in {"text": "not a database", "other": "another program", "newer": "has format 5"}.items():
+    for name, cause in {"text": "not a note store", "other": "not a note store", "newer": "has format 5"}.items():
         before = (tmp_path / name).read_bytes()
         with pytest.raises(UserError, match=cause):
             NoteStore(tmp_path / name)
@@ -105,7 +105,7 @@ def test_a_stranger_s_write_ahead_log_is_not_folded_into_their_file(tmp_path):
         other.executescript("PRAGMA journal_mode = WAL; CREATE TABLE t (x); INSERT INTO t VALUES (1)")
         crashed = shutil.copytree(tmp_path / "live", tmp_path / "crashed")
     before = {path: path.read_bytes() for path in crashed.iterdir()}
-    with pytest.raises(UserError, match="another program"):
+    with pytest.raises(UserError, match="not a note store"):
         NoteStore(crashed / "their.db")
     assert len(before) == 3 and {path: path.read_bytes() for path in crashed.iterdir()} == before
 
@@ -146,6 +146,6 @@ def test_a_missing_folder_is_made_but_not_for_a_url_or_a_tilde(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     NoteStore("a/b/notes.db").new("t", "x")
     for path in "postgresql://host/notes", "~/notes.db", "a/b/notes.db/c/notes.db":
-        with pytest.raises(UserError, match="Cannot open"):
+        with pytest.raises(UserError, match="note store"):
             NoteStore(path)
     assert [path.name for path in tmp_path.iterdir()] == ["a"] and len(NoteStore("a/b/notes.db")) == 1

@@ -14,37 +14,29 @@ from pydantic_core import from_json
 from bearsword.experiments.config.plan import Group, Names, Plan
 from bearsword.experiments.results.files import DATABASE, KINDS, LOCK, require_results_folder
 from bearsword.experiments.running.jobs import OK, RunResult
+from bearsword.support.databases import Schema, executing, transaction
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, remove_drafts
-
-FORMAT_VERSION = 1
 
 Detail = Literal["episodes", "turns"]
 Replayable = Callable[[Group, list[int], dict[str, Any]], bool]
 """Given a group, its finished seeds and the identity that they had."""
 
-_SCHEMA = f"""
-PRAGMA page_size = 16384; -- A run just overflows a page of the usual size.
-BEGIN;
-CREATE TABLE groups (names TEXT PRIMARY KEY, identity TEXT NOT NULL);
-CREATE TABLE runs (
-    names TEXT, seed INTEGER, status TEXT, curve BLOB, arms BLOB, error TEXT, extra TEXT, PRIMARY KEY (names, seed)
-);
-CREATE TABLE details (detail TEXT, names TEXT, seed INTEGER, lines BLOB, PRIMARY KEY (detail, names, seed));
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+_CREATE = executing(
+    "CREATE TABLE groups (names TEXT PRIMARY KEY, identity TEXT NOT NULL)",
+    """CREATE TABLE runs (
+        names TEXT, seed INTEGER, status TEXT, curve BLOB, arms BLOB, error TEXT, extra TEXT,
+        PRIMARY KEY (names, seed))""",
+    "CREATE TABLE details (detail TEXT, names TEXT, seed INTEGER, lines BLOB, PRIMARY KEY (detail, names, seed))",
+)
+# It has no mark, as `KINDS` knows it by its tables. A run just overflows a page of the usual size.
+SCHEMA = Schema(KINDS[DATABASE].name, b"", (_CREATE,), page_size=16384, write_ahead=False)
 _ADVICE = "Give this sweep another --out folder, or delete that one."
 
 
 class ResultStore:
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder, self._database = folder, database
-        version = database.execute("PRAGMA user_version").fetchone()[0]
-        if version == 0:
-            database.executescript(_SCHEMA)
-        elif version != FORMAT_VERSION:
-            raise UserError(f"{folder} has results in format {version}, from a newer bearsword. {_ADVICE}")
 
     def adopt(self, plan: Plan, replayable: Replayable | None = None) -> None:
         """Take on a sweep, which must hold every finished run of this folder unchanged.
@@ -52,7 +44,7 @@ class ResultStore:
         Runs that have changed are dropped, to be played again, where `replayable` says that nothing is lost or paid.
         """
         again = [[key] for key in self.outdated(plan, replayable)]
-        with self._database:
+        with transaction(self._database):
             self._database.execute("DELETE FROM runs WHERE status != ?", [OK])
             self._database.executemany("DELETE FROM runs WHERE names = ?", again)
             self._database.executemany("DELETE FROM details WHERE names = ?", again)
@@ -105,7 +97,7 @@ class ResultStore:
             for detail, lines in (("episodes", run.episodes), ("turns", run.turns))
             if lines is not None
         )
-        with self._database:
+        with transaction(self._database):
             self._database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
             self._database.executemany("INSERT OR REPLACE INTO details VALUES (?, ?, ?, ?)", details)
 
@@ -130,7 +122,7 @@ def open_store(folder: Path) -> Iterator[ResultStore]:
     require_results_folder(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / LOCK, timeout=0), closing(sqlite3.connect(folder / DATABASE)) as database:
+        with FileLock(folder / LOCK, timeout=0), closing(SCHEMA.connect(folder / DATABASE)) as database:
             remove_drafts(folder, KINDS)
             yield ResultStore(folder, database)
     except Timeout:
@@ -144,13 +136,9 @@ def open_store(folder: Path) -> Iterator[ResultStore]:
 def require_adoptable(folder: Path, plan: Plan, replayable: Replayable | None) -> None:
     """Refuse what a sweep in this folder would refuse, and change nothing."""
     require_results_folder(folder)
-    if not is_ours(folder / DATABASE, KINDS[DATABASE]):
-        return
-    try:
-        with closing(sqlite3.connect(f"{(folder / DATABASE).resolve().as_uri()}?mode=ro", uri=True)) as database:
+    if is_ours(path := folder / DATABASE, KINDS[DATABASE]):
+        with SCHEMA.explained(path), closing(SCHEMA.connect_to_read(path)) as database:
             ResultStore(folder, database).outdated(plan, replayable)
-    except sqlite3.DatabaseError as error:
-        raise UserError(f"Cannot read the results in {folder}: {error}.") from error
 
 
 @lru_cache(1024)

@@ -19,7 +19,7 @@ from bearsword.experiments.results.csv_text import Row, line, row_writer
 from bearsword.experiments.results.details import unpack
 from bearsword.experiments.results.files import KINDS
 from bearsword.experiments.results.rows import GroupRows
-from bearsword.experiments.results.store import FORMAT_VERSION, Detail, ResultStore
+from bearsword.experiments.results.store import SCHEMA, Detail, ResultStore
 from bearsword.experiments.running.jobs import FAILED, RunResult
 from bearsword.experiments.scoring.references import References
 from bearsword.experiments.scoring.verdicts import judge
@@ -168,6 +168,6 @@ def _versions(plan: Plan) -> dict[str, Any]:
         "bearsword": __version__,
         "simulation": max(one.scenario.version for one in plan.scenarios),
         "suite": SUITE_VERSION,
-        "results": FORMAT_VERSION,
+        "results": SCHEMA.version,
     }
     return ours | {"python": python_version()} | {name: version(name) for name in ("numpy", "numba", "gymnasium")}

@@ -1,8 +1,5 @@
 """The tables of structured memory. A column that ends in `_key` holds `names.key_of` of its namesake."""
 
-import sqlite3
-
-from bearsword.memory.structured.names import key_of
 from bearsword.memory.table import Table
 
 TRIPLES = Table(
@@ -42,10 +39,3 @@ PICTURES = Table(
     note_column="note",
     blobs=("data",),
 )
-
-
-def renew_keys(db: sqlite3.Connection) -> None:
-    """In stores of format 3, keys had no accents."""
-    db.create_function("key_of", 1, key_of)
-    db.execute("UPDATE triples SET subject_key = key_of(subject), object_key = key_of(object)")
-    db.execute("UPDATE records SET name_key = key_of(name)")
