@@ -27,5 +27,6 @@ with ScheduledMemory(NoteFile("notes.db"), "memory.db") as memory:
         turn = memory.turn(history, **who)
         reply = client.chat.completions.create(model=model, messages=turn.messages, max_tokens=100).choices[0].message
         history.append(reply)
+        memory.replied(turn.id, reply.content or "")
         print(reply.content)
-    memory.end(**who, save=True)
+    memory.end(**who)

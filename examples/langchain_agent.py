@@ -33,4 +33,4 @@ with ScheduledMemory(NoteFile("notes.db"), "memory.db") as memory:
         result = agent.invoke({"messages": line}, {"configurable": {"user_id": user, "thread_id": thread}})
         turn_id = result["messages"][-1].response_metadata["turn_id"]
         print(result["messages"][-1].text)
-    memory.end(user=user, conversation=thread, save=True)
+    memory.end(user=user, conversation=thread)

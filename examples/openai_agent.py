@@ -26,9 +26,10 @@ async def main(model, user):
             if line in ("+", "-"):
                 memory.reward(memory.latest(**who), float(line == "+"))
                 continue
-            config = RunConfig(call_model_input_filter=MemoryFilter(memory, **who))
-            print((await Runner.run(agent, line, session=session, run_config=config)).final_output)
-        memory.end(**who, save=True)
+            recall = MemoryFilter(memory, **who)
+            config = RunConfig(call_model_input_filter=recall)
+            print((await Runner.run(agent, line, session=session, hooks=recall, run_config=config)).final_output)
+        memory.end(**who)
 
 
 set_tracing_disabled(True)

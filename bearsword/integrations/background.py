@@ -1,14 +1,12 @@
-"""The threads on which the Scheduler and the store are called, so that neither can hold up a reply for long."""
+"""Calls to code that is not ours, which may fail, hang, be async, or be under way when the process forks."""
 
 import asyncio
 import inspect
 import logging
 import os
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
-from functools import cache
 from threading import Condition
 from typing import Any, TypeVar
 
@@ -17,10 +15,14 @@ from bearsword.support.awaiting import synchronous
 T = TypeVar("T")
 Loop = asyncio.AbstractEventLoop | None
 
-THREADS = 32
-MAX_BACKLOG = 10_000
+_FORK_WAIT = 2.0
 
 log = logging.getLogger("bearsword.integrations")
+_blocked_loops: list[Loop] = []
+
+
+class LoopStoppedError(Exception):
+    """An async call was cut short, and may or may not have had its effect."""
 
 
 @contextmanager
@@ -32,9 +34,10 @@ def logged(fault: str) -> Iterator[None]:
         log.exception(fault)
 
 
-def outcome(future: Future[T], fault: str) -> T | None:
-    """The result of a call that has had its time, or None if it has failed or is still not done."""
-    if future.cancel() or not future.done():
+def outcome(future: Future[T], timeout: float, fault: str) -> T | None:
+    """The result of a call, or None if it fails or takes too long."""
+    if not wait([future], timeout).done:
+        future.cancel()
         log.error("%s It took too long.", fault)
         return None
     with logged(fault):
@@ -42,65 +45,81 @@ def outcome(future: Future[T], fault: str) -> T | None:
     return None
 
 
-class Background:
+def running_loop() -> Loop:
+    with suppress(RuntimeError):
+        return asyncio.get_running_loop()
+    return None
+
+
+@contextmanager
+def blocking() -> Iterator[bool]:
+    """Around a wait for other threads, so that they do not count on this thread's loop. Yields whether it has one."""
+    _blocked_loops.append(loop := running_loop())
+    try:
+        yield loop is not None
+    finally:
+        _blocked_loops.remove(loop)
+
+
+def call(loop: Loop, function: Callable[..., Any], *arguments: object) -> Any:
+    """An async function runs on `loop`, to which its client may be bound. If that is not running, it runs on ours."""
+    with _calls.one_more():
+        if loop is None or not _is_running(loop):
+            return synchronous(function)(*arguments)
+        result = function(*arguments)
+        return _awaited(loop, result) if inspect.isawaitable(result) else result
+
+
+def _awaited(loop: asyncio.AbstractEventLoop, awaitable: Awaitable[T]) -> T:
+    is_wanted = True
+
+    async def unless_abandoned() -> Any:  # A task that is cancelled from another thread still takes its first step.
+        return await awaitable if is_wanted else None
+
+    future = asyncio.run_coroutine_threadsafe(unless_abandoned(), loop)
+    while not future.done() and _is_running(loop):
+        wait([future], 0.05)
+    is_wanted = False
+    if future.cancel():
+        if inspect.iscoroutine(awaitable) and inspect.getcoroutinestate(awaitable) == inspect.CORO_CREATED:
+            awaitable.close()
+        raise LoopStoppedError
+    result: T = future.result()
+    return result
+
+
+def _is_running(loop: asyncio.AbstractEventLoop) -> bool:
+    return loop.is_running() and loop not in _blocked_loops
+
+
+class _Calls:
+    """A child would inherit the locks of a call that is under way, and no thread to release them. So a fork waits."""
+
     def __init__(self) -> None:
-        # A pool for each job, so that a store that hangs cannot starve the Scheduler. A fork inherits no threads.
-        self._pool = cache(lambda job, process: ThreadPoolExecutor(THREADS, f"bearsword {job}"))
-        self._lanes: dict[str, deque[Callable[[], None]]] = {}
-        self._backlog = 0
-        self._changed = Condition()
-        self._blocked_loops: list[Loop] = []
+        self.restart()
 
-    def start(self, job: str, work: Callable[[], T]) -> Future[T]:
-        return self._pool(job, os.getpid()).submit(work)
+    def restart(self) -> None:
+        self._count, self._changed = 0, Condition()
 
-    def queue(self, lane: str, write: Callable[[], None]) -> None:
-        """Run a write after the others of its lane. Python finishes those that are queued before it exits."""
+    @contextmanager
+    def one_more(self) -> Iterator[None]:
         with self._changed:
-            if self._backlog >= MAX_BACKLOG:
-                raise RuntimeError(f"{MAX_BACKLOG:,} writes are already waiting for the store.")
-            if lane not in self._lanes:
-                self.start("write", lambda: self._drain(lane))
-            self._lanes.setdefault(lane, deque()).append(write)
-            self._backlog += 1
-
-    def flush(self, timeout: float | None) -> bool:
-        own_loop = None
-        with suppress(RuntimeError):
-            own_loop = asyncio.get_running_loop()
-        self._blocked_loops.append(own_loop)
+            self._count += 1
         try:
-            with self._changed:
-                return self._changed.wait_for(lambda: not self._backlog, timeout)
+            yield
         finally:
-            self._blocked_loops.remove(own_loop)
-
-    def call(self, loop: Loop, function: Callable[..., Any], *arguments: object) -> Any:
-        """An async function runs on the loop of its turn, to which its client may be bound, while that loop runs."""
-        if loop and self._is_running(loop):
-            if not inspect.isawaitable(result := function(*arguments)):
-                return result
-            future = asyncio.run_coroutine_threadsafe(asyncio.wait_for(result, None), loop)
-            while not future.done() and self._is_running(loop):
-                wait([future], 0.05)
-            if not future.cancel():
-                return future.result()
-        return synchronous(function)(*arguments)
-
-    def _is_running(self, loop: asyncio.AbstractEventLoop) -> bool:
-        return loop.is_running() and loop not in self._blocked_loops
-
-    def _drain(self, lane: str) -> None:
-        while write := self._next(lane):
-            with logged("A write failed."):
-                write()
             with self._changed:
-                self._backlog -= 1
+                self._count -= 1
                 self._changed.notify_all()
 
-    def _next(self, lane: str) -> Callable[[], None] | None:
-        with self._changed:
-            if self._lanes[lane]:
-                return self._lanes[lane].popleft()
-            del self._lanes[lane]
-            return None
+    def pause(self) -> None:
+        self._changed.acquire()
+        self._changed.wait_for(lambda: not self._count, _FORK_WAIT)
+
+    def resume(self) -> None:
+        self._changed.release()
+
+
+_calls = _Calls()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_calls.pause, after_in_parent=_calls.resume, after_in_child=_calls.restart)

@@ -1,42 +1,36 @@
 """An agent's memory, read and written when a Scheduler says so. Every framework's integration goes through this."""
 
 import asyncio
-import json
-from collections.abc import Callable, Generator, Iterable, Mapping
-from concurrent.futures import Future, wait
+import math
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, partial
 from os import PathLike
-from threading import Lock
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, TypeVar
 from uuid import UUID
+from weakref import finalize
 
-from bearsword.agents.llm import messages as chat
-from bearsword.bandits.arms import DEPTHS, MAX_READS, Write
-from bearsword.integrations.background import Background, Loop, logged, outcome
-from bearsword.integrations.conversation import Arrival, Conversation, Due
-from bearsword.integrations.notes import Summarise, UserNotes
-from bearsword.integrations.prompt import Said, from_chat, is_notes_message, notes_message, place_for_notes
+from bearsword.integrations.background import logged, running_loop
+from bearsword.integrations.masking import mask_credentials
+from bearsword.integrations.notes import storable
+from bearsword.integrations.outbox.courier import PATIENCE, Courier
+from bearsword.integrations.outbox.database import Outbox, outbox_path
+from bearsword.integrations.outbox.delivery import Summarise
+from bearsword.integrations.outbox.records import Item, Party, Stage
+from bearsword.integrations.prompt import CHAT, USER, Format, Prompt, notes_text
+from bearsword.integrations.serving import Features, Server
 from bearsword.integrations.stores import Store
-from bearsword.scheduling.live.scheduler import Decision, Scheduler
+from bearsword.integrations.turns import Opening, Turns
+from bearsword.scheduling.live.checks import MAX_NAME
+from bearsword.scheduling.live.scheduler import Scheduler
+from bearsword.support.daemon_pool import DaemonPool
 from bearsword.support.errors import UserError
 
 Name = str | int | UUID
-Features = Mapping[str, float] | None
+T = TypeVar("T")
 
-FOLLOWED_CONVERSATIONS = 5000
-_CHARACTERS_A_TOKEN = 4
-_UNSCHEDULED = None, MAX_READS, Write.APPEND
-
-
-class Format(NamedTuple):
-    """How to read a framework's message, and how to make one that holds the notes."""
-
-    read: Callable[[Any], Said]
-    make: Callable[[str], Any]
-
-
-CHAT = Format(from_chat, chat.user)
+_ASYNC_CALLS = 256
 
 
 @dataclass(frozen=True)
@@ -46,15 +40,19 @@ class Turn:
     messages: list[Any]
     """The prompt to send: a copy of yours, with any recalled notes."""
     id: str | None
-    """The decision's, for `reward`. None if the Scheduler failed."""
+    """The decision's, for `reward` and `replied`. None if the Scheduler failed."""
     notes: tuple[str, ...]
+    """The notes' texts, the best match first."""
+    notes_text: str = ""
+    """The notes as the model is shown them, with their times and speakers."""
 
 
 class ScheduledMemory:
-    """Searches and writes to a store when a Scheduler says so. A fault of either is logged, and never raised.
+    """Searches and writes to a store when a Scheduler says so. A fault of either is logged, and loses no message.
 
     `scheduler` is a Scheduler with `one_search=True`, or the path of its file. `summarise` turns messages into notes.
-    `timeout` is the seconds that a turn waits for each call of the Scheduler or the store.
+    `timeout` is the seconds that a turn waits for each call of the Scheduler or the store. A conversation's delayed
+    writes are made after `idle` seconds of silence. `mask` is applied to each text before it is kept or searched for.
     """
 
     def __init__(
@@ -64,22 +62,31 @@ class ScheduledMemory:
         *,
         summarise: Summarise | None = None,
         timeout: float = 5.0,
+        idle: float = 300.0,
+        mask: Callable[[str], str] | None = mask_credentials,
     ) -> None:
         if not all(callable(getattr(store, method, None)) for method in ("search", "add")):
             raise UserError(
                 f"A store has search(user, query, count) and add(user, text), but a {type(store).__name__} has not."
                 " Wrap it in an adapter from bearsword.integrations.stores."
             )
-        if not (isinstance(timeout, int | float) and 0 < timeout <= 3600):
-            raise UserError(f"timeout is in seconds, above 0 and at most 3,600, but got {timeout!r}.")
+        for name, seconds, most in (("timeout", timeout, 3600), ("idle", idle, 86_400)):
+            if not (isinstance(seconds, int | float) and 0 < seconds <= most):
+                raise UserError(f"{name} is in seconds, above 0 and at most {most:,}, but got {seconds!r}.")
+        for name, function in (("summarise", summarise), ("mask", mask)):
+            if not (function is None or callable(function)):
+                raise UserError(f"{name} is a function or None, but got {function!r:.60}.")
         self.scheduler = scheduler if isinstance(scheduler, Scheduler) else Scheduler(scheduler, one_search=True)
         if not self.scheduler.settings.one_search:
-            raise UserError("Give the Scheduler one_search=True. A turn makes one search, however deep it reads.")
-        self._owns_scheduler = self.scheduler is not scheduler
-        self._store, self._summarise, self._timeout = store, summarise, timeout
-        self._context = context = self.scheduler.settings.context
-        self._conversations = lru_cache(FOLLOWED_CONVERSATIONS)(lambda key: Conversation(context))
-        self._background, self._lock = Background(), Lock()
+            raise UserError("Give the Scheduler one_search=True. A turn is charged for one search, however deep.")
+        self._owns_scheduler, self._store, self._timeout = self.scheduler is not scheduler, store, timeout
+        self._outbox = Outbox(self.scheduler.path and outbox_path(self.scheduler.path))
+        self._courier = Courier(self._outbox, store, self.scheduler, summarise, idle)
+        clean = partial(_cleaned, mask)
+        self._turns = Turns(self._outbox, clean, keeps_replies=summarise is not None, idle=idle)
+        self._server = Server(store, self.scheduler, self._outbox, self._courier, self._turns, timeout)
+        self._pool = cache(lambda process: DaemonPool(_ASYNC_CALLS, "bearsword async"))
+        finalize(self, self._courier.retire).atexit = False
 
     def turn(
         self,
@@ -88,14 +95,14 @@ class ScheduledMemory:
         user: Name,
         conversation: Name | None = None,
         features: Features = None,
+        save: bool = True,
         format: Format = CHAT,
     ) -> Turn:
-        """Call this before each call of the model, with the prompt that you were about to send."""
-        for step in self._steps(messages, user, conversation, features, format, None):
-            if isinstance(step, Future):
-                wait([step], self._timeout)
-        assert isinstance(step, Turn)
-        return step
+        """Call this before each call of the model, with the prompt that you were about to send.
+
+        With `save=False` the user's message is not kept, unless the same prompt is then given again without it.
+        """
+        return self._turn(self._party(user, conversation), Prompt(messages, format), features, save)
 
     async def aturn(
         self,
@@ -104,20 +111,32 @@ class ScheduledMemory:
         user: Name,
         conversation: Name | None = None,
         features: Features = None,
+        save: bool = True,
         format: Format = CHAT,
     ) -> Turn:
         """`turn`, without blocking the event loop."""
-        for step in self._steps(messages, user, conversation, features, format, asyncio.get_running_loop()):
-            if isinstance(step, Future):
-                # `outcome` logs any error. Gathering it here keeps asyncio from logging it again.
-                ended = asyncio.gather(asyncio.wrap_future(step), return_exceptions=True)
-                await asyncio.wait([ended], timeout=self._timeout)
-        assert isinstance(step, Turn)
-        return step
+        party, prompt = self._party(user, conversation), Prompt(messages, format)
+        return await self._on_a_thread(partial(self._turn, party, prompt, features, save))
+
+    def replied(self, id: str | None, text: str) -> None:
+        """Give a turn's reply. The next turn's messages also supply it, but a conversation's last turn has no next."""
+        if not isinstance(text, str):
+            raise UserError(f"A reply is its text, as a string, but got a {type(text).__name__}.")
+        with logged("The reply could not be kept."), self._outbox.transaction():
+            if id is not None and (turn := self._outbox.turn_decided_as(id)):
+                self._turns.add_reply(turn, text, self.scheduler.clock())
+
+    async def areplied(self, id: str | None, text: str) -> None:
+        """`replied`, without blocking the event loop."""
+        await self._on_a_thread(partial(self.replied, id, text))
 
     def latest(self, *, user: Name, conversation: Name | None = None) -> str | None:
-        """The id of the conversation's latest turn in this process."""
-        return self._conversations(_key(user, conversation)).id
+        """The id of the conversation's latest turn, on whichever worker. None once it has ended."""
+        party = self._party(user, conversation)
+        with logged("The outbox could not be read."), self._outbox.transaction(writing=False):
+            turns = self._outbox.recent_turns(party.conversation, 1)
+            return next((turn.decision for turn in turns if not turn.ended), None)
+        return None
 
     def reward(self, id: str | None, reward: float) -> bool:
         """Reward a turn, and say whether that counted."""
@@ -126,32 +145,62 @@ class ScheduledMemory:
         return False
 
     def end(
-        self, *, user: Name, conversation: Name | None = None, reward: float | None = None, save: bool = False
+        self, *, user: Name, conversation: Name | None = None, reward: float | None = None, save: bool = True
     ) -> None:
-        """End a conversation. `save` makes a last summary, which the Scheduler neither chose nor is charged for."""
-        key = _key(user, conversation)
-        with self._lock:
-            followed = self._conversations(key)
-            due = followed.take(Write.SUMMARY if save else Write.NONE)
-            followed.restart()
-        if save:
-            self._queue(self._notes_of(user, None), followed, due, None)
+        """End a conversation, and begin to write what it has pending. With `save=False`, that waits for `idle`."""
+        party = self._party(user, conversation)
+        with logged("The outbox failed to end a conversation."):
+            with self._outbox.transaction():
+                self._outbox.end_turns(party.conversation)
+            if save:
+                self._courier.force(party.user_key, party.conversation)
         with logged("The Scheduler failed to end a conversation."):
-            self.scheduler.end(key, reward)
+            self.scheduler.end(party.name, reward)
+
+    def forget(self, *, user: Name) -> None:
+        """Delete all that a user has said, from the outbox and the store. It raises an error unless that is done."""
+        party = self._party(user, None)
+        with self._outbox.transaction():
+            self._outbox.forget(party.user_key)
+            # In the user's queue, it follows any write that another worker has under way.
+            self._outbox.add_item(Item(party.user_key, b"", Stage.TO_FORGET, 0.0, 0, party.user))
+        self._server.drop_notes()
+        self._courier.start()
+        if not self._courier.flush(math.inf, self._timeout, PATIENCE, party.user_key):
+            with self._outbox.transaction(writing=False):
+                if any(item.stage == Stage.TO_FORGET for item in self._outbox.items(party.user_key)):
+                    raise UserError(
+                        "The store has not forgotten this user yet: see the log. None of their notes will be recalled,"
+                        " and the store will be asked again until it has."
+                    )
+        if not hasattr(self._store, "forget"):
+            raise UserError(
+                f"The outbox has forgotten this user, but a {type(self._store).__name__} has no forget(user)."
+                " Delete their notes from it yourself, or give it that method."
+            )
+
+    async def aforget(self, *, user: Name) -> None:
+        """`forget`, without blocking the event loop."""
+        await self._on_a_thread(partial(self.forget, user=user))
 
     def flush(self, timeout: float | None = None) -> bool:
-        """Wait for the writes that are under way. False if `timeout` seconds were not enough."""
-        return self._background.flush(timeout)
+        """Wait for the writes that are due. False if the store refused one, or `timeout` seconds were not enough."""
+        self._courier.start()
+        return self._courier.flush(math.inf if timeout is None else timeout, self._timeout)
 
     async def aflush(self, timeout: float | None = None) -> bool:
         """`flush`, without blocking the event loop."""
-        return await asyncio.wrap_future(self._background.start("flush", partial(self.flush, timeout)))
+        return await self._on_a_thread(partial(self.flush, timeout))
 
     def close(self) -> None:
-        """Finish the writes. The store stays open, and so does a Scheduler that you made."""
-        self.flush()
+        """Write all that is pending. The store stays open, and so does a Scheduler that you made."""
+        self._courier.close(self._timeout)
         if self._owns_scheduler:
             self.scheduler.close()
+
+    async def aclose(self) -> None:
+        """`close`, without blocking the event loop."""
+        await self._on_a_thread(self.close)
 
     def __enter__(self) -> Self:
         return self
@@ -163,88 +212,30 @@ class ScheduledMemory:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.aflush()
-        self.close()
+        await self.aclose()
 
-    def _steps(
-        self,
-        messages: Iterable[Any],
-        user: Name,
-        conversation: Name | None,
-        features: Features,
-        format: Format,
-        loop: Loop,
-    ) -> Generator[Future[Any] | Turn, None, None]:
-        """Each call that `turn` and `aturn` are to wait for, each in its own way, and then the result."""
-        key, (prompt, said) = _key(user, conversation), _read(messages, format)
-        with self._lock:
-            followed = self._conversations(key)
-            arrival = followed.arrival(said)
-            id, notes = followed.id, followed.notes
-        if arrival:
-            id, notes = yield from self._new_turn(key, followed, arrival, features, self._notes_of(user, loop))
-        if notes and (place := place_for_notes(said)):
-            prompt.insert(place, format.make(notes_message(notes)))
-        yield Turn(prompt, id, notes)
+    def _turn(self, party: Party, prompt: Prompt, features: Features, save: bool) -> Turn:
+        self._courier.start()
+        if any(one.role == USER for one in prompt.said):
+            served = self._server.serve(party, Opening(prompt.said, party.user), features, save=save)
+        else:
+            served = self._server.resume(party)
+        text = notes_text(served.notes, served.time)
+        return Turn(prompt.with_notes(text), served.id, tuple(note.text for note in served.notes), text)
 
-    def _new_turn(
-        self, key: str, followed: Conversation, arrival: Arrival, features: Features, notes: UserNotes
-    ) -> Generator[Future[Any], None, tuple[str | None, tuple[str, ...]]]:
-        # A compaction restarts the Scheduler's count of unsaved turns. We still hold their text, so we hand the count
-        # back, and say nothing once it is full. Otherwise frequent compactions would put off a summary for ever.
-        cleared = arrival.compacted and arrival.unsaved < self._context
-        deciding = self._background.start("schedule", partial(self._decide, key, arrival.text, features, cleared))
-        yield deciding
-        decision = outcome(deciding, "The Scheduler failed, so this turn both reads and appends.")
-        id, reads, write = (decision.id, decision.reads, decision.write) if decision else _UNSCHEDULED
-        found: dict[str, str] = {}
-        if reads:
-            searching = self._background.start("search", partial(notes.search, arrival.text, DEPTHS[reads]))
-            yield searching
-            found = outcome(searching, "The store's search failed, so this turn has no notes.") or {}
-        with self._lock:
-            followed.id, followed.notes, due = id, tuple(found), followed.take(write)
-        if write:  # After the search, which would otherwise find the very message that it was made for.
-            self._queue(notes, followed, due, id)
-        if id and (reads or cleared):
-            tokens, exchanges = sum(map(len, found)) / _CHARACTERS_A_TOKEN, arrival.unsaved if cleared else None
-            report = partial(self.scheduler.done, id, list(found.values()), tokens=tokens, exchanges=exchanges)
-            yield (reporting := self._background.start("schedule", report))
-            outcome(reporting, "The Scheduler was not told which notes were read.")
-        return id, tuple(found)
+    async def _on_a_thread(self, work: Callable[[], T]) -> T:
+        self._courier.loop = running_loop()
+        return await asyncio.wrap_future(self._pool(os.getpid()).submit(work))
 
-    def _decide(self, key: str, text: str, features: Features, cleared: bool) -> Decision:
-        if cleared:
-            self.scheduler.cleared(key)
-        return self.scheduler.decide(key, text, features)
-
-    def _queue(self, notes: UserNotes, followed: Conversation, due: Due, id: str | None) -> None:
-        def write() -> None:
-            wrote = notes.write(due, followed.refused)
-            if id:
-                with logged("The Scheduler was not told which notes were written."):
-                    self.scheduler.done(id, wrote=wrote)
-
-        with logged("A write was dropped."):
-            self._background.queue(notes.user, write)
-
-    def _notes_of(self, user: Name, loop: Loop) -> UserNotes:
-        return UserNotes(self._store, str(user), self._summarise, partial(self._background.call, loop))
+    def _party(self, user: object, conversation: object) -> Party:
+        if not isinstance(user, Name) or isinstance(user, bool) or not str(user).strip():
+            raise UserError(f"user says whose notes these are, as a string, a number or a UUID, but got {user!r:.60}.")
+        if len(name := str(user)) > MAX_NAME or name.encode(errors="replace").decode() != name:
+            raise UserError(f"A user's name is at most {MAX_NAME:,} whole characters, but got {user!r:.60}.")
+        if not isinstance(conversation, Name | None):
+            raise UserError(f"conversation is a string, a number or a UUID, but got {conversation!r:.60}.")
+        return self._outbox.party(name, None if conversation is None else str(conversation))
 
 
-def _read(messages: Iterable[Any], format: Format) -> tuple[list[Any], list[Said]]:
-    """Notes that an earlier turn recalled are left out, should the caller have kept them in the history."""
-    prompt = [messages] if isinstance(messages, str | Mapping) else list(messages)
-    if any(isinstance(message, str | tuple) for message in prompt):
-        raise UserError('Give the prompt as a list of messages, such as [{"role": "user", "content": "Hello"}].')
-    kept = [(message, said) for message in prompt if not is_notes_message(said := format.read(message))]
-    return [message for message, _ in kept], [said for _, said in kept]
-
-
-def _key(user: object, conversation: object) -> str:
-    """Two users may well both have a conversation 1."""
-    if not isinstance(user, Name) or isinstance(user, bool) or not str(user).strip():
-        raise UserError(f"user says whose notes these are, as a string, a number or a UUID, but got {user!r:.60}.")
-    if not isinstance(conversation, Name | None):
-        raise UserError(f"conversation is a string, a number or a UUID, but got {conversation!r:.60}.")
-    return json.dumps([str(user), None if conversation is None else str(conversation)])
+def _cleaned(mask: Callable[[str], str] | None, text: str) -> str:
+    return storable(mask(text) if mask else text)

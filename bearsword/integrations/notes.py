@@ -1,84 +1,85 @@
-"""One user's reads and writes on a store."""
+"""A note's text in a store. It opens with its time and its speaker, so that every store keeps those."""
 
-import json
 import re
-from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
-from itertools import islice
+from datetime import UTC, datetime
 from textwrap import wrap
-from typing import Any
-
-from bearsword.integrations.background import log, logged
-from bearsword.integrations.conversation import Due
-from bearsword.integrations.prompt import Said
-from bearsword.integrations.stores import Store
-from bearsword.memory.notes import MAX_TEXT
-
-Facts = str | Iterable[str]
-Summarise = Callable[[list[dict[str, str]]], Facts | Awaitable[Facts]]
+from typing import NamedTuple, Self
 
 NOTE_CHARACTERS = 2000
-_BULLET = re.compile(r"^\s*[-*•]\s+")
+SUMMARY_SPEAKER = "summary"
+
+_STAMP = re.compile(r"\[(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z) ([^\]\n]{1,64})\] ")
+_ASKED = re.compile(r"\(Asked: [^\n]*?”\) ")
+_STAMP_CHARACTERS = 100
+_LONGEST_ANSWER = 200  # A longer message can stand alone.
+_QUESTION_CHARACTERS = 300
+_SENTENCE = re.compile(r"[^\n]+?(?:[.!?؟;]+[\"'”’)*]*(?=\s|$)|[。！？]+|$)", re.MULTILINE)
+_ASKS = re.compile(r"[?？؟]|[\u0370-\u03ff];|か。|\b(?:tell me|let me know|please)\b", re.IGNORECASE)
 
 
-@dataclass
-class UserNotes:
-    """The ids that it returns name the user too, as two users' notes may have one id."""
+class Note(NamedTuple):
+    text: str
+    time: float | None = None
+    speaker: str | None = None
+    id: str | None = None
+    """The store's, once it has the note."""
 
-    store: Store
-    user: str
-    summarise: Summarise | None
-    call: Callable[..., Any]
+    @classmethod
+    def parsed(cls, stored: str, time: float | None = None, id: str | None = None) -> Self:
+        """`time` is the store's own, for a note that has none in its text.
 
-    def search(self, text: str, count: int) -> dict[str, str]:
-        """The id of each different text that was found, the best first."""
-        half, found = NOTE_CHARACTERS // 2, dict[str, str]()
-        query = _storable(text if len(text) <= NOTE_CHARACTERS else f"{text[:half]} {text[-half:]}")
-        for note_id, note in islice(self.call(self.store.search, self.user, query, count), count) if query else ():
-            if not isinstance(note, str):
-                raise TypeError(f"A store's search gives pairs of an id and a text, but a text was {type(note)}.")
-            found.setdefault(_storable(note[:NOTE_CHARACTERS]), self._id(note_id))
-        return found
+        >>> Note.parsed(Note("Tea.", 86400.5, "Ann").stored()), Note.parsed("Tea.", 7).time
+        (Note(text='Tea.', time=86400.5, speaker='Ann', id=None), 7)
+        """
+        if stamp := _STAMP.match(stored):
+            try:
+                return cls(stored[stamp.end() :], datetime.fromisoformat(stamp[1]).timestamp(), stamp[2], id)
+            except ValueError:
+                pass
+        return cls(stored, time, None, id)
 
-    def write(self, due: Due, refused: deque[str]) -> list[str]:
-        """A note that the store fails to take waits in `refused`, for one more try when the store works again."""
-        ids, works = list[str](), False
-        for note in (note for text in self._texts(due) for note in _pieces(text)):
-            if not (works := self._add(note, ids)):
-                refused.append(note)
-        while works and refused:
-            works = self._add(refused.popleft(), [])  # It is not this turn's note, so this turn gets no credit.
-        return ids
+    def stored(self) -> str:
+        moment = datetime.fromtimestamp(self.time or 0, UTC).isoformat(timespec="milliseconds")
+        speaker = " ".join(storable(self.speaker or "").replace("]", " ").split())[:64]
+        return f"[{moment.removesuffix('+00:00')}Z {speaker or 'user'}] {self.text}"
 
-    def _texts(self, due: Due) -> list[str]:
-        if self.summarise and due.to_summarise:
-            with logged("The summary failed, so the user's messages are saved word for word."):
-                facts = self.call(self.summarise, list(map(_as_chat, due.to_summarise)))
-                return [_BULLET.sub("", fact) for fact in (facts.splitlines() if isinstance(facts, str) else facts)]
-        return due.verbatim
+    def pieces(self) -> list[Self]:
+        """A long one becomes several, and an empty one none."""
+        width = NOTE_CHARACTERS - _STAMP_CHARACTERS
+        if len(self.text) <= width:
+            return [self] if self.text else []
+        texts = wrap(self.text, width, expand_tabs=False, replace_whitespace=False, break_on_hyphens=False)
+        return [self._replace(text=text) for text in texts]
 
-    def _add(self, note: str, ids: list[str]) -> bool:
-        with logged("The store failed to save a note."):
-            made = self.call(self.store.add, self.user, note)
-            ids += [self._id(one) for one in (made if isinstance(made, list) else [made]) if one is not None]
-            return True
-        return False
-
-    def _id(self, note_id: object) -> str:
-        return json.dumps([self.user, str(note_id)])
+    @property
+    def words(self) -> str:
+        """The speaker's own, without the question that they answer."""
+        asked = _ASKED.match(self.text)
+        return self.text[asked.end() :] if asked else self.text
 
 
-def _as_chat(said: Said) -> dict[str, str]:
-    return {"role": said.role, "content": _storable(said.text[:MAX_TEXT])}
+def questions_in(reply: str) -> str:
+    """
+    >>> questions_in("That costs $3.50. What car do you drive? I can check.")
+    'What car do you drive?'
+    """
+    sentences = _SENTENCE.findall(reply[-4 * _QUESTION_CHARACTERS :])
+    return " ".join(" ".join(filter(_ASKS.search, sentences)).split())[-_QUESTION_CHARACTERS:]
 
 
-def _pieces(text: str) -> list[str]:
-    if len(text) > MAX_TEXT:
-        log.warning(f"A message has {len(text):,} characters. Only the first {MAX_TEXT:,} are saved.")
-    return wrap(_storable(text[:MAX_TEXT]), NOTE_CHARACTERS, expand_tabs=False, replace_whitespace=False)
+def with_question(text: str, question: str) -> str:
+    """
+    >>> with_question("A Skoda.", "What car?"), with_question("Why?", "What car?")
+    ('(Asked: “What car?”) A Skoda.', 'Why?')
+    """
+    is_answer = question and 0 < len(text) <= _LONGEST_ANSWER and not _is_one_question(text)
+    return f"(Asked: “{question}”) {text}" if is_answer else text
 
 
-def _storable(text: str) -> str:
-    """Without half an emoji, which UTF-8 cannot hold, or a NUL, which Postgres cannot."""
+def _is_one_question(text: str) -> bool:
+    return text.endswith(("?", "？", "؟")) and len(_SENTENCE.findall(text)) == 1
+
+
+def storable(text: str) -> str:
+    """Without half an emoji, which UTF-8 cannot hold, or a NUL, which PostgreSQL cannot."""
     return text.encode(errors="replace").decode().replace("\0", " ").strip()

@@ -8,9 +8,13 @@ DEFAULT_NAMESPACE = "default"
 MAX_NAME = 200
 
 
+def is_name(name: str) -> bool:
+    return 0 < len(name) <= MAX_NAME and name.isprintable() and name == name.strip()
+
+
 def checked_name(name: object) -> str:
     """None and "" are refused, or all the users whose id went missing would share their notes."""
-    if isinstance(name, str) and 0 < len(name) <= MAX_NAME and name.isprintable() and name == name.strip():
+    if isinstance(name, str) and is_name(name):
         return name
     raise UserError(
         f"A namespace's name is 1 to {MAX_NAME} printable characters with no space at either end,"

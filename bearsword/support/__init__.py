@@ -4,6 +4,7 @@ __all__ = [
     "awaiting",
     "chance",
     "checked",
+    "daemon_pool",
     "databases",
     "errors",
     "files",

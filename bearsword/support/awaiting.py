@@ -8,6 +8,8 @@ from functools import cache, partial, update_wrapper
 from threading import Thread, current_thread
 from typing import Any
 
+from bearsword.support.daemon_pool import DaemonPool
+
 
 def synchronous(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function, with its result awaited if it needs that."""
@@ -43,6 +45,7 @@ def _wait_for(awaitable: Awaitable[Any]) -> Any:
 def _loop(process: int, depth: int) -> asyncio.AbstractEventLoop:
     """One for each process, since a fork inherits no threads."""
     loop = asyncio.new_event_loop()
+    loop.set_default_executor(DaemonPool(32, "bearsword tools"))  # For work that is finished as Python exits.
     thread = Thread(target=loop.run_forever, name="bearsword tools", daemon=True)
     vars(thread)["depth_of_tools"] = depth + 1
     thread.start()

@@ -3,8 +3,10 @@ import socket
 import pytest
 
 from bearsword.integrations.memory import ScheduledMemory
+from bearsword.integrations.outbox import courier
 from tests.agents.llm.loopback import KEY, Loopback, Raw, Say
 from tests.integrations.doubles import Scripted, Shelf
+from tests.scheduling.live.conftest import Clock
 
 TEXT = {"type": "output_text", "text": "Noted.", "annotations": []}
 MESSAGE = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "content": [TEXT]}
@@ -44,14 +46,27 @@ def model(offline, monkeypatch):
     assert server.refusals == []
 
 
+@pytest.fixture(autouse=True)
+def no_courier_outlives_its_test():
+    yield
+    for left in list(courier._couriers):
+        left._closed = True
+        courier._couriers.discard(left)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
 @pytest.fixture
 def shelf():
     return Shelf()
 
 
 @pytest.fixture
-def scheduler():
-    return Scripted()
+def scheduler(clock):
+    return Scripted(clock=clock)
 
 
 @pytest.fixture

@@ -3,15 +3,17 @@
 import json
 from collections import defaultdict, deque
 from threading import Event
+from time import monotonic, sleep
 
 from bearsword import Scheduler
-from bearsword.memory.ranking import terms
+from bearsword.integrations.notes import Note
+from bearsword.memory.ranking import Bm25
 
 
 class Shelf:
     def __init__(self):
         self.notes, self.searches, self.faults = defaultdict(list), [], set()
-        self.may = {"search": Event(), "add": Event()}
+        self.may = {"search": Event(), "add": Event(), "forget": Event()}
         self.release()
 
     def release(self):
@@ -21,12 +23,23 @@ class Shelf:
     def search(self, user, query, count):
         self._enter("search")
         self.searches.append((user, query, count))
-        return [(at, note) for at, note in enumerate(self.notes[user]) if set(terms(note)) & set(terms(query))][:count]
+        index, notes = Bm25(), list(self.notes[user])
+        for at, note in enumerate(notes):
+            index.add(at, note)
+        return [(at, notes[at]) for at in index.best(query, count)]
 
     def add(self, user, text):
         self._enter("add")
         self.notes[user].append(text)
         return len(self.notes[user]) - 1
+
+    def forget(self, user):
+        self._enter("forget")
+        self.notes.pop(user, None)
+
+    def texts(self, user="ann"):
+        """Without their times and speakers."""
+        return [Note.parsed(note).text for note in self.notes[user]]
 
     def _enter(self, method):
         assert self.may[method].wait(30)
@@ -34,9 +47,20 @@ class Shelf:
             raise ConnectionError("The store is down.")
 
 
+class BatchingShelf(Shelf):
+    def __init__(self):
+        super().__init__()
+        self.batches = []
+
+    def add_many(self, user, texts):
+        self._enter("add")
+        self.batches.append(len(texts))
+        return [self.add(user, text) for text in texts]
+
+
 class Scripted(Scheduler):
-    def __init__(self, learner="each-turn", **settings):
-        super().__init__(learner=learner, one_search=True, **settings)
+    def __init__(self, learner="each-turn", path=None, **settings):
+        super().__init__(path, learner, one_search=True, **settings)
         self.steps = deque()
         """The reads and the write of the next turns, in place of the learner's."""
         self.decided, self.clearings = [], []
@@ -66,6 +90,18 @@ def user(text):
 
 def assistant(text):
     return {"role": "assistant", "content": text}
+
+
+def eventually(condition):
+    """For what another thread or process is to bring about."""
+    deadline = monotonic() + 30
+    while not condition() and monotonic() < deadline:
+        sleep(0.01)
+    return condition()
+
+
+def on_disk(folder):
+    return b"".join(path.read_bytes() for path in folder.glob("memory*") if not path.name.endswith(("-shm", "-locks")))
 
 
 def say(memory, history, text, **who):

@@ -10,19 +10,27 @@ from dataclasses import dataclass
 import pytest
 
 from bearsword import Scheduler
-from bearsword.integrations.prompt import notes_message
+from bearsword.integrations.memory import ScheduledMemory
 from bearsword.support.errors import UserError
-from tests.agents.llm.loopback import Call, _Handler
-from tests.integrations.doubles import user
+from tests.agents.llm.loopback import KEY, Call, Fail, Say, _Handler
+from tests.integrations.doubles import Scripted, assistant, user
 from tests.test_docs import ROOT, samples
 
-for library in ("langchain", "langchain_openai", "agents"):
+for library in ("langchain", "langchain_openai", "langchain_anthropic", "agents"):
     pytest.importorskip(library)
 
 import agents  # noqa: E402
 import openai  # noqa: E402
 from langchain.agents import create_agent  # noqa: E402
-from langchain.agents.middleware import SummarizationMiddleware  # noqa: E402
+from langchain.agents.middleware import (  # noqa: E402
+    LLMToolSelectorMiddleware,
+    ModelRetryMiddleware,
+    SummarizationMiddleware,
+    before_model,
+)
+from langchain_anthropic import ChatAnthropic  # noqa: E402
+from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware  # noqa: E402
+from langchain_core.messages import HumanMessage  # noqa: E402
 from langchain_openai import ChatOpenAI  # noqa: E402
 from langgraph.checkpoint.memory import InMemorySaver  # noqa: E402
 
@@ -31,7 +39,6 @@ from bearsword.integrations.openai_agents import MemoryFilter  # noqa: E402
 
 agents.set_tracing_disabled(True)
 
-LEEDS = user(notes_message(["I live in Leeds."]))
 WEATHER = {"type": "function", "function": {"name": "weather", "parameters": {"type": "object", "properties": {}}}}
 
 
@@ -108,6 +115,10 @@ def prompts(model):
     return [seen.body["messages"] for seen in model.seen]
 
 
+def has_notes(prompt):
+    return "I live in Leeds.</note>" in str(prompt)
+
+
 def test_an_agent_remembers_its_own_user_and_keeps_its_prefix(ask, memory, model, scheduler, shelf):
     _, told = ask("I live in Leeds.", "ann", 1)
     memory.flush()
@@ -117,13 +128,14 @@ def test_an_agent_remembers_its_own_user_and_keeps_its_prefix(ask, memory, model
     ask("Thanks", "ann", 2)
     _, bobs, first, after_tool, following = prompts(model)
     assert "Leeds" not in str(bobs)
-    assert first[1:] == [user("Weather where we live?"), LEEDS]
-    assert after_tool[:3] == first and after_tool[-1]["content"] == "Rain"
-    assert following[:4] == [*first[:2], *after_tool[3:]] and "Leeds" not in str(following)
+    assert [message["role"] for message in first] == ["system", "user"]
+    assert first[1]["content"].startswith("Weather where we live?\n\n<recalled_notes>") and has_notes(first)
+    assert after_tool[:2] == first and after_tool[-1]["content"] == "Rain"
+    assert following[:4] == [first[0], user("Weather where we live?"), *after_tool[2:]]
     assert (reply, len(scheduler.decided), scheduler.clearings) == ("Noted.", 4, [])
     assert scheduler.read[asked] == scheduler.wrote[told] == [("ann", "0")]
     assert memory.reward(asked, 1.0)
-    assert memory.flush() and shelf.notes["ann"] == ["I live in Leeds.", "Weather where we live?", "Thanks"]
+    assert memory.flush() and shelf.texts() == ["I live in Leeds.", "Weather where we live?", "Thanks"]
 
 
 def test_an_agent_answers_while_writes_wait_and_when_all_else_fails(ask, memory, scheduler, shelf, caplog):
@@ -133,7 +145,7 @@ def test_an_agent_answers_while_writes_wait_and_when_all_else_fails(ask, memory,
     shelf.release()
     assert ask("Still there?", "ann", 1) == ("Noted.", None)
     memory.flush()
-    assert all(words in caplog.text for words in ("Scheduler failed", "search failed", "failed to save"))
+    assert all(words in caplog.text for words in ("Scheduler failed", "search failed", "stays in the outbox"))
 
 
 def test_langchains_summary_is_a_compaction_and_never_a_note(memory, model, scheduler, shelf):
@@ -142,7 +154,7 @@ def test_langchains_summary_is_a_compaction_and_never_a_note(memory, model, sche
     for text in said:
         ask(text, "ann", 1)
     assert scheduler.clearings == [3]
-    assert memory.flush() and shelf.notes["ann"] == said
+    assert memory.flush() and shelf.texts() == said
 
 
 @dataclass
@@ -160,7 +172,143 @@ def test_where_the_middleware_finds_the_user(memory, model, shelf):
     run(MemoryMiddleware(memory, user=lambda request: request.runtime.context["who"]), context={"who": "d"})
     with pytest.raises(UserError, match="user_id"):
         run(MemoryMiddleware(memory))
-    assert memory.flush() and shelf.notes == {name: ["Hello"] for name in "a0cd"}
+    assert memory.flush() and [shelf.texts(name) for name in "a0cd"] == [["Hello"]] * 4
+
+
+def invoke(agent, *messages):
+    return agent.invoke({"messages": list(messages)}, {"configurable": {"thread_id": "t", "user_id": "ann"}})
+
+
+def test_langchains_retry_is_the_same_turn(memory, model, scheduler, shelf):
+    middleware = [ModelRetryMiddleware(initial_delay=0, jitter=False), MemoryMiddleware(memory)]
+    model.script.append(Fail(500))
+    invoke(create_agent(ChatOpenAI(model="m", max_retries=0), middleware=middleware), "Hello")
+    assert (len(model.seen), len(scheduler.decided)) == (2, 1) and memory.flush() and shelf.texts() == ["Hello"]
+
+
+def test_langchains_tool_selector_still_sees_the_question(memory, model, shelf):
+    shelf.notes["ann"] = ["I live in Leeds."]
+    model.script.append(Say('{"tools": ["weather"]}'))
+    middleware = [MemoryMiddleware(memory), LLMToolSelectorMiddleware()]
+    invoke(create_agent(ChatOpenAI(model="m"), [weather], middleware=middleware), "Weather where I live?")
+    selecting, answering = prompts(model)
+    assert selecting[-1]["content"].startswith("Weather where I live?") and has_notes(answering)
+
+
+def test_langchains_subagents_and_notifications_are_not_the_user(memory, model, scheduler, shelf):
+    shelf.notes["ann"] = ["I live in Leeds."]
+    inner = create_agent(ChatOpenAI(model="m"), middleware=[MemoryMiddleware(memory)])
+
+    def clerk() -> str:
+        """Looks things up."""
+        return inner.invoke({"messages": "I live on the moon."})["messages"][-1].text
+
+    keys = {"middleware": [MemoryMiddleware(memory)], "checkpointer": InMemorySaver()}
+    agent, notice = create_agent(ChatOpenAI(model="m"), [clerk], **keys), {"lc_source": "async_subagent"}
+    model.script.append(Call("clerk", {}))
+    invoke(agent, "Where do I live?")
+    invoke(agent, HumanMessage("Task 7 is done.", additional_kwargs=notice))
+    invoke(agent, HumanMessage("Task 8 is done.", additional_kwargs=notice), "Good.", "Go on.")
+    assert list(map(has_notes, prompts(model)))[:4] == [True, False, True, True] and len(scheduler.decided) == 2
+    assert memory.flush() and shelf.texts()[1:] == ["Where do I live?", "Good.", "Go on."]
+
+
+def test_a_message_that_langchains_guardrail_blocked_is_never_saved(memory, model, shelf):
+    @before_model
+    def refuse(state, runtime):
+        if "vile" in state["messages"][-1].text:
+            raise PermissionError
+
+    middleware = [refuse, MemoryMiddleware(memory)]
+    agent = create_agent(ChatOpenAI(model="m"), middleware=middleware, checkpointer=InMemorySaver())
+    with pytest.raises(PermissionError):
+        invoke(agent, "Something vile")
+    assert "memory_inputs" not in invoke(agent, "Sorry.")
+    assert memory.flush() and shelf.texts() == ["Sorry."]
+
+
+def cached_prefixes(body):
+    """Anthropic's rule: a prompt is cached up to each breakpoint, and `cache_control` in the body is a last one."""
+    blocks = [
+        (message["role"], block)
+        for message in body["messages"]
+        for block in ([{"text": message["content"]}] if isinstance(message["content"], str) else message["content"])
+    ]
+    texts = [(role, block["text"]) for role, block in blocks]
+    ends = [end for end, (_, block) in enumerate(blocks, 1) if "cache_control" in block]
+    return texts, [texts[:end] for end in ends + [len(blocks)] * ("cache_control" in body)]
+
+
+@pytest.mark.parametrize("caching", ["before", "after", "off"])
+def test_anthropics_cache_serves_the_next_turn(memory, model, shelf, caching, is_async):
+    shelf.notes["ann"], middleware = ["I live in Leeds."], [MemoryMiddleware(memory)]
+    if caching != "off":
+        middleware.insert(caching == "after", AnthropicPromptCachingMiddleware(ttl="1h"))
+    claude = ChatAnthropic(model="claude-haiku-4-5", base_url=model.settings("anthropic")["api_base"], api_key=KEY)
+    agent = create_agent(claude, middleware=middleware, checkpointer=InMemorySaver())
+    runs = [
+        ({"messages": text}, {"configurable": {"thread_id": "t", "user_id": "ann"}}) for text in ("Live?", "Leeds?")
+    ]
+
+    async def run_all():
+        return [await agent.ainvoke(*run) for run in runs]
+
+    results = asyncio.run(run_all()) if is_async else [agent.invoke(*run) for run in runs]
+    (_, written), (second, _) = (cached_prefixes(seen.body) for seen in model.seen)
+    assert [prefix for prefix in written if prefix == second[: len(prefix)]] == [[("user", "Live?")]] * (
+        caching != "off"
+    )
+    assert all(map(has_notes, prompts(model))) and "cache_control" not in str(results)
+    assert "5m" not in str(model.seen[0].body) and ("cache_control" in str(model.seen[0].body)) == (caching != "off")
+
+
+def test_each_framework_passes_on_the_last_reply(model, shelf):
+    given = []
+    with ScheduledMemory(shelf, Scripted("flush"), summarise=lambda said: given.append(said) or "Fact") as memory:
+        invoke(create_agent(ChatOpenAI(model="m"), middleware=[MemoryMiddleware(memory)]), "Hello")
+        recall = MemoryFilter(memory, user="bob")
+        agents.Runner.run_sync(sdk_agent(), "Hello", hooks=recall, run_config={"call_model_input_filter": recall})
+    assert given == [[user("Hello"), assistant("Noted.")]] * 2
+
+
+def guardrail(seconds, **keys):
+    async def check(context, agent, given):
+        await asyncio.sleep(seconds)
+        vile = "vile" in (given if isinstance(given, str) else given[-1]["content"])
+        return agents.GuardrailFunctionOutput(None, tripwire_triggered=vile)
+
+    return agents.InputGuardrail(check, **keys)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("kind", ["quick", "slower than the model", "blocking", "of the run"])
+def test_a_message_that_the_sdks_guardrail_rejected_is_never_saved(memory, model, shelf, kind, streamed, monkeypatch):
+    if streamed:
+        monkeypatch.setattr(_Handler, "_send", send_as_a_stream)
+    guardrails = [guardrail(0.1 * (kind != "quick"), run_in_parallel=kind != "blocking")]
+    agent, session = sdk_agent(input_guardrails=guardrails * (kind != "of the run")), agents.SQLiteSession("s")
+
+    async def run(text):
+        config = agents.RunConfig(call_model_input_filter=MemoryFilter(memory, user="ann"))
+        config.input_guardrails = guardrails * (kind == "of the run")
+        if not streamed:
+            return await agents.Runner.run(agent, text, session=session, run_config=config)
+        result = agents.Runner.run_streamed(agent, text, session=session, run_config=config)
+        return [event async for event in result.stream_events()]
+
+    with pytest.raises(agents.InputGuardrailTripwireTriggered):
+        asyncio.run(run(f"Something vile, {kind} {streamed}"))
+    asyncio.run(run("Something kind"))
+    assert memory.flush() and shelf.texts() == ["Something kind"]
+
+
+def test_a_nested_handoff_keeps_the_notes(memory, model, scheduler, shelf):
+    shelf.notes["ann"], expert = ["I live in Leeds."], sdk_agent("expert", tools=[agents.function_tool(weather)])
+    model.script += [Call("transfer_to_expert", {}), Call("weather", {})]
+    run_sdk(memory, sdk_agent(handoffs=[agents.handoff(expert, nest_handoff_history=True)]), "Where do I live?")
+    _, handed, after_tool = prompts(model)
+    assert [str(prompt).count("</note>") for prompt in prompts(model)] == [1, 1, 1] and after_tool[:3] == handed
+    assert memory.flush() and shelf.texts()[1:] == ["Where do I live?"] and len(scheduler.decided) == 1
 
 
 def run_sdk(memory, agent, given, **keys):
@@ -173,8 +321,8 @@ def test_a_handoff_keeps_the_notes_and_an_agent_used_as_a_tool_has_none(memory, 
     tool = sdk_agent("Clerk").as_tool("clerk", "Looks things up.")
     model.script += [Call("transfer_to_expert", {}), Call("clerk", {"input": "Where does she live?"})]
     run_sdk(memory, sdk_agent(handoffs=[sdk_agent("expert", tools=[tool])]), "Where do I live?")
-    assert [LEEDS in prompt for prompt in prompts(model)] == [True, True, False, True]
-    assert memory.flush() and shelf.notes["ann"][1:] == ["Where do I live?"] and len(scheduler.decided) == 1
+    assert list(map(has_notes, prompts(model))) == [True, True, False, True]
+    assert memory.flush() and shelf.texts()[1:] == ["Where do I live?"] and len(scheduler.decided) == 1
 
 
 def test_the_responses_api_with_its_compactions_and_its_own_history(memory, model, scheduler, shelf):
@@ -184,7 +332,7 @@ def test_the_responses_api_with_its_compactions_and_its_own_history(memory, mode
     model.script.append(Call("weather", {}))
     run_sdk(memory, agent, "Weather where we live?", previous_response_id="r")
     first, after_tool = (seen.body["input"] for seen in model.seen)
-    assert first[-1] == LEEDS and [item["type"] for item in after_tool] == ["function_call_output"]
+    assert has_notes(first[-1]) and [item["type"] for item in after_tool] == ["function_call_output"]
     run_sdk(memory, agent, [{"type": "compaction", "encrypted_content": "x"}, user("Thanks")])
     assert (len(scheduler.decided), scheduler.clearings) == (2, [1])
 
@@ -212,7 +360,7 @@ def test_streaming(memory, model, scheduler, shelf, monkeypatch):
         assert [event async for event in result.stream_events()] and result.final_output == "Noted."
 
     asyncio.run(stream())
-    assert [prompt[-1] for prompt in prompts(model)] == [LEEDS, LEEDS]
+    assert list(map(has_notes, prompts(model))) == [True, True]
     assert scheduler.decided == [events[-1][1]["messages"][-1].response_metadata["turn_id"], recall.turn_id]
 
 
@@ -234,5 +382,5 @@ def test_an_example_remembers_from_one_run_to_the_next(name, model, tmp_path, mo
         monkeypatch.setattr(sys, "argv", [name, "m", who])
         monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
         runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
-    assert [LEEDS in prompt for prompt in prompts(model)] == [False, True, False]
+    assert list(map(has_notes, prompts(model))) == [False, True, False]
     assert capsys.readouterr().out == "Noted.\n" * 3 and not caplog.records

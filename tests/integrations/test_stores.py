@@ -1,3 +1,4 @@
+import asyncio
 import sys
 
 import pytest
@@ -8,10 +9,11 @@ from bearsword.memory.embedders import hashed
 from bearsword.memory.store import NoteStore
 from bearsword.support.errors import UserError
 from tests.agents.llm.loopback import Say
-from tests.integrations.doubles import say
+from tests.integrations.doubles import Scripted, say, user
 
 DIMENSIONS = hashed(["a"]).shape[1]
 LOOKALIKES = ["ann", "anna", "Ann", "*", "%2A", "ann.b@example.org", "ann%2Eb@example%2Eorg", "Ann Lee", "an_", "熊"]
+AWKWARD = ["山田\u3000花子", " ann", "ann\n", "a\0b", "a=b&c", "熊" * 1000, "\u200bann", note_file.namespace_of(" ann")]
 
 
 def in_memory_store():
@@ -56,7 +58,26 @@ def test_users_with_like_names_stay_apart(store):
     for number, name in enumerate(LOOKALIKES):
         store.add(name, f"My secret is {number}")
     for number, name in enumerate(LOOKALIKES):
-        assert [text for _, text in store.search(name, "My secret is", 10)] == [f"My secret is {number}"]
+        assert [found[1] for found in store.search(name, "My secret is", 10)] == [f"My secret is {number}"]
+
+
+def test_every_name_is_remembered_and_forgotten_on_its_own(store, caplog):
+    with ScheduledMemory(store, Scripted(), timeout=60) as memory:
+        for number, name in enumerate(AWKWARD):
+            say(memory, [], f"My secret is {number}", user=name)
+        for number, name in enumerate(AWKWARD):
+            assert say(memory, [], "My secret?", user=name).notes == (f"My secret is {number}",)
+            memory.forget(user=name)
+            assert not store.search(name, "My secret is", 10)
+    assert not [record for record in caplog.records if record.name.startswith("bearsword")]
+
+
+def test_another_workers_note_file_forgets_too(tmp_path):
+    first, second = NoteFile(tmp_path / "notes.db"), NoteFile(tmp_path / "notes.db")
+    first.add("ann", "swordfish")
+    assert first.search("ann", "swordfish", 1)
+    second.forget("ann")
+    assert not first.search("ann", "swordfish", 1) and b"swordfish" not in (tmp_path / "notes.db").read_bytes()
 
 
 def test_a_note_file_follows_other_writers_and_reopens_users(tmp_path, monkeypatch):
@@ -72,7 +93,7 @@ def test_a_note_file_follows_other_writers_and_reopens_users(tmp_path, monkeypat
 
 def test_a_wrong_note_file_is_refused_at_once(tmp_path):
     (tmp_path / "letter.txt").write_text("Dear Ann")
-    for arguments in ([tmp_path / "letter.txt"], [":memory:"], [tmp_path / "notes.db", "word"]):
+    for arguments in ([tmp_path / "letter.txt"], [":memory:"], ["sqlite:///notes.db"], [tmp_path / "notes.db", "word"]):
         with pytest.raises(UserError):
             NoteFile(*arguments)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["Dear Ann"]
@@ -83,7 +104,10 @@ def test_a_langgraph_store_keeps_the_layout_that_it_has():
     theirs.put(("memories", "ann"), "old", {"data": "I like tea"})
     theirs.put(("memories", "ann", "drafts"), "below", {"data": "I like tea too"})
     theirs.put(("memories", "ann"), "other", {"drink": "tea"})
-    assert LangGraphStore(theirs, ("memories", "{user}"), "data").search("ann", "tea", 5) == [("old", "I like tea")]
+    ours = LangGraphStore(theirs, ("memories", "{user}"), "data")
+    assert [found[:2] for found in ours.search("ann", "tea", 5)] == [("old", "I like tea")]
+    ours.forget("ann")
+    assert sorted(item.key for item in theirs.search(("memories",))) == ["below", "other"]
     with pytest.raises(UserError, match="share notes"):
         LangGraphStore(theirs, ("memories",))
     with pytest.raises(UserError, match="no index"):
@@ -98,3 +122,46 @@ def test_mem0_calls_its_model_only_when_asked(mem0, model):
     model.script.append(Say('{"memory": [{"text": "Lives in Leeds"}, {"text": "Has a cat"}]}'))
     made = Mem0Store(theirs, infer=True).add("ann", "I live in Leeds with my cat")
     assert [theirs.get(one)["memory"] for one in made] == ["Lives in Leeds", "Has a cat"]
+
+
+@pytest.mark.slow
+def test_mem0s_model_is_called_once_for_a_batch_and_is_never_shown_what_was_forgotten(mem0, model, tmp_path):
+    model.answer = lambda seen: Say('{"memory": [{"text": "Likes swordfish"}]}' if len(model.seen) == 1 else "{}")
+    with ScheduledMemory(Mem0Store(mem0("Memory"), infer=True), Scripted("flush"), timeout=60) as memory:
+        history = []
+        for text in ("I like swordfish", "Grilled", "With lemon"):
+            say(memory, history, text)
+        memory.end(user="ann")
+        assert memory.flush() and len(model.seen) == 1
+        memory.forget(user="ann")
+        say(memory, [], "Hello")
+    assert len(model.seen) == 2 and "swordfish" not in str(model.seen[1].body)
+    assert b"swordfish" not in (tmp_path / "history.db").read_bytes()
+
+
+def test_a_write_that_hosted_mem0_has_only_queued_is_not_made_again():
+    class Hosted:
+        def add(self, messages, **keys):
+            return {"status": "PENDING", "event_id": "e"}
+
+    assert Mem0Store(Hosted()).add("ann", "Tea") == []
+
+
+@pytest.mark.parametrize("adapter_is_on_the_loop", [True, False])
+def test_closing_on_the_loop_of_an_async_langgraph_store(adapter_is_on_the_loop):
+    inner = in_memory_store()
+
+    class AsyncStore(pytest.importorskip("langgraph.store.base.batch").AsyncBatchedBaseStore):
+        async def abatch(self, operations):
+            await asyncio.sleep(0.01)
+            return inner.batch(operations)
+
+    async def main():
+        store = AsyncStore()
+        ours = LangGraphStore(store) if adapter_is_on_the_loop else await asyncio.to_thread(LangGraphStore, store)
+        with ScheduledMemory(ours, Scripted("flush"), timeout=0.5) as memory:
+            await memory.aturn([user("Hello")], user="ann")
+        assert adapter_is_on_the_loop or await memory.aflush()
+        return len(inner.search(("bearsword",)))
+
+    assert asyncio.run(main()) == 1

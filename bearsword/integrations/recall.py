@@ -1,0 +1,118 @@
+"""Choosing the notes for a turn, from the store and from what the store does not have yet."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from bearsword.integrations.background import logged
+from bearsword.integrations.notes import NOTE_CHARACTERS, Note, questions_in, storable
+from bearsword.integrations.outbox.delivery import note_id
+from bearsword.integrations.prompt import USER
+from bearsword.integrations.turns import Opening
+from bearsword.memory.ranking import Bm25
+
+FOLLOW_UP_CHARACTERS = 40
+_CONTEXT_CHARACTERS = 300
+_DEEPER, _DEEPEST = 8, 20_000
+_SAME_ANSWERS = 3  # Such as "yes", to different questions.
+_LAST_YEAR = 2e11  # In Unix seconds. A later time is in milliseconds, or no time at all.
+
+Search = Callable[[str, str, int], Iterable[Sequence[Any]]]
+
+
+class Recall:
+    """One turn's searches."""
+
+    def __init__(self, opening: Opening, user: str, count: int, clean: Callable[[str], str]) -> None:
+        self._user, self._count, self._opening, self._clean = user, count, opening, clean
+        text, half = clean(opening.text), NOTE_CHARACTERS // 2
+        self._query = text if len(text) <= NOTE_CHARACTERS else f"{text[:half]} {text[-half:]}"
+        self._context = ""
+        if len(text) <= FOLLOW_UP_CHARACTERS:
+            earlier = [*(one.text for one in opening.history[-1:]), questions_in(opening.reply) or opening.reply]
+            self._context = " ".join(clean(one)[-_CONTEXT_CHARACTERS:] for one in earlier).strip()
+
+    def from_store(self, search: Search, own_time: float | None) -> list[Note]:
+        """A short message may or may not stand alone, so a third of its notes come from a search with its context.
+
+        `own_time` is that of the turn, if the store may already have its message.
+        """
+
+        def is_own(note: Note) -> bool:
+            return own_time is not None and abs((note.time or 0) - own_time) < 0.01 and self._is_shown(note)
+
+        found = self._searched(search, self._query, is_own)
+        if not self._context:
+            return found
+        related = self._searched(search, f"{self._context} {self._query}", self._is_shown)
+        share = max(self._count // 3, 1)
+        return _distinct([*_alternated(found, related[:share]), *related[share:]])[: self._count]
+
+    def with_pending(self, found: list[Note], pending: Sequence[Note]) -> list[Note]:
+        """Pending notes can be searched by words only. Those that share none take any places that are left."""
+        if not (pending := [note for note in pending if not self._is_shown(note)]):
+            return found
+        index = Bm25()
+        for place, note in enumerate(pending):
+            index.add(place, note.text)
+        ranked = chain(index.best(self._query, len(pending)), index.best(self._context, len(pending)))
+        matches = _distinct(pending[place] for place in ranked)
+        return _distinct([*_alternated(matches, found), *reversed(pending)])[: self._count]
+
+    def _is_shown(self, note: Note) -> bool:
+        return note.words in self._shown
+
+    @cached_property
+    def _shown(self) -> set[str]:
+        return {self._clean(one.text) for one in self._opening.talk if one.role == USER}
+
+    def _searched(self, search: Search, query: str, is_left_out: Callable[[Note], bool]) -> list[Note]:
+        """Where repeats fill the results, it looks deeper."""
+
+        def search_for(depth: int) -> tuple[list[Note], bool]:
+            rows = list(islice(search(self._user, query, depth), depth))
+            notes = _distinct(note for note in map(self._note, rows) if not is_left_out(note))
+            return notes[: self._count], len(notes) < self._count and len(rows) == depth < _DEEPEST
+
+        notes, has_more = search_for(depth := 2 * self._count) if query else ([], False)
+        with logged("The store failed to search past the repeats of a note."):
+            while has_more:
+                notes, has_more = search_for(depth := depth * _DEEPER)
+        return notes
+
+    def _note(self, row: Sequence[Any]) -> Note:
+        if isinstance(row, str) or not 2 <= len(row) <= 4 or not isinstance(row[1], str):
+            raise TypeError("A store's search gives tuples of an id and a text, and perhaps a score and a time.")
+        time = _seconds(row[3]) if len(row) == 4 else None
+        return Note.parsed(storable(row[1][:NOTE_CHARACTERS]), time, note_id(self._user, row[0]))
+
+
+def _distinct(notes: Iterable[Note]) -> list[Note]:
+    """Of a note's repeats, the newest stays, in the place of the first."""
+    kept, answers = dict[str, Note](), Counter[str]()
+    for note in notes:
+        if (key := _plain(note.text)) in kept:
+            kept[key] = max(kept[key], note, key=lambda one: one.time or 0.0)
+        elif answers[answer := _plain(note.words)] < _SAME_ANSWERS:
+            kept[key] = note
+            answers[answer] += 1
+    return list(kept.values())
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split()).rstrip(" .!。！")
+
+
+def _alternated(first: Iterable[Note], second: Iterable[Note]) -> Iterable[Note]:
+    return filter(None, chain.from_iterable(zip_longest(first, second)))
+
+
+def _seconds(time: Any) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        seconds = time.timestamp() if isinstance(time, datetime) else float(time)
+        return seconds if 0 <= seconds < _LAST_YEAR else None
+    return None

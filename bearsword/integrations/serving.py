@@ -1,0 +1,154 @@
+"""The course of a turn: keep the message, decide, search, and only then let the write go."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import NamedTuple, TypeVar
+
+from bearsword.bandits.arms import DEPTHS, MAX_READS, Write
+from bearsword.integrations.background import blocking, call, log, logged, outcome
+from bearsword.integrations.notes import Note
+from bearsword.integrations.outbox.courier import Courier
+from bearsword.integrations.outbox.database import Outbox
+from bearsword.integrations.outbox.records import Item, Party, SeenTurn, Stage
+from bearsword.integrations.prompt import note_line
+from bearsword.integrations.recall import Recall
+from bearsword.integrations.stores import Store
+from bearsword.integrations.turns import Arrival, Opening, Turns
+from bearsword.scheduling.live.scheduler import Decision, Scheduler
+from bearsword.support.daemon_pool import DaemonPool
+from bearsword.support.errors import UserError
+
+T = TypeVar("T")
+Features = Mapping[str, float] | None
+
+CATCH_UP = 0.5
+"""The seconds that a conversation's first turn waits for the store to take the user's earlier messages."""
+CACHED_TURNS = 2000
+_CHARACTERS_A_TOKEN = 4
+_THREADS = 32
+
+
+class Served(NamedTuple):
+    id: str | None = None
+    notes: tuple[Note, ...] = ()
+    time: float = 0.0
+
+
+class Server:
+    def __init__(
+        self, store: Store, scheduler: Scheduler, outbox: Outbox, courier: Courier, turns: Turns, timeout: float
+    ) -> None:
+        self._store, self._scheduler, self._outbox, self._courier = store, scheduler, outbox, courier
+        self._turns, self._timeout = turns, timeout
+        # A pool for each job, so that a store that hangs cannot starve the Scheduler. A fork inherits no threads.
+        self._pool = cache(lambda job, process: DaemonPool(_THREADS, f"bearsword {job}"))
+        # Each turn's notes, for its later calls of the model. They are the store's text, so the outbox has no copy.
+        self._notes = OrderedDict[int, tuple[Note, ...]]()
+
+    def serve(self, party: Party, opening: Opening, features: Features, *, save: bool) -> Served:
+        now = self._scheduler.clock()
+        try:
+            with self._outbox.transaction():
+                arrival = self._turns.arrive(party, opening, now, save=save)
+                items = self._outbox.items(party.user_key)
+        except UserError:
+            log.exception("The outbox failed, so this turn reads, and appends straight to the store.")
+            return self._without_outbox(party, opening, now, save=save)
+        turn, is_new = arrival.turn, arrival.turn.reads is None
+        if is_new:
+            deciding = partial(self._decide, party, opening.text, features, arrival.compacted)
+            decision = self._within_time("schedule", deciding, "The Scheduler failed, so this turn reads and appends.")
+            turn.decision, turn.reads, turn.write = decision[:3] if decision else (None, MAX_READS, Write.APPEND)
+        notes = None if is_new or arrival.is_stale else self._notes.get(turn.number)
+        if notes is None:
+            notes = self._recalled(party, opening, arrival, items, is_new)
+        if is_new or arrival.admitted:
+            with logged("The outbox failed, so this turn's write is delayed."):
+                self._write(party, arrival)
+        if is_new and turn.decision and turn.reads:
+            ids, tokens = [note.id for note in notes if note.id], sum(map(len, map(note_line, notes)))
+            report = partial(self._scheduler.done, turn.decision, ids, tokens=tokens / _CHARACTERS_A_TOKEN)
+            self._within_time("schedule", report, "The Scheduler was not told which notes were read.")
+        return Served(turn.decision, notes, turn.time)
+
+    def resume(self, party: Party) -> Served:
+        """A prompt with no message of the user's goes on with the latest turn."""
+        with logged("The outbox could not be read."), self._outbox.transaction(writing=False):
+            for turn in self._outbox.recent_turns(party.conversation, 1):
+                if not turn.ended:
+                    return Served(turn.decision, self._notes.get(turn.number, ()), turn.time)
+        return Served()
+
+    def drop_notes(self) -> None:
+        self._notes.clear()
+
+    def _decide(self, party: Party, text: str, features: Features, compacted: bool) -> Decision:
+        if compacted:
+            self._scheduler.cleared(party.name)
+        return self._scheduler.decide(party.name, text, features, True)
+
+    def _recalled(
+        self, party: Party, opening: Opening, arrival: Arrival, items: list[Item], is_new: bool
+    ) -> tuple[Note, ...]:
+        turn = arrival.turn
+        if arrival.is_first:
+            with logged("The user's earlier messages could not be sent to the store."):
+                items = self._caught_up(party, turn, items)
+        if not turn.reads:
+            return ()
+        recall, found = Recall(opening, party.user, DEPTHS[turn.reads], self._turns.clean), list[Note]()
+        is_whole = not any(item.stage == Stage.TO_FORGET for item in items)
+        if is_whole:
+            searched = self._search(recall, None if is_new else turn.time)
+            found, is_whole = searched or [], searched is not None
+        # These were read before the search, so a note that the store has taken since is in one list or the other.
+        pending = [note for item in items if item.turn != turn.number for note in item.notes()]
+        notes = tuple(recall.with_pending(found, pending))
+        if is_whole or opening.steps:
+            self._notes[turn.number] = notes
+            while len(self._notes) > CACHED_TURNS:
+                self._notes.popitem(last=False)
+        return notes
+
+    def _caught_up(self, party: Party, turn: SeenTurn, items: list[Item]) -> list[Item]:
+        """The store's own search is better than ours of what is pending, so it is given a moment to take that."""
+        if not (earlier := [item for item in items if item.turn != turn.number and item.notes()]):
+            return items
+        for conversation in {item.conversation for item in earlier if item.stage == Stage.WAITING}:
+            if conversation != party.conversation:
+                self._courier.force(party.user_key, conversation)
+        if turn.reads:
+            with blocking():
+                self._courier.wait({party.user_key}, min(CATCH_UP, self._timeout), retry=False)
+        with self._outbox.transaction(writing=False):
+            return self._outbox.items(party.user_key)
+
+    def _search(self, recall: Recall, own_time: float | None) -> list[Note] | None:
+        searching = partial(recall.from_store, partial(call, self._courier.loop, self._store.search), own_time)
+        return self._within_time("search", searching, "The store's search failed, so this turn has none of its notes.")
+
+    def _write(self, party: Party, arrival: Arrival) -> None:
+        """After the search, which would otherwise find the very message that it was made for."""
+        turn = arrival.turn
+        with self._outbox.transaction():
+            self._outbox.update_turn(turn, "decision", "reads", "write")
+            items = self._outbox.items(party.user_key) if turn.saved else []
+            waiting = [one for one in items if one.stage == Stage.WAITING and one.conversation == party.conversation]
+            is_due = bool(turn.write) and self._courier.release(waiting, turn.write)
+        if is_due:
+            self._courier.send(party.user_key)
+        if arrival.compacted or sum(not one.is_reply for one in waiting) >= self._scheduler.settings.context:
+            self._courier.force(party.user_key, party.conversation)
+
+    def _without_outbox(self, party: Party, opening: Opening, now: float, *, save: bool) -> Served:
+        found = self._search(Recall(opening, party.user, DEPTHS[MAX_READS], self._turns.clean), now)
+        for note in Note(self._turns.clean(opening.text), now).pieces() if save and not opening.steps else ():
+            adding = partial(call, self._courier.loop, self._store.add, party.user, note.stored())
+            self._within_time("search", adding, "The store failed too, so a message may be lost.")
+        return Served(None, tuple(found or ()), now)
+
+    def _within_time(self, job: str, work: Callable[[], T], fault: str) -> T | None:
+        with blocking():
+            return outcome(self._pool(job, os.getpid()).submit(work), self._timeout, fault)
