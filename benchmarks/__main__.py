@@ -39,7 +39,7 @@ TIMED = {
     "agents": research.agents,
 }
 # These take minutes, and do not measure time.
-ON_REQUEST = {"safe-start": scheduler.safe_start, "ranking": models.ranking}
+ON_REQUEST = {"returning": integrations.returning, "safe-start": scheduler.safe_start, "ranking": models.ranking}
 
 if unknown := set(sys.argv[1:]) - {*TIMED, *ON_REQUEST}:
     sys.exit(f"Unknown benchmark {unknown.pop()!r}. Valid names: {', '.join([*TIMED, *ON_REQUEST])}.")

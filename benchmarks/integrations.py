@@ -1,52 +1,135 @@
-"""A chat loop with a `ScheduledMemory` on real files: the time that a turn adds, and what its prompts hold."""
+"""A chat loop with a `ScheduledMemory` on real files: what returning users get from it, and the time that it adds."""
 
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
-from statistics import mean, median
+from random import Random
+from statistics import mean, median, quantiles
 
 from bearsword import Scheduler
 from bearsword.integrations.memory import ScheduledMemory
+from bearsword.integrations.notes import Note
 from bearsword.integrations.stores import NoteFile
-from bearsword.scheduling.live.log import open_log
-from bearsword.tasks.conversation.data import Conversation, Question, generate
+from bearsword.memory.store import NoteStore
+from bearsword.tasks.conversation.data import Message, Question, generate, load
+from bearsword.tasks.conversation.suite import SUITE
 
-CONTEXT = 20
-USERS = 12
+# The share of turns that get a reward, and that of a turn which needs no memory.
+REWARDS = {
+    "none": (0, 0),
+    "3% of turns": (0.03, 1),
+    "every turn, 0 where no memory is needed": (1, 0),
+    "every turn, 1 where no memory is needed": (1, 1),
+}
+Visit = list[Message | Question]
 
 
-def talk(memory: ScheduledMemory, one: Conversation, usual: float, waits: list[float]) -> Iterator[float]:
-    """Each question's reward, which is the share of its evidence that is in the prompt. Others get `usual`."""
-    history = []
-    for at, message in enumerate(one.messages):
-        for said in (message, *(question for question in one.questions if question.after == at)):
-            history = [*history, {"role": "user", "content": said.text}][-CONTEXT:]
-            start = time.perf_counter()
-            turn = memory.turn(history, user=one.id)
-            waits.append(time.perf_counter() - start)
-            reward = usual
-            if isinstance(said, Question):
-                shown = {*turn.notes, *(held["content"] for held in history)}
-                yield (reward := mean(one.messages[needed].text in shown for needed in said.evidence))
-            memory.reward(turn.id, reward)
-            memory.flush()  # A real model's reply takes longer than the write.
-    memory.end(user=one.id)
+class Counted(NoteFile):
+    """It takes a batch in one call, as mem0 does."""
+
+    calls = Counter[str]()
+
+    def search(self, *arguments):
+        self.calls["searches"] += 1
+        return super().search(*arguments)
+
+    def add(self, user, text):
+        return self.add_many(user, [text])
+
+    def add_many(self, user, texts):
+        self.calls["writes"] += 1
+        return [NoteFile.add(self, user, text) for text in texts]
+
+
+def visits_of(talk, rng: Random) -> Iterator[Visit]:
+    """Conversations of 3 to 15 turns. A question comes in a later one than its evidence."""
+    messages, questions, said = list(talk.messages), sorted(talk.questions, key=lambda one: one.evidence[-1]), 0
+    while messages or questions:
+        visit, earlier = [], said
+        for _ in range(rng.randint(3, 15)):
+            if questions and questions[0].evidence[-1] < earlier and (not messages or rng.random() < 0.3):
+                visit.append(questions.pop(0))
+            elif messages:
+                visit.append(messages.pop(0))
+                said += 1
+        yield visit
+
+
+def play(talks, learner: str, rewarded: float, usual: float, seed: int) -> dict[str, float]:
+    """Users take turns to visit. No conversation is ever ended, and the clock gains a minute a turn."""
+    rng, now, recalls, turns, characters = Random(seed), [1.8e9], [], 0, 0
+    visits = zip_longest(*([(talk, visit) for visit in visits_of(talk, rng)] for talk in talks))
+    with tempfile.TemporaryDirectory() as folder:
+        (store := Counted(Path(folder, "notes.db"))).calls.clear()
+        scheduler = Scheduler(Path(folder, "memory.db"), learner, one_search=True, seed=seed, clock=lambda: now[0])
+        with scheduler, ScheduledMemory(store, scheduler, timeout=60) as memory:
+            for number, (talk, visit) in enumerate(filter(None, chain.from_iterable(visits))):
+                history = []
+                for said in visit:
+                    now[0] += 60
+                    history.append({"role": "user", "content": said.text})
+                    turn, reward = memory.turn(history, user=talk.id, conversation=number), usual
+                    history.append({"role": "assistant", "content": "Noted."})
+                    if isinstance(said, Question):
+                        reward = mean(talk.messages[needed].text.strip() in turn.notes for needed in said.evidence)
+                        recalls.append(reward)
+                    if rng.random() < rewarded:
+                        memory.reward(turn.id, reward)
+                    turns, characters = turns + 1, characters + len(turn.notes_text)
+                    memory.flush()  # A real model's reply takes longer than the write.
+        saved = [
+            message.text.strip() in texts
+            for talk in talks
+            for texts in [
+                {Note.parsed(one.text).text for one in NoteStore(Path(folder, "notes.db"), namespace=talk.id)}
+            ]
+            for message in talk.messages
+        ]
+    each_turn = {name: count / turns for name, count in store.calls.items()} | {"tokens": characters / 4 / turns}
+    return {"recall": mean(recalls), "saved": mean(saved), **each_turn}
+
+
+def returning() -> Iterator[str]:
+    if not (data := Path(SUITE["locomo"]["data"])).exists():
+        yield "It needs `bearsword data locomo`."
+        return
+    talks = load(data, "report").conversations
+    for learner, rewards in [("each-turn", "none"), ("flush", "none"), *(("default", one) for one in REWARDS)]:
+        runs = [play(talks, learner, *REWARDS[rewards], seed) for seed in range(3)]
+        figures = ", ".join(f"{name} {mean(run[name] for run in runs):.3f}" for name in runs[0])
+        yield f"{learner}, rewards: {rewards}: {figures}; lowest recall {min(run['recall'] for run in runs):.3f}"
+
+
+class Instant:
+    """A store that takes no time, and always finds as many notes as it is asked for."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self._found = [(id, Note(text, 1.8e9 + id).stored()) for id, text in enumerate(dict.fromkeys(texts))]
+
+    def search(self, user, query, count):
+        return self._found[:count]
+
+    def add(self, user, text):
+        return 0
 
 
 def measure() -> Iterator[str]:
-    # Where the signal is a correction, a turn that needs no memory gets 1.
-    for learner, usual in (("each-turn", 0), ("flush", 0), ("default", 0), ("default", 1)):
-        with tempfile.TemporaryDirectory() as folder:
-            path, waits = Path(folder, "memory.db"), []
-            scheduler = Scheduler(path, learner, context=CONTEXT, one_search=True)
-            with scheduler, ScheduledMemory(NoteFile(Path(folder, "notes.db")), scheduler, timeout=60) as memory:
-                talks = (talk(memory, generate(1, number), usual, waits) for number in range(USERS))
-                rewards = list(chain.from_iterable(talks))
-            with open_log(path) as log:
-                cost = mean(decision.cost for decision in log.decisions())
-        yield (
-            f"{learner}, {usual} for a turn with no question: {len(waits):,} turns from a cold start;"
-            f" success {mean(rewards):.2f}; cost {cost:.4f} a turn; a turn adds {median(waits) * 1e3:.2f} ms (median)"
-        )
+    texts = [message.text for number in range(12) for message in generate(1, number).messages]
+    for length in (10, 200):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            ScheduledMemory(Instant(texts), Path(folder, "memory.db")) as memory,
+        ):
+            history, waits = [], []
+            for number, text in enumerate(texts):
+                history = [*history[: 2 * (number % length)], {"role": "user", "content": text}]
+                start = time.perf_counter()
+                memory.turn(history, user=number // length % 7, conversation=number // length)
+                waits.append(1e3 * (time.perf_counter() - start))
+                history.append({"role": "assistant", "content": "Noted."})
+                time.sleep(0.005)  # The model's reply, during which the write is made.
+        slow = quantiles(waits, n=100)[-1]
+        yield f"conversations of {length} turns: a turn adds {median(waits):.2f} ms, and {slow:.1f} at the 99th percentile"
