@@ -30,7 +30,9 @@ Visit = list[Message | Question]
 class Counted(NoteFile):
     """It takes a batch in one call, as mem0 does."""
 
-    calls = Counter[str]()
+    def __init__(self, path):
+        super().__init__(path)
+        self.calls = Counter[str]()
 
     def search(self, *arguments):
         self.calls["searches"] += 1
@@ -63,7 +65,7 @@ def play(talks, learner: str, rewarded: float, usual: float, seed: int) -> dict[
     rng, now, recalls, turns, characters = Random(seed), [1.8e9], [], 0, 0
     visits = zip_longest(*([(talk, visit) for visit in visits_of(talk, rng)] for talk in talks))
     with tempfile.TemporaryDirectory() as folder:
-        (store := Counted(Path(folder, "notes.db"))).calls.clear()
+        store = Counted(Path(folder, "notes.db"))
         scheduler = Scheduler(Path(folder, "memory.db"), learner, one_search=True, seed=seed, clock=lambda: now[0])
         with scheduler, ScheduledMemory(store, scheduler, timeout=60) as memory:
             for number, (talk, visit) in enumerate(filter(None, chain.from_iterable(visits))):
@@ -132,4 +134,4 @@ def measure() -> Iterator[str]:
                 history.append({"role": "assistant", "content": "Noted."})
                 time.sleep(0.005)  # The model's reply, during which the write is made.
         slow = quantiles(waits, n=100)[-1]
-        yield f"conversations of {length} turns: a turn adds {median(waits):.2f} ms, and {slow:.1f} at the 99th percentile"
+        yield f"conversations of {length} turns: a turn adds {median(waits):.2f} ms; 99th percentile {slow:.1f} ms"

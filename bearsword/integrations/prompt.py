@@ -42,12 +42,12 @@ def from_chat(message: Any) -> Said:
     """Read a message of the OpenAI chat or Responses formats, or of Anthropic's, as a dict or an object."""
     if _field(message, "type") == "compaction":
         return Said(SUMMARY, str(_field(message, "encrypted_content")))
-    content = _field(message, "content") or ""
-    parts = [content] if isinstance(content, str) else list(content)
-    if any(_field(part, "type") == "tool_result" for part in parts):  # Anthropic sends these as the user.
-        return Said(TOOL, "")
-    texts = (text for text in map(_text_of, parts) if text is not None)
-    return Said(_ROLES.get(_field(message, "role"), TOOL), "\n".join(texts), _field(message, "name") or None)
+    if not isinstance(content := _field(message, "content") or "", str):
+        parts = list(content)
+        if any(_field(part, "type") == "tool_result" for part in parts):  # Anthropic sends these as the user.
+            return Said(TOOL, "")
+        content = "\n".join(text for text in map(_text_of, parts) if text is not None)
+    return Said(_ROLES.get(_field(message, "role"), TOOL), content, _field(message, "name") or None)
 
 
 class Format(NamedTuple):
@@ -146,4 +146,4 @@ def _text_of(part: object) -> str | None:
 
 
 def _field(thing: object, name: str) -> Any:
-    return thing.get(name) if isinstance(thing, Mapping) else getattr(thing, name, None)
+    return thing.get(name) if isinstance(thing, (dict, Mapping)) else getattr(thing, name, None)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from itertools import chain, islice, zip_longest
+from itertools import chain, filterfalse, islice, zip_longest
 from typing import Any
 
 from bearsword.integrations.background import logged
@@ -50,7 +50,7 @@ class Recall:
             return found
         related = self._searched(search, f"{self._context} {self._query}", self._is_shown)
         share = max(self._count // 3, 1)
-        return _distinct([*_alternated(found, related[:share]), *related[share:]])[: self._count]
+        return _distinct([*_alternated(found, related[:share]), *related[share:]], self._count)
 
     def with_pending(self, found: list[Note], pending: Sequence[Note]) -> list[Note]:
         """Pending notes can be searched by words only. Those that share none take any places that are left."""
@@ -60,8 +60,8 @@ class Recall:
         for place, note in enumerate(pending):
             index.add(place, note.text)
         ranked = chain(index.best(self._query, len(pending)), index.best(self._context, len(pending)))
-        matches = _distinct(pending[place] for place in ranked)
-        return _distinct([*_alternated(matches, found), *reversed(pending)])[: self._count]
+        matches = _distinct((pending[place] for place in ranked), self._count)
+        return _distinct([*_alternated(matches, found), *reversed(pending)], self._count)
 
     def _is_shown(self, note: Note) -> bool:
         return note.words in self._shown
@@ -75,8 +75,8 @@ class Recall:
 
         def search_for(depth: int) -> tuple[list[Note], bool]:
             rows = list(islice(search(self._user, query, depth), depth))
-            notes = _distinct(note for note in map(self._note, rows) if not is_left_out(note))
-            return notes[: self._count], len(notes) < self._count and len(rows) == depth < _DEEPEST
+            notes = _distinct(filterfalse(is_left_out, map(self._note, rows)), self._count)
+            return notes, len(notes) < self._count and len(rows) == depth < _DEEPEST
 
         notes, has_more = search_for(depth := 2 * self._count) if query else ([], False)
         with logged("The store failed to search past the repeats of a note."):
@@ -91,12 +91,14 @@ class Recall:
         return Note.parsed(storable(row[1][:NOTE_CHARACTERS]), time, note_id(self._user, row[0]))
 
 
-def _distinct(notes: Iterable[Note]) -> list[Note]:
-    """Of a note's repeats, the newest stays, in the place of the first."""
+def _distinct(notes: Iterable[Note], count: int) -> list[Note]:
+    """The first `count`. Of a note's repeats, the newest stays, in the place of the first."""
     kept, answers = dict[str, Note](), Counter[str]()
     for note in notes:
         if (key := _plain(note.text)) in kept:
             kept[key] = max(kept[key], note, key=lambda one: one.time or 0.0)
+        elif len(kept) == count:
+            break
         elif answers[answer := _plain(note.words)] < _SAME_ANSWERS:
             kept[key] = note
             answers[answer] += 1
