@@ -35,6 +35,7 @@ nav:
       - slips.md
   - Put it in your agent:
       - Integrations: integrations.md
+      - outbox.md
       - scheduler.md
       - evaluate.md
       - mcp.md
