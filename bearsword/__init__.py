@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from bearsword.support.version import __version__ as __version__
 from bearsword.tasks.maze.features import Feature
 from bearsword.tasks.maze.game.names import Action, Outcome
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from bearsword.scheduling.live.scheduler import Scheduler
 
 __all__ = ["Action", "Feature", "Outcome", "Scheduler", "bandits", "evaluate", "explain", "run_sweep"]
-__version__ = "0.2.0"
 
 for _name, _single, _vector, _arguments in (
     ("Maze", "maze_env:MazeEnv", "maze_env:MazeVectorEnv", {}),

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def test_a_folder_is_entered_only_by_what_its_all_declares():
                 if not f"{importer}.".startswith(f"{folder}.") and parts[depth] not in import_module(folder).__all__:
                     trespasses.add(f"{importer} imports {'.'.join(parts)}")
     assert not trespasses
+
+
+def test_no_import_is_part_of_a_cycle():
+    """Late imports count, and so do those for type checking."""
+    graph = grimp.build_graph("bearsword", cache_dir=None)
+    TopologicalSorter({module: graph.find_modules_directly_imported_by(module) for module in graph.modules}).prepare()
 
 
 def test_only_its_own_folder_and_its_faces_name_the_maze():

@@ -17,5 +17,6 @@ __all__ = [
     "phrases",
     "plugins",
     "sources",
+    "version",
     "yamlfile",
 ]

@@ -11,7 +11,7 @@ _ROOT = Path(__file__).parents[2]
 _PLUMBING = {
     f"bearsword.support.{name}"
     for name in ("errors", "files", "kernel_cache", "kernel_linking", "phrases", "plugins", "sources", "yamlfile")
-}
+} | {"bearsword.support.version"}
 
 
 @cache

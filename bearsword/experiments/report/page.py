@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bearsword import __version__
 from bearsword.experiments.report import findings, latex
 from bearsword.experiments.report.figures import Painter, Picture
 from bearsword.experiments.report.folder import ScenarioResults, read_folder
@@ -18,6 +17,7 @@ from bearsword.experiments.report.pens import MAX_NAMED
 from bearsword.experiments.report.setup import Setup, read_setup, seeds_in_words
 from bearsword.experiments.scoring import verdicts
 from bearsword.support.files import require_ours
+from bearsword.support.version import __version__
 
 
 def write_report(folder: str | Path) -> Path:

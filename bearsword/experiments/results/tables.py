@@ -12,7 +12,6 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
-from bearsword import __version__
 from bearsword.experiments.config.plan import Group, Plan
 from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMNS, task_columns
 from bearsword.experiments.results.csv_text import Row, line, row_writer
@@ -24,6 +23,7 @@ from bearsword.experiments.running.jobs import FAILED, RunResult
 from bearsword.experiments.scoring.references import References
 from bearsword.experiments.scoring.verdicts import judge
 from bearsword.support.files import FileKind, remove, replacing
+from bearsword.support.version import __version__
 from bearsword.support.yamlfile import dump_yaml
 from bearsword.tasks.protocol import Column
 from bearsword.tasks.registry import SUITE_VERSION, make_scenario

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import cloudpickle
 import loky
 
-from bearsword import __version__
 from bearsword.bandits.registry import KINDS, module_of
 from bearsword.support.errors import UserError, require_extra
 from bearsword.support.plugins import own_modules
 from bearsword.support.sources import code_version
+from bearsword.support.version import __version__
 from bearsword.tasks.registry import tasks
 
 _CONNECT_SECONDS = 10

@@ -8,10 +8,10 @@ from mcp import stdio_server, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from bearsword import __version__
 from bearsword.integrations.mcp.effects import Effect, effect_of
 from bearsword.integrations.mcp.service import Service
 from bearsword.support.errors import UserError
+from bearsword.support.version import __version__
 from bearsword.tools import Tool, ToolError
 
 INSTRUCTIONS = (

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable
 from random import Random
-from typing import TYPE_CHECKING
 
 from bearsword.agents.mock.fillers import Skill
 from bearsword.agents.mock.prompt import Prompt
 from bearsword.tasks.conversation.corpus import line_of, note_of
 from bearsword.tasks.conversation.data import Conversation, Fact, Message, Question
 from bearsword.tasks.conversation.scoring import LETTERS
+from bearsword.tasks.conversation.settings import ConversationSettings
 from bearsword.tasks.conversation.simulation import chance_of_success
-
-if TYPE_CHECKING:
-    from bearsword.tasks.conversation.scenario import ConversationScenario
 
 NO_IDEA = "…"
 
@@ -20,7 +17,7 @@ Source = tuple[Message | Fact, tuple[int, ...]]
 
 
 class AnswerKey:
-    def __init__(self, scenario: "ConversationScenario") -> None:
+    def __init__(self, scenario: ConversationSettings) -> None:
         self._scenario = scenario
 
     def skill(self) -> Skill:

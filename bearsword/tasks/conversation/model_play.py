@@ -21,7 +21,7 @@ from bearsword.tasks.conversation.corpus import line_of, note_of, summary_of, to
 from bearsword.tasks.conversation.data import Fact, Message, Question
 from bearsword.tasks.conversation.library import Library
 from bearsword.tasks.conversation.mock import AnswerKey
-from bearsword.tasks.conversation.scenario import ConversationScenario
+from bearsword.tasks.conversation.settings import ConversationSettings
 from bearsword.tasks.conversation.simulation import Answer, SimulatedConversations, finish_turn, take_write
 from bearsword.tasks.protocol import ModelPlay
 
@@ -39,7 +39,7 @@ class Saved(NamedTuple):
 class ModelConversations(ModelPlay):
     width, fact_count = SimulatedConversations.width, SimulatedConversations.fact_count
 
-    def __init__(self, scenario: ConversationScenario, agent: Agent, library: Library) -> None:
+    def __init__(self, scenario: ConversationSettings, agent: Agent, library: Library) -> None:
         self.agent, self._scenario, self._conversations = agent, scenario, library.conversations
         self._simulated = SimulatedConversations(scenario.simulation(library, "words"), library)
         self._key, self._turn = AnswerKey(scenario), 0

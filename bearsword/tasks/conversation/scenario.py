@@ -1,41 +1,33 @@
-"""A conversation scenario: the data, the assistant's limits, and the prices."""
+"""Conversations as a task: what sweeps, scores and reports ask of a scenario, and who can play it."""
 
 import hashlib
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from pydantic import Field, PrivateAttr
 
 from bearsword.bandits.arms import DEPTHS
 from bearsword.bandits.features import Features
-from bearsword.bandits.informed import CLUES, Host
-from bearsword.memory.search import By
-from bearsword.scheduling.memory_state import MAX_CONTEXT
+from bearsword.bandits.informed import Host
 from bearsword.scheduling.observer import COMMON_FEATURES
-from bearsword.scheduling.prices import Price, Prices
+from bearsword.scheduling.prices import Prices
 from bearsword.support.kernels import Array
-from bearsword.tasks.conversation.data import TURNS, Dataset, Half, load
-from bearsword.tasks.conversation.index import new_index
+from bearsword.tasks.conversation.data import TURNS, load
 from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS, Library, generated_library, library_of
+from bearsword.tasks.conversation.settings import ConversationSettings
 from bearsword.tasks.conversation.simulation import (
-    ASSISTANT,
     FACTS,
     TRAITS,
     SimulatedConversations,
-    Simulation,
 )
 from bearsword.tasks.conversation.suite import SUITE
-from bearsword.tasks.conversation.timeline import new_timeline
 from bearsword.tasks.protocol import AgentSort, Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
 
 if TYPE_CHECKING:
     from bearsword.agents.llm.agent import Agent
     from bearsword.agents.llm.settings import ModelSettings
     from bearsword.agents.llm.tapes.viewing.frames import Telling
-
-Chance = Annotated[float, Field(ge=0, le=1)]
 
 SUCCESS = Column("success", "Success", 2)
 _OWN_PRICES = ("read_cost", "append_cost", "summary_cost")
@@ -46,34 +38,11 @@ _OF_TOOLS = (
 _WRITES = ((0, "summary"), (1, "append"), ("before-forgetting", "summary"))
 
 
-class ConversationScenario(Scenario, Prices):
+class ConversationScenario(Scenario, ConversationSettings):
     task_name, named, failings = "conversation", SUITE, TRAITS
     needing_files = ("locomo", "prefeval")
     compiled = takes_models = True
     fact_count, shown = len(FACTS), SUCCESS
-
-    data: Path | None = None
-    """LoCoMo's JSON, PrefEval's folder or a JSONL file. Without it, conversations are generated."""
-    half: Half | None = None
-    context: int = Field(20, ge=1, le=MAX_CONTEXT)
-    """How many of the last messages the prompt holds."""
-    search: By = "words"
-    embedder: Literal["local", "hashed"] = "local"
-    """For the simulated assistant's search by meaning. A model has an `embedder` of its own."""
-    summariser: Literal["model", "data"] = "model"
-    """Whether a model writes its own summaries, or saves what the simulated assistant would."""
-    summary_loss: Chance = 0.2
-    """The chance that a summary leaves out a fact. A data set's own facts have been through a real summary already."""
-    token_cost: Price = 0.0
-    """For 1,000 tokens of notes brought into a prompt."""
-    with_evidence: Chance = 1.0
-    """Success on a question whose evidence is all in the prompt."""
-    without_evidence: Chance = 0.0
-    note_harm: Chance = 0.0
-    """The share of the evidence's benefit that each other note in the prompt takes away."""
-
-    _dataset: Dataset | None = PrivateAttr(None)
-    _told: bool = PrivateAttr(False)
 
     @classmethod
     def of(cls, keys: Keys, folder: Path = Path()) -> Self:
@@ -161,15 +130,6 @@ class ConversationScenario(Scenario, Prices):
 
     def library(self, turns: int | None, embedder: str | None) -> Library:
         return library_of(self._dataset, embedder) if self._dataset else generated_library(self.half, turns, embedder)
-
-    def simulation(self, library: Library, search: By) -> Simulation:
-        assistant, corpus = np.zeros(1, ASSISTANT), library.corpus
-        assistant["memory"]["context"], assistant["prices"], assistant["told"] = self.context, self.prices(), self._told
-        for key in ("token_cost", *TRAITS):
-            assistant[key] = getattr(self, key)
-        timeline = new_timeline(corpus, library.batch, self.summary_loss)
-        notes = new_index(corpus, search)
-        return Simulation(assistant, corpus, timeline, notes, np.zeros_like(notes.items), np.zeros(1, CLUES))
 
     def run_length(self, turns: int) -> int:
         return min(turns, sum(self._lengths) if self._dataset else MOST_GENERATED_TURNS)

@@ -1,7 +1,6 @@
 """The maze around a `Player`, which takes its turns in Python."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +12,8 @@ from bearsword.tasks.maze.game.names import NO_ACTION, OUTCOMES, Action, Outcome
 from bearsword.tasks.maze.game.rules import USUAL_VIEW, grid_of, write_mask, write_observation
 from bearsword.tasks.maze.game.text import sight_of
 from bearsword.tasks.maze.player import Briefing, Player
+from bearsword.tasks.maze.settings import WorldSettings
 from bearsword.tasks.maze.world import MazePlay, begin_world, finish_turn, observe, result_of
-
-if TYPE_CHECKING:
-    from bearsword.tasks.maze.scenario import MazeScenario
 
 
 @entry
@@ -43,7 +40,7 @@ def _advance_world(
 class PlayerPlay(MazePlay):
     """Builds a new player for each seed, since a player has randomness of its own."""
 
-    def __init__(self, scenario: "MazeScenario", new_player: Callable[[int], Player]) -> None:
+    def __init__(self, scenario: WorldSettings, new_player: Callable[[int], Player]) -> None:
         self.worlds = scenario.worlds(1)
         self._scenario, self._source, self._new_player = scenario, scenario.source(), new_player
         self._view, self._mask = np.zeros(USUAL_VIEW**2 + 3, np.uint8), np.zeros(len(Action), np.int8)

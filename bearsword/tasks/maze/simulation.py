@@ -1,6 +1,6 @@
 """The maze with the scripted agent, as kernels. Both environments and the compiled loop share them."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bearsword.bandits.arms import FORCED, Write
 from bearsword.scheduling.play import RESET, CompiledPlay, Result
@@ -12,10 +12,8 @@ from bearsword.tasks.maze.scripted.agent import Agents, begin, choose_action, ne
 from bearsword.tasks.maze.scripted.chart import survey
 from bearsword.tasks.maze.scripted.context import empty
 from bearsword.tasks.maze.scripted.spread import spreads
+from bearsword.tasks.maze.settings import WorldSettings
 from bearsword.tasks.maze.world import MazePlay, begin_world, finish_turn, observe, result_of
-
-if TYPE_CHECKING:
-    from bearsword.tasks.maze.scenario import MazeScenario
 
 
 class Simulation(NamedTuple):
@@ -24,7 +22,7 @@ class Simulation(NamedTuple):
     agents: Agents
 
 
-def new_simulation(scenario: "MazeScenario", count: int) -> Simulation:
+def new_simulation(scenario: WorldSettings, count: int) -> Simulation:
     source = scenario.source()
     longest_context = max(scenario.context, scenario.later_context or 0)
     lasting_episodes = scenario.visits if scenario.keep_notes else 1
@@ -78,6 +76,6 @@ def advance_simulation(simulation: Simulation, arm: int, features: Array) -> Res
 class ScriptedMaze(MazePlay, CompiledPlay):
     kernel = advance_simulation
 
-    def __init__(self, scenario: "MazeScenario") -> None:
+    def __init__(self, scenario: WorldSettings) -> None:
         self.state = new_simulation(scenario, 1)
         self.worlds = self.state.worlds

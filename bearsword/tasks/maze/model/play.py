@@ -9,12 +9,12 @@ from bearsword.tasks.maze.game.rules import grid_of
 from bearsword.tasks.maze.game.text import WORDING
 from bearsword.tasks.maze.model.player import MOVE, ModelPlayer, arm_schedule
 from bearsword.tasks.maze.player_play import PlayerPlay
-from bearsword.tasks.maze.scenario import MazeScenario
+from bearsword.tasks.maze.settings import WorldSettings
 from bearsword.tasks.protocol import ModelPlay
 
 
 class ModelMaze(PlayerPlay, ModelPlay):
-    def __init__(self, scenario: MazeScenario, agent: Agent) -> None:
+    def __init__(self, scenario: WorldSettings, agent: Agent) -> None:
         self.agent, self._player = agent, ModelPlayer(agent, self._schedule, scenario.traits)
         self.subtools = {"/maze": [agent.toolbox["get_surroundings"], agent.toolbox["check_goal"]]}
         self._logged_maze = b""
