@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from bearsword.support.version import __version__ as __version__
 from bearsword.tasks.maze.features import Feature
 from bearsword.tasks.maze.game.names import Action, Outcome
+from bearsword.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from bearsword import bandits

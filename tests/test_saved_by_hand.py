@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from bearsword import run_sweep
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.experiments.config.reader import load_plan
-from bearsword.experiments.model_tapes import saved_rows
 from bearsword.experiments.report.folder import read_folder
 from bearsword.experiments.report.setup import Setup
+from bearsword.experiments.results.rows import saved_rows
 from bearsword.support.errors import UserError
 from bearsword.support.yamlfile import load_yaml
 from bearsword.tasks.conversation.data import load

@@ -9,7 +9,7 @@ import typer
 from bearsword.cli import data, evaluate, fit, init, mcp, notes, play, report, research, run, tape, train, workflow
 from bearsword.cli.streams import say, tolerate_any_encoding
 from bearsword.support.errors import UserError
-from bearsword.support.version import __version__
+from bearsword.version import __version__
 
 app = typer.Typer(
     help="Measure which bandit best learns when to make an agent read and write its memory.",

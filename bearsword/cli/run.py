@@ -28,7 +28,7 @@ def run(
     from bearsword.experiments.sweep import run_sweep
 
     if dry_run or pilot or difference is not None:
-        from bearsword.experiments.running.models.dry_run import print_dry_run
+        from bearsword.experiments.dry_run import print_dry_run
 
         print_dry_run(config, out, pilot, difference, Console(highlight=False))
         return

@@ -66,13 +66,14 @@ def show(
 def replay(tapes: Tapes) -> None:
     """Run taped runs again with no model call, and print their rows as CSV."""
     from bearsword.experiments import model_tapes
+    from bearsword.experiments.results import rows
 
-    saved_rows, paths, compared = cache(model_tapes.saved_rows), _all(tapes), 0
+    saved_rows, paths, compared = cache(rows.saved_rows), _all(tapes), 0
     for number, path in enumerate(paths):
         row = model_tapes.replay(path)
         _print_row(row, heading=number == 0)
         folder = path.resolve().parent.parent
-        if row["status"] == "ok" and (saved := saved_rows(folder).get(model_tapes.key_of(row))):
+        if row["status"] == "ok" and (saved := saved_rows(folder).get(rows.key_of(row))):
             if differing := model_tapes.differing_columns(row, saved):
                 raise UserError(f"{path} replays to another row than runs.csv holds. They differ in {differing[0]}.")
             compared += 1

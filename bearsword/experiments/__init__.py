@@ -1,6 +1,7 @@
 """Configs, sweeps, CSV files, statistics and reports."""
 
 __all__ = [
+    "dry_run",
     "evaluation",
     "fitting",
     "model_tapes",

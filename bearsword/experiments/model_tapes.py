@@ -12,10 +12,11 @@ from bearsword.agents.llm.tape_format import TAPE, TAPES, Event, header_line, re
 from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
 from bearsword.experiments.config.plan import Group
 from bearsword.experiments.config.reader import load_record
-from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMNS, NAMES
-from bearsword.experiments.results.csv_text import Row, cell, read_rows
+from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMNS
+from bearsword.experiments.results.csv_text import Row, cell
 from bearsword.experiments.results.rows import GroupRows
-from bearsword.experiments.running.jobs import OK, Job, RunResult
+from bearsword.experiments.results.run_result import RunResult
+from bearsword.experiments.running.jobs import Job
 from bearsword.experiments.running.models.run import Earlier, ModelRun
 from bearsword.experiments.running.models.shelf import (
     Shelf,
@@ -59,21 +60,6 @@ def replay(path: Path) -> Row:
     if tape.upcoming and tape.upcoming["type"] not in _OF_A_LONGER_RUN and turns_on(path) == run.turn:
         raise TapeMismatchError(f"{path} goes on after its run has ended.")
     return _row(group, result)
-
-
-def saved_rows(folder: Path) -> dict[tuple[Any, ...], Row]:
-    """The finished runs in a folder's runs.csv, by their names and seed."""
-    if not (folder / "runs.csv").is_file():
-        return {}
-    try:
-        rows = read_rows(folder / "runs.csv", [*NAMES, "kind", "status", "error"])
-    except (UnicodeDecodeError, TypeError, AttributeError):
-        raise UserError(f"{folder / 'runs.csv'} is not as a sweep writes it. Move it away to do without it.") from None
-    return {key_of(row): row for row in rows if row.get("status") == OK}
-
-
-def key_of(row: Row) -> tuple[Any, ...]:
-    return tuple(row.get(column) for column in (*NAMES, "seed"))
 
 
 def columns_of(row: Row) -> tuple[str, ...]:

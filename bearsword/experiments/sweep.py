@@ -2,24 +2,26 @@
 
 import math
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from bearsword.experiments.config.plan import Group, NamedScenario, Names, Plan
 from bearsword.experiments.config.reader import load_plan
-from bearsword.experiments.results.store import Detail, ResultStore, open_store
+from bearsword.experiments.results.run_result import FAILED, RunResult
+from bearsword.experiments.results.store import Detail, Outdated, ResultStore, open_store
 from bearsword.experiments.results.tables import SweepResult, write_tables
 from bearsword.experiments.results.terminal import tell
 from bearsword.experiments.running import workers as pools
 from bearsword.experiments.running.compiling import compile_ahead
-from bearsword.experiments.running.jobs import FAILED, Job, RunResult, run_job
+from bearsword.experiments.running.jobs import Job, run_job
 from bearsword.experiments.running.workers import Task, run_tasks
 from bearsword.experiments.scoring.references import (
     References,
@@ -29,10 +31,6 @@ from bearsword.experiments.scoring.references import (
 )
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import on_first_compile
-from bearsword.tasks.protocol import Scenario
-
-if TYPE_CHECKING:
-    from bearsword.experiments.running.models.lockstep import Stop
 
 MAX_WORKERS = 1024
 _TURNS_IN_A_JOB = 400_000  # About a tenth of a second of compiled turns, which is all that a kill can lose.
@@ -62,15 +60,14 @@ def run_sweep(
         plan = load_plan(config, **keys)
         for notice in plan.notices():
             tell(console, notice)
-        replayable = None
-        if any(agent.model for agent in plan.agents):
-            from bearsword.experiments.running.models import admission  # Slow, and most sweeps do without.
+        if plan.has_model:
+            from bearsword.experiments.running.models.admission import admit  # Slow, and most sweeps do without.
 
-            if warning := admission.admit(plan, folder):
+            if warning := admit(plan, folder):
                 tell(console, warning)
-            replayable = admission.replayable(plan, folder)
         with open_store(folder) as store:
-            store.adopt(plan, replayable)
+            require_adoptable(plan, folder, outdated := store.outdated(plan))
+            store.adopt(plan, outdated)
             # A file that the folder has stays complete.
             episodes, turns = plan.episodes_csv or store.has("episodes"), plan.turns_csv or store.has("turns")
             plan = replace(plan, episodes_csv=episodes, turns_csv=turns)
@@ -80,13 +77,34 @@ def run_sweep(
                 sweep = _Sweep(plan, store, bar)
                 sweep.run(workers or pools.all_cores(), cluster)
             result = write_tables(plan, store, sweep.references, sweep.failed_searches)
-            if sweep.stop is not None:
-                result.stopped, result.partial = sweep.stop.reason, sweep.stop.partial()
+            if sweep.stopped is not None:
+                from bearsword.experiments.running.models.partial import write_partial
+
+                result.stopped, result.partial = sweep.stopped, write_partial(plan, store)
             return result
 
 
 def default_folder(config: Any) -> Path:
     return Path("results") / (Path(config).stem if isinstance(config, str | Path) else "default")
+
+
+def require_adoptable(plan: Plan, folder: Path, outdated: list[Outdated]) -> None:
+    if outdated and not plan.has_model:
+        raise outdated[0].refusal
+    if outdated:
+        from bearsword.experiments.running.models.admission import require_replayable
+
+        require_replayable(plan, folder, outdated)
+
+
+class _Searched(NamedTuple):
+    name: str
+    """Not the scenario itself, which would come back from a worker as a copy."""
+    found: References | str
+    """The traceback, where a user's task fails."""
+
+
+_Outcome = list[RunResult] | _Searched | None
 
 
 class _Sweep:
@@ -101,20 +119,28 @@ class _Sweep:
             if seeds := [seed for seed in plan.seeds if seed not in done]:
                 self.left.append((group, seeds))
         self._unsearched = self._find_cached_references()
-        self.stop: Stop | None = None
+        self.stopped: str | None = None
         self._failing: set[Names] = set()
         total = len(plan.groups) * len(plan.seeds)
         self.runs_bar = bar.add_task("Runs", total=total, completed=total - sum(len(seeds) for _, seeds in self.left))
 
     def run(self, workers: int, cluster: str | None) -> None:
-        self._run_without_models(workers, cluster)
-        if any(agent.model for agent in self.plan.agents):
-            from bearsword.experiments.running.models.lockstep import run_models  # Slow, and most sweeps do without.
+        with closing(self._outcomes(workers, cluster)) as outcomes:
+            for outcome in outcomes:
+                if isinstance(outcome, _Searched):
+                    self._keep_references(*outcome)
+                elif outcome:
+                    self._keep_runs(outcome)
+
+    def _outcomes(self, workers: int, cluster: str | None) -> Generator[_Outcome]:
+        yield from self._without_models(workers, cluster)
+        if self.plan.has_model:
+            from bearsword.experiments.running.models.lockstep import run_models
 
             left = [(group, seed) for group, seeds in self.left if group.agent.model for seed in seeds]
-            self.stop = run_models(self.plan, left, self.store, workers, self.bar, self._keep_runs)
+            self.stopped = yield from run_models(self.plan, left, self.store.folder.resolve(), workers, self.bar)
 
-    def _run_without_models(self, workers: int, cluster: str | None) -> None:
+    def _without_models(self, workers: int, cluster: str | None) -> Iterator[_Outcome]:
         quick = chain(self._searches(compiled=True), self._runs(compiled=True))
         slow = chain(self._searches(compiled=False), self._runs(compiled=False))
         if cluster is not None:
@@ -122,17 +148,17 @@ class _Sweep:
             classes = [one.spec.user_class for one in plan.bandits] + [one.policy for one in plan.agents]
             classes += [one.scenario.user_class for one in plan.scenarios]
             with pools.cluster(cluster, filter(None, classes)) as (executor, width):
-                run_tasks(executor, chain(quick, slow), width)
+                yield from run_tasks(executor, chain(quick, slow), width)
             return
         with pools.threads(workers) as executor:
             groups = [group for group, _ in self.left if group.agent.scripted]
             searched = [named.scenario for named in self._unsearched if named.scenario.compiled]
             # A process compiles on only one core, so that is one task, beside the searches.
-            compiling = Task(compile_ahead, (groups, searched, self.plan.turns, workers), lambda _: None)
-            run_tasks(executor, chain([compiling], quick), workers)
+            compiling: Task[_Outcome] = partial(compile_ahead, groups, searched, self.plan.turns, workers)
+            yield from run_tasks(executor, chain([compiling], quick), workers)
         count = sum(len(seeds) for group, seeds in self.left if not group.compiled and not group.agent.model)
         if count := min(workers, count + sum(not one.scenario.compiled for one in self._unsearched)):
-            pools.run_in_processes(slow, count)
+            yield from pools.run_in_processes(slow, count)
 
     def _find_cached_references(self) -> list[NamedScenario]:
         """Return those that have none. References belong to a task's own agent: a search must never spend money."""
@@ -148,27 +174,27 @@ class _Sweep:
             self.searches_bar = self.bar.add_task("References", total=len(missing))
         return missing
 
-    def _searches(self, *, compiled: bool) -> Iterator[Task]:
+    def _searches(self, *, compiled: bool) -> Iterator[Task[_Outcome]]:
         for named in self._unsearched:
             if named.scenario.compiled == compiled:
-                turns = named.scenario.run_length(self.plan.turns)
-                yield Task(_search, (named.scenario, turns), partial(self._keep_references, named, turns))
+                yield partial(_search, named, self.plan.turns)
 
-    def _runs(self, *, compiled: bool) -> Iterator[Task]:
+    def _runs(self, *, compiled: bool) -> Iterator[Task[_Outcome]]:
         size = min(math.ceil(_TURNS_IN_A_JOB / self.plan.turns), _RUNS_IN_A_JOB)
         size = size if compiled and not self.plan.turns_csv else 1
         for group, seeds in self.left:
             for start in range(0, len(seeds) if group.compiled == compiled and not group.agent.model else 0, size):
                 job = Job(group, tuple(seeds[start : start + size]), self.plan.episodes_csv, self.plan.turns_csv)
-                yield Task(run_job, (job,), self._keep_runs)
+                yield partial(run_job, job)
 
-    def _keep_references(self, named: NamedScenario, turns: int, found: References | str) -> None:
+    def _keep_references(self, name: str, found: References | str) -> None:
+        named = next(one for one in self._unsearched if one.name == name)
         if isinstance(found, str):
             self.failed_searches.append(RunResult((named.name, "scripted", "references"), 0, FAILED, error=found))
             self._tell_failures(self.failed_searches)
         else:
             self.references[named.name] = found
-            remember_references(named.scenario, turns, found)
+            remember_references(named.scenario, named.scenario.run_length(self.plan.turns), found)
         self.bar.advance(self.searches_bar)
 
     def _keep_runs(self, results: list[RunResult]) -> None:
@@ -183,9 +209,8 @@ class _Sweep:
                 tell(self.bar.console, f"{' / '.join(run.names)} failed on seed {run.seed}: {run.cause}")
 
 
-def _search(scenario: Scenario, turns: int) -> References | str:
-    """The traceback, where a user's task fails."""
+def _search(named: NamedScenario, turns: int) -> _Searched:
     try:
-        return find_references(scenario, turns)
+        return _Searched(named.name, find_references(named.scenario, named.scenario.run_length(turns)))
     except (Exception, SystemExit):
-        return traceback.format_exc()
+        return _Searched(named.name, traceback.format_exc())

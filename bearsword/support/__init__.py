@@ -17,6 +17,5 @@ __all__ = [
     "phrases",
     "plugins",
     "sources",
-    "version",
     "yamlfile",
 ]

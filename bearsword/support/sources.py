@@ -11,7 +11,7 @@ _ROOT = Path(__file__).parents[2]
 _PLUMBING = {
     f"bearsword.support.{name}"
     for name in ("errors", "files", "kernel_cache", "kernel_linking", "phrases", "plugins", "sources", "yamlfile")
-} | {"bearsword.support.version"}
+}
 
 
 @cache
@@ -32,7 +32,7 @@ def imported_files(root: Path, modules: Iterable[str], *, ours: bool = False) ->
     for name in waiting:
         place = root.joinpath(*name.split("."))
         is_ours = name.partition(".")[0] == "bearsword"
-        if name in files or is_ours != ours or name == "bearsword" or name in _PLUMBING:
+        if name in files or is_ours != ours or name in ("bearsword", "bearsword.version") or name in _PLUMBING:
             continue
         for path in (place / "__init__.py", place.with_suffix(".py")):
             if name not in files and path.is_file():

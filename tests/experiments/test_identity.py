@@ -38,7 +38,7 @@ def identities():
         ("tasks/maze/game/actions.py", '" ".join', '"  ".join', ["mock"]),
         ("tasks/maze/model/player.py", "See the current view again.", "Look around.", ["mock"]),
         ("tasks/maze/model/player.py", "You have already acted this turn.", "Wait for your turn.", ["mock"]),
-        ("experiments/running/models/workflows.py", "STEPS_A_TURN = 500", "STEPS_A_TURN = 5", ["mock"]),
+        ("experiments/config/workflows.py", "STEPS_A_TURN = 500", "STEPS_A_TURN = 5", ["mock"]),
         ("support/errors.py", "Did you mean", "Perhaps you meant", []),
         ("experiments/results/terminal.py", "The CSV files are in", "See", []),
         ("tasks/maze/description.py", "a move slips", "a move goes astray", []),

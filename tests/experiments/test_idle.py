@@ -8,7 +8,8 @@ from bearsword.agents.llm.tape_format import read_events
 from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.bandits.registry import KINDS, kind_named
 from bearsword.experiments.config.reader import load_plan, load_record
-from bearsword.experiments.running.jobs import OK, Job, run_job
+from bearsword.experiments.results.run_result import OK
+from bearsword.experiments.running.jobs import Job, run_job
 from bearsword.experiments.running.models.run import ModelRun
 from bearsword.support.errors import UserError
 from bearsword.tasks.registry import task_named

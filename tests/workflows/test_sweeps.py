@@ -9,7 +9,8 @@ import pytest
 
 from bearsword import bandits, run_sweep
 from bearsword.agents.llm.agent import Agent
-from bearsword.experiments.running.models.workflows import ScheduleLearner, workflow_text
+from bearsword.experiments.config.workflows import workflow_text
+from bearsword.experiments.running.models.workflows import ScheduleLearner
 from bearsword.scheduling.loop import python_run
 from bearsword.support.errors import UserError
 from bearsword.tasks.registry import make_scenario

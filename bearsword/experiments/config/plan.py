@@ -18,6 +18,7 @@ from bearsword.bandits.wrapping import Wrapped
 from bearsword.support.sources import code_version
 from bearsword.tasks.protocol import AgentSort, Scenario
 
+NAMES = ("scenario", "agent", "bandit")
 Names = tuple[str, str, str]
 """The names of a scenario, an agent and a bandit."""
 
@@ -195,6 +196,10 @@ class Plan:
         """In the order of the CSV files."""
         return list(self._groups())
 
+    @property
+    def has_model(self) -> bool:
+        return any(agent.model for agent in self.agents)
+
     def is_limited(self, group: Group) -> bool:
         """Whether the group's calls count against the limits. The mock's do only where no paid model shares them."""
         if group.agent.model is None or not group.agent.model.is_free:
@@ -238,7 +243,7 @@ class Plan:
         } | self._model_keys()
 
     def _model_keys(self) -> dict[str, Any]:
-        if not any(agent.model for agent in self.agents):
+        if not self.has_model:
             return {}
         limits = (self.limits or Limits()).model_dump() if any(map(self.is_limited, self.groups)) else None
         return {"limits": limits, "concurrency": self.concurrency, "tapes": self.tapes}

@@ -137,8 +137,8 @@ class _Reader:
                 raise UserError(f"{needy} allow {MAX_LOGGED_TURNS:,} turns, not {config.turns:,}.")
         with self.at(("limits",), Limits.model_fields):
             limits = None if config.limits is None else Limits(**folded_keys(config.limits))
-        plan = Plan(scenarios, agents, bandits, seeds, config.turns, config.episodes_csv, turns_csv, config.scores)
-        plan = replace(plan, limits=limits, concurrency=config.concurrency, tapes=config.tapes is not False)
+        options = config.episodes_csv, turns_csv, config.scores, limits, config.concurrency, config.tapes is not False
+        plan = Plan(scenarios, agents, bandits, seeds, config.turns, *options)
         plan = self.without_idle_settings(plan, config)
         with self.at(()):
             if not plan.groups:
@@ -150,7 +150,7 @@ class _Reader:
     def without_idle_settings(self, plan: Plan, config: Config) -> Plan:
         """Refuse what can have no effect. A record must still open, so there it is only remarked on."""
         found = list(findings(plan, self.expanded, defaults_count=not self.is_record))
-        if not any(agent.model for agent in plan.agents):
+        if not plan.has_model:
             asked = [key for key in ("limits", "concurrency", "tapes") if key in self.given and getattr(config, key)]
             found += [Finding((key,), f"{key} has no effect, because no model plays. Leave it out.") for key in asked]
         told = {f"{self.document.where(one.location)}: {one.message}": one.is_mistake for one in found}
@@ -248,7 +248,7 @@ class _Reader:
         """The workflow that `kind` names, if it names one. A results folder's config holds its `text`."""
         if kind.casefold() in KINDS:
             return None
-        from bearsword.experiments.running.models import workflows  # A slow import, which most sweeps do without.
+        from bearsword.experiments.config import workflows  # A slow import, which most sweeps do without.
 
         if not workflows.names_workflow(kind):
             return None
@@ -341,7 +341,7 @@ def _check_forcing(scenarios: list[NamedScenario], agents: list[NamedAgent]) -> 
 
 
 def _check_tapes(plan: Plan, asked: bool | None) -> None:
-    if not any(agent.model for agent in plan.agents):
+    if not plan.has_model:
         return
     if not plan.tapes and any(map(plan.is_limited, plan.groups)):
         raise UserError("a paid model, or any under `limits`, needs its tapes: they are the record of what was spent.")

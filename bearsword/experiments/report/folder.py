@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from bearsword.experiments.config.plan import NAMES
 from bearsword.experiments.report.setup import About, Setup
-from bearsword.experiments.results.columns import COLUMNS, LEARNED, NAMES
+from bearsword.experiments.results.columns import COLUMNS, LEARNED
 from bearsword.experiments.results.csv_text import Row, read_rows
-from bearsword.experiments.running.jobs import OK
+from bearsword.experiments.results.run_result import OK
 from bearsword.experiments.scoring.statistics import Interval
 from bearsword.experiments.scoring.verdicts import Key, Sample, judge, key_of, label
 from bearsword.support.errors import UserError

@@ -37,9 +37,7 @@ def _plays_arms(entrant: Entrant) -> bool:
     """A workflow forces steps of its own, and its turns are all counted under arm 0."""
     if entrant.key[0] == "scripted":
         return True
-    from bearsword.experiments.running.models.workflows import (
-        names_workflow,  # A slow import, which most reports do without.
-    )
+    from bearsword.experiments.config.workflows import names_workflow  # Slow, and most reports do without.
 
     return not names_workflow(entrant.runs[0]["kind"])
 

@@ -17,7 +17,7 @@ from bearsword.experiments.report.pens import MAX_NAMED
 from bearsword.experiments.report.setup import Setup, read_setup, seeds_in_words
 from bearsword.experiments.scoring import verdicts
 from bearsword.support.files import require_ours
-from bearsword.support.version import __version__
+from bearsword.version import __version__
 
 
 def write_report(folder: str | Path) -> Path:

@@ -6,9 +6,8 @@ from dataclasses import fields
 import numpy as np
 
 from bearsword.agents.llm.counts import Counts
+from bearsword.experiments.config.plan import NAMES
 from bearsword.tasks.protocol import Scenario
-
-NAMES = ("scenario", "agent", "bandit")
 
 
 def _with_interval(name: str) -> tuple[str, str, str]:

@@ -1,19 +1,37 @@
-"""One group's runs, turned into rows of the CSV files."""
+"""One group's runs, turned into rows of the CSV files, and finished runs' rows read back."""
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from bearsword.experiments.config.plan import Group
-from bearsword.experiments.results.columns import MODEL_COLUMNS, NAMES, task_columns
-from bearsword.experiments.results.csv_text import Row
-from bearsword.experiments.running.jobs import FAILED, OK, RunResult
+from bearsword.experiments.config.plan import NAMES, Group
+from bearsword.experiments.results.columns import MODEL_COLUMNS, task_columns
+from bearsword.experiments.results.csv_text import Row, read_rows
+from bearsword.experiments.results.run_result import FAILED, OK, RunResult
 from bearsword.experiments.scoring.references import References
 from bearsword.experiments.scoring.statistics import interval
 from bearsword.experiments.scoring.tally import ARM_SUMS, FINAL_POINTS, POINTS, SUMS
 from bearsword.experiments.scoring.verdicts import Sample, interval_cells
+from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
+
+
+def saved_rows(folder: Path) -> dict[tuple[Any, ...], Row]:
+    """The finished runs in a folder's runs.csv, by their names and seed."""
+    if not (folder / "runs.csv").is_file():
+        return {}
+    try:
+        rows = read_rows(folder / "runs.csv", [*NAMES, "kind", "status", "error"])
+    except (UnicodeDecodeError, TypeError, AttributeError):
+        raise UserError(f"{folder / 'runs.csv'} is not as a sweep writes it. Move it away to do without it.") from None
+    return {key_of(row): row for row in rows if row.get("status") == OK}
+
+
+def key_of(row: Row) -> tuple[Any, ...]:
+    return tuple(row.get(column) for column in (*NAMES, "seed"))
 
 
 def reward_span(group: Group) -> float:

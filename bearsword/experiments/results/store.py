@@ -2,25 +2,23 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 from pydantic_core import from_json
 
 from bearsword.experiments.config.plan import Group, Names, Plan
 from bearsword.experiments.results.files import DATABASE, KINDS, LOCK, require_results_folder
-from bearsword.experiments.running.jobs import OK, RunResult
+from bearsword.experiments.results.run_result import OK, RunResult
 from bearsword.support.databases import Schema, executing, transaction
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, remove_drafts
 
 Detail = Literal["episodes", "turns"]
-Replayable = Callable[[Group, list[int], dict[str, Any]], bool]
-"""Given a group, its finished seeds and the identity that they had."""
 
 _CREATE = executing(
     "CREATE TABLE groups (names TEXT PRIMARY KEY, identity TEXT NOT NULL)",
@@ -34,16 +32,22 @@ SCHEMA = Schema(KINDS[DATABASE].name, b"", (_CREATE,), page_size=16384, write_ah
 _ADVICE = "Give this sweep another --out folder, or delete that one."
 
 
+class Outdated(NamedTuple):
+    """A group's finished runs, whose identity has changed since."""
+
+    group: Group
+    seeds: list[int]
+    before: dict[str, Any]
+    refusal: UserError
+
+
 class ResultStore:
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder, self._database = folder, database
 
-    def adopt(self, plan: Plan, replayable: Replayable | None = None) -> None:
-        """Take on a sweep, which must hold every finished run of this folder unchanged.
-
-        Runs that have changed are dropped, to be played again, where `replayable` says that nothing is lost or paid.
-        """
-        again = [[key] for key in self.outdated(plan, replayable)]
+    def adopt(self, plan: Plan, outdated: Iterable[Outdated] = ()) -> None:
+        """Take on a sweep. Its outdated runs are dropped, to be played again."""
+        again = [[_key(one.group.names)] for one in outdated]
         with transaction(self._database):
             self._database.execute("DELETE FROM runs WHERE status != ?", [OK])
             self._database.executemany("DELETE FROM runs WHERE names = ?", again)
@@ -51,9 +55,9 @@ class ResultStore:
             identities = [(_key(group.names), json.dumps(group.identity)) for group in plan.groups]
             self._database.executemany("INSERT OR REPLACE INTO groups VALUES (?, ?)", identities)
 
-    def outdated(self, plan: Plan, replayable: Replayable | None) -> list[str]:
-        """The keys of the groups that `adopt` would drop. It raises what `adopt` would, and writes nothing."""
-        again = []
+    def outdated(self, plan: Plan) -> list[Outdated]:
+        """Refuses a sweep that lacks any finished run of this folder."""
+        found = []
         groups, seeds = {_key(group.names): group for group in plan.groups}, set(plan.seeds)
         stored = dict(self._database.execute("SELECT names, identity FROM groups"))
         finished = self._database.execute(
@@ -65,14 +69,12 @@ class ResultStore:
             if key not in groups:
                 raise UserError(f"{about}, which this sweep lacks and would drop from the CSV files. {_ADVICE}")
             before = json.loads(stored[key])
-            changed = groups[key].changes_from(before)
-            if changed and replayable and replayable(groups[key], json.loads(done), before):
-                again.append(key)
-            elif changed:
-                raise UserError(f"{about}, and there has been a change in {changed[0]}. {_ADVICE}")
+            if changed := groups[key].changes_from(before):
+                refusal = UserError(f"{about}, and there has been a change in {changed[0]}. {_ADVICE}")
+                found.append(Outdated(groups[key], json.loads(done), before, refusal))
             if lacking := set(json.loads(done)) - seeds:
                 raise UserError(f"{about} with seed {min(lacking)}, which this sweep lacks. {_ADVICE}")
-        return again
+        return found
 
     def has(self, detail: Detail) -> bool:
         return self._database.execute("SELECT 1 FROM details WHERE detail = ?", [detail]).fetchone() is not None
@@ -133,12 +135,13 @@ def open_store(folder: Path) -> Iterator[ResultStore]:
         ) from error
 
 
-def require_adoptable(folder: Path, plan: Plan, replayable: Replayable | None) -> None:
-    """Refuse what a sweep in this folder would refuse, and change nothing."""
+def outdated_in(folder: Path, plan: Plan) -> list[Outdated]:
+    """Refuses what a sweep in this folder would refuse, and changes nothing."""
     require_results_folder(folder)
-    if is_ours(path := folder / DATABASE, KINDS[DATABASE]):
-        with SCHEMA.explained(path), closing(SCHEMA.connect_to_read(path)) as database:
-            ResultStore(folder, database).outdated(plan, replayable)
+    if not is_ours(path := folder / DATABASE, KINDS[DATABASE]):
+        return []
+    with SCHEMA.explained(path), closing(SCHEMA.connect_to_read(path)) as database:
+        return ResultStore(folder, database).outdated(plan)
 
 
 @lru_cache(1024)

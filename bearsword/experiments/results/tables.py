@@ -18,15 +18,15 @@ from bearsword.experiments.results.csv_text import Row, line, row_writer
 from bearsword.experiments.results.details import unpack
 from bearsword.experiments.results.files import KINDS
 from bearsword.experiments.results.rows import GroupRows
+from bearsword.experiments.results.run_result import FAILED, RunResult
 from bearsword.experiments.results.store import SCHEMA, Detail, ResultStore
-from bearsword.experiments.running.jobs import FAILED, RunResult
 from bearsword.experiments.scoring.references import References
 from bearsword.experiments.scoring.verdicts import judge
 from bearsword.support.files import FileKind, remove, replacing
-from bearsword.support.version import __version__
 from bearsword.support.yamlfile import dump_yaml
 from bearsword.tasks.protocol import Column
 from bearsword.tasks.registry import SUITE_VERSION, make_scenario
+from bearsword.version import __version__
 
 
 @dataclass
@@ -75,7 +75,7 @@ def write_tables(
             if found is not None:
                 result.references += _reference_rows(scenario, found)
                 landscape += [dict(zip(COLUMNS["landscape"], (scenario, *one), strict=True)) for one in found.landscape]
-    counted = MODEL_COLUMNS if any(agent.model for agent in plan.agents) else ()
+    counted = MODEL_COLUMNS if plan.has_model else ()
     columns = COLUMNS | {name: (*COLUMNS[name], *measured, *counted) for name in ("runs", "summary")}
     columns["runs"] += (*settings.columns, *[LEARNED] * any(LEARNED in row for row in result.runs))
     tables = {"summary": result.summary, "pairs": result.pairs, "references": result.references, "landscape": landscape}

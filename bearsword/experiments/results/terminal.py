@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from bearsword.experiments.results.csv_text import Row
+from bearsword.experiments.results.run_result import OK
 from bearsword.experiments.results.tables import SweepResult
-from bearsword.experiments.running.jobs import OK
 from bearsword.experiments.scoring.schedule_space import FAMILIES
 from bearsword.experiments.scoring.verdicts import conclusion, key_of, label
 from bearsword.support.phrases import printable

@@ -3,24 +3,21 @@
 import math
 import traceback
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from bearsword.bandits.registry import kind_named
-from bearsword.experiments.config.plan import Group, Names
+from bearsword.experiments.config.plan import Group
 from bearsword.experiments.results.columns import LEARNED
 from bearsword.experiments.results.csv_text import line
 from bearsword.experiments.results.details import EpisodeLines, TurnLines
+from bearsword.experiments.results.run_result import FAILED, OK, RunResult
 from bearsword.experiments.scoring.tally import Tally, add_turns, new_tally
 from bearsword.scheduling.explaining import can_explain, explanation_of
 from bearsword.scheduling.loop import STRETCH, Stretch, compiled_runs, run
 from bearsword.scheduling.play import CompiledPlay, Play
 
-OK = "ok"
-FAILED = "failed"
-STOPPED = "stopped"
 _STATE_BYTES = 8 << 20  # Of the learners that run at once.
 
 
@@ -30,28 +27,6 @@ class Job:
     seeds: tuple[int, ...]
     episodes_csv: bool = False
     turns_csv: bool = False
-
-
-@dataclass(slots=True)
-class RunResult:
-    names: Names
-    seed: int
-    status: str
-    curve: bytes = b""
-    """`SUMS` for each hundredth of the run."""
-    arms: bytes = b""
-    """`ARM_SUMS` for each arm."""
-    episodes: bytes | None = None
-    turns: bytes | None = None
-    error: str = ""
-    """A failed run's traceback."""
-    extra: dict[str, Any] = field(default_factory=dict)
-    """Further columns of runs.csv."""
-
-    @property
-    def cause(self) -> str:
-        """The last line of the error."""
-        return self.error.strip().rpartition("\n")[2]
 
 
 def run_job(job: Job) -> list[RunResult]:

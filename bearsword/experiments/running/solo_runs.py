@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from bearsword.agents.llm.counts import Counts
 from bearsword.agents.llm.tape_format import TAPE, is_tape
 from bearsword.agents.llm.tapes.tape import Tape
-from bearsword.experiments.running.models.workflows import turn_runner
+from bearsword.experiments.config.workflows import turn_runner
 from bearsword.experiments.task_runs import Setup, name_for
 from bearsword.memory.namespaces import DEFAULT_NAMESPACE, checked_name
 from bearsword.memory.store import NoteStore

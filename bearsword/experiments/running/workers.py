@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import cloudpickle
 import loky
@@ -17,34 +17,29 @@ from bearsword.bandits.registry import KINDS, module_of
 from bearsword.support.errors import UserError, require_extra
 from bearsword.support.plugins import own_modules
 from bearsword.support.sources import code_version
-from bearsword.support.version import __version__
 from bearsword.tasks.registry import tasks
+from bearsword.version import __version__
 
 _CONNECT_SECONDS = 10
 
-
-class Task(NamedTuple):
-    function: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    keep: Callable[[Any], None]
-    """Called with the result, in the sweep's own thread."""
+Outcome = TypeVar("Outcome")
+Task = Callable[[], Outcome]
 
 
 def all_cores() -> int:
     return int(loky.cpu_count())
 
 
-def run_tasks(executor: Executor, tasks: Iterable[Task], width: int) -> None:
-    """Keep a few tasks ahead of the workers, so that results never pile up in memory."""
-    waiting, running = iter(tasks), dict[Future[Any], Task]()
+def run_tasks(executor: Executor, tasks: Iterable[Task[Outcome]], width: int) -> Iterator[Outcome]:
+    """Each outcome as it comes. Only a few tasks are ahead of the workers, so that outcomes never pile up in memory."""
+    waiting, running = iter(tasks), set[Future[Outcome]]()
     try:
         while True:
-            for task in islice(waiting, 2 * width + 2 - len(running)):
-                running[executor.submit(task.function, *task.arguments)] = task
+            running.update(map(executor.submit, islice(waiting, 2 * width + 2 - len(running))))
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                running.pop(future).keep(future.result())
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)
     except BrokenExecutor as error:
         raise UserError("A worker process died. Finished runs are safe; the same command carries on.") from error
     finally:
@@ -62,10 +57,10 @@ def threads(count: int) -> Iterator[Executor]:
         executor.shutdown(wait=False, cancel_futures=True)
 
 
-def run_in_processes(tasks: Iterable[Task], count: int) -> None:
+def run_in_processes(tasks: Iterable[Task[Outcome]], count: int) -> Iterator[Outcome]:
     """For runs in Python. One worker is this process itself."""
     with _processes(count) if count > 1 else threads(1) as executor:
-        run_tasks(executor, tasks, count)
+        yield from run_tasks(executor, tasks, count)
 
 
 @contextmanager

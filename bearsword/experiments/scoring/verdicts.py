@@ -3,12 +3,11 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bearsword.experiments.results.columns import NAMES
-from bearsword.experiments.results.csv_text import Row
+from bearsword.experiments.config.plan import NAMES
 from bearsword.experiments.scoring import statistics
 from bearsword.experiments.scoring.statistics import Interval
 
@@ -16,6 +15,7 @@ AHEAD, BEHIND, UNCLEAR = "ahead", "behind", "can't tell"
 MAX_ALL_PAIRS = 20  # With more entries than this in a scenario, only the pairs with the first are listed.
 _RIVALS_NAMED = 3
 
+Row = dict[str, Any]
 Key = tuple[str, str]
 """An agent's name and a bandit's."""
 

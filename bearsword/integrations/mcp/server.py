@@ -11,8 +11,8 @@ from mcp.server.lowlevel import Server
 from bearsword.integrations.mcp.effects import Effect, effect_of
 from bearsword.integrations.mcp.service import Service
 from bearsword.support.errors import UserError
-from bearsword.support.version import __version__
 from bearsword.tools import Tool, ToolError
+from bearsword.version import __version__
 
 INSTRUCTIONS = (
     "Memory that lasts between conversations. Search it before you answer from the past. Save a note for what you "

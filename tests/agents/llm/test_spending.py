@@ -15,11 +15,11 @@ from rich.console import Console
 from bearsword import bandits
 from bearsword.experiments import model_tapes
 from bearsword.experiments.config.reader import load_plan, load_record
+from bearsword.experiments.dry_run import print_dry_run
 from bearsword.experiments.results.files import remove_results
 from bearsword.experiments.results.rows import reward_span
 from bearsword.experiments.running.models import shelf as model_shelf
 from bearsword.experiments.running.models.admission import MARGIN
-from bearsword.experiments.running.models.dry_run import print_dry_run
 from bearsword.experiments.running.models.estimate import Estimator, total
 from bearsword.experiments.running.models.noise import noise_of
 from bearsword.experiments.scoring.statistics import detectable_difference, seeds_needed

@@ -5,15 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from bearsword.agents.llm.providers.prices import require_prices
 from bearsword.agents.llm.tape_format import TAPE
-from bearsword.experiments.config.plan import Group, Plan
+from bearsword.experiments.config.plan import Plan
 from bearsword.experiments.results.files import require_results_folder
-from bearsword.experiments.results.store import Replayable
+from bearsword.experiments.results.store import Outdated
 from bearsword.experiments.running.models.estimate import Estimator, Usage, total, usage_of
-from bearsword.experiments.running.models.lockstep import PARTIAL
+from bearsword.experiments.running.models.partial import PARTIAL
 from bearsword.experiments.running.models.run import WORKFLOW, follows, workflow_path
 from bearsword.experiments.running.models.shelf import Shelf
 from bearsword.support.errors import UserError
@@ -48,20 +47,20 @@ def require_room(plan: Plan, folder: Path) -> None:
         require_results_folder(folder / PARTIAL)
 
 
-def replayable(plan: Plan, folder: Path) -> Replayable:
-    """Whether finished runs whose identity has changed can be played again, with no loss and no call paid twice."""
+def require_replayable(plan: Plan, folder: Path, outdated: list[Outdated]) -> None:
+    """Finished runs whose identity has changed are played again only with no loss, and no call paid for twice."""
     shelf = Shelf(folder)
     pays = any(not agent.model.is_free for agent in plan.agents if agent.model)
-
-    def is_replayable(group: Group, seeds: list[int], before: dict[str, Any]) -> bool:
+    for group, seeds, before, refusal in outdated:
         model = group.agent.model
         if model is None or model.is_free:
             # An upgrade must not lock paid runs in, so the free ones beside them are played again by the new code.
             unchanged = set(group.changes_from(before, upgrade=not pays)) <= {"turns"}
-            return unchanged and (plan.tapes if model else group.agent.scripted)
-        return all(follows(shelf.path(group, seed), group, seed) for seed in seeds)
-
-    return is_replayable
+            is_replayable = unchanged and (plan.tapes if model else group.agent.scripted)
+        else:
+            is_replayable = all(follows(shelf.path(group, seed), group, seed) for seed in seeds)
+        if not is_replayable:
+            raise refusal
 
 
 class Purse:

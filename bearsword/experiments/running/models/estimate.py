@@ -15,7 +15,7 @@ from bearsword.agents.llm.settings import MOCK, ModelSettings
 from bearsword.agents.llm.tape_format import read_events
 from bearsword.agents.llm.tapes.tape import reply_in
 from bearsword.experiments.config.plan import Group, Names, Plan
-from bearsword.experiments.model_tapes import saved_rows
+from bearsword.experiments.results.rows import saved_rows
 from bearsword.experiments.running.jobs import Job
 from bearsword.experiments.running.models.run import ModelRun, follows
 from bearsword.experiments.running.models.shelf import Shelf

@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bearsword.experiments.config.plan import Group, Plan
-from bearsword.experiments.model_tapes import saved_rows
-from bearsword.experiments.results.columns import NAMES
-from bearsword.experiments.results.rows import GroupRows
+from bearsword.experiments.config.plan import NAMES, Group, Plan
+from bearsword.experiments.results.rows import GroupRows, saved_rows
 from bearsword.experiments.running.jobs import Job, run_job
 from bearsword.experiments.running.models.estimate import Estimator, with_the_mock
 from bearsword.experiments.running.models.run import run_free_job

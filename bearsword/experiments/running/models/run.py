@@ -17,7 +17,8 @@ from bearsword.bandits.arms import ARM_COUNT
 from bearsword.bandits.informed import Hearing
 from bearsword.experiments.config.plan import Group
 from bearsword.experiments.results.columns import MODEL_COLUMNS
-from bearsword.experiments.running.jobs import FAILED, STOPPED, Job, RunResult, tally_run, with_what_was_learned
+from bearsword.experiments.results.run_result import FAILED, STOPPED, RunResult
+from bearsword.experiments.running.jobs import Job, tally_run, with_what_was_learned
 from bearsword.experiments.running.models.shelf import open_tape, run_name
 from bearsword.experiments.running.models.workflows import ScheduleLearner
 from bearsword.scheduling.loop import Stretch, python_run

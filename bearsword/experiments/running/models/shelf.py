@@ -11,10 +11,9 @@ from bearsword.agents.llm.budget import Budget, Limits
 from bearsword.agents.llm.settings import MOCK, ModelSettings
 from bearsword.agents.llm.tape_format import TAPES, Event, is_tape, read_events, read_header
 from bearsword.agents.llm.tapes.tape import Tape
-from bearsword.experiments.config.plan import Group, Plan
-from bearsword.experiments.results.columns import NAMES
-from bearsword.support.version import __version__
+from bearsword.experiments.config.plan import NAMES, Group, Plan
 from bearsword.tasks.registry import task_named
+from bearsword.version import __version__
 
 _RUN = ("labels", "seed", "fork", "earlier")
 

@@ -1,61 +1,19 @@
 """A workflow, or the model's own schedule, in the learner's place in a sweep."""
 
 import math
-from collections.abc import Iterable
-from itertools import product
-from pathlib import Path
 from typing import Any
 
-from bearsword.agents.llm.agent import Agent
-from bearsword.agents.llm.settings import ModelSettings
 from bearsword.bandits.features import Features
-from bearsword.support.errors import UserError
-from bearsword.tasks.protocol import ModelPlay, Scenario
+from bearsword.experiments.config.workflows import is_self, turn_runner
+from bearsword.tasks.protocol import ModelPlay
 from bearsword.tools import Charge
 from bearsword.workflows import files
 from bearsword.workflows.expressions import Value
 from bearsword.workflows.interpreter import WorkflowError
-from bearsword.workflows.language import Step, Workflow
+from bearsword.workflows.language import Step
 from bearsword.workflows.runner import Runner
 
-SELF = "self"
-STEPS_A_TURN = 500
 REVIEW = {"tool": "/sys/workflow_do", "with": {"workflow_id": "review"}, "prob": 0.05, "pin": "stack"}
-
-
-def names_workflow(entry: str) -> bool:
-    name = entry.strip().casefold()
-    return name == SELF or name.startswith("workflow:") or name.endswith((".yaml", ".yml"))
-
-
-def workflow_text(
-    entry: str, scenarios: Iterable[Scenario], folder: Path = Path(), models: Iterable[ModelSettings] = ()
-) -> str:
-    """The workflow that `entry` names, checked against the tools of each scenario's task and of each model agent."""
-    text = files.workflow_text("workflow:main" if _is_self(entry) else entry.strip(), folder)
-    switches = [model.model_dump(include={"triples", "records", "snapshots"}) for model in models] or [{}]
-    for scenario, tools in product(scenarios, {str(one): one for one in switches}.values()):
-        turn_runner(
-            scenario.model_play(Agent("mock", "", **tools)), scenario.features, files.parse_workflow(text, entry)
-        )
-    return text
-
-
-def turn_runner(
-    play: ModelPlay, features: Features, workflow: Workflow, seed: int = 0, *, self_scheduling: bool = False
-) -> Runner:
-    """A runner whose every run is the forced steps of one turn."""
-    if workflow.reward:
-        raise UserError(f"{workflow.where['reward']}: in a sweep, the scenario gives the reward. Remove `reward`.")
-    return Runner(
-        play.agent,
-        workflow,
-        seed=seed,
-        self_scheduling=self_scheduling,
-        subtools=play.subtools,
-        variables={"turn": 0} | dict.fromkeys(features, 0.0),
-        max_steps=STEPS_A_TURN,
-    )
 
 
 class ScheduleLearner:
@@ -69,7 +27,7 @@ class ScheduleLearner:
     def __init__(self, entry: str, text: str, seed: int, play: ModelPlay, features: Features) -> None:
         self._play, self._features = play, features
         self._workflow = files.parse_workflow(text, entry)
-        self._is_self = _is_self(entry)
+        self._is_self = is_self(entry)
         if self._is_self:
             self._workflow.steps.insert(0, Step.model_validate(REVIEW))
         self._text = text
@@ -114,7 +72,3 @@ class ScheduleLearner:
 
     def as_yaml(self) -> str:
         return self._runner.as_yaml() if self._runner else self._text
-
-
-def _is_self(entry: str) -> bool:
-    return entry.strip().casefold() == SELF

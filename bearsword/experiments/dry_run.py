@@ -11,13 +11,13 @@ from rich.table import Table
 from bearsword.experiments.config.plan import Plan
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.results.rows import reward_span
-from bearsword.experiments.results.store import require_adoptable
+from bearsword.experiments.results.store import outdated_in
 from bearsword.experiments.results.terminal import bare_table, plain, tell
-from bearsword.experiments.running.models.admission import Purse, replayable, require_room
+from bearsword.experiments.running.models.admission import Purse, require_room
 from bearsword.experiments.running.models.estimate import REHEARSAL, Estimator, Usage, total
 from bearsword.experiments.running.models.noise import noise_of
 from bearsword.experiments.scoring.statistics import MAX_SEEDS, POWER, detectable_difference, seeds_needed
-from bearsword.experiments.sweep import default_folder
+from bearsword.experiments.sweep import default_folder, require_adoptable
 from bearsword.support.errors import UserError
 from bearsword.support.phrases import counted
 
@@ -57,11 +57,10 @@ def _print_spending(plan: Plan, estimator: Estimator, console: Console) -> None:
 
 def _verdict(plan: Plan, folder: Path, estimator: Estimator, stale: list[Path]) -> str:
     """Why the sweep would not finish, if there is a reason."""
-    has_model = any(agent.model for agent in plan.agents)
     try:
         require_room(plan, folder)
-        require_adoptable(folder, plan, replayable(plan, folder) if has_model else None)
-        warnings = [Purse(plan, estimator).check()] if has_model else []
+        require_adoptable(plan, folder, outdated_in(folder, plan))
+        warnings = [Purse(plan, estimator).check()] if plan.has_model else []
     except UserError as refusal:
         return f"Without --dry-run, this sweep would be refused.\n{refusal}"
     if stale:
