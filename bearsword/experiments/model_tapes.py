@@ -8,24 +8,18 @@ from pydantic_core import to_json
 
 from bearsword.agents.llm.budget import Limits, budget_for
 from bearsword.agents.llm.settings import ModelSettings
-from bearsword.agents.llm.tape_format import TAPE, TAPES, Event, header_line, read_header, read_lines
+from bearsword.agents.llm.tape_format import TAPE, TAPES, Event, header_line, read_lines
 from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
 from bearsword.experiments.config.plan import Group
 from bearsword.experiments.config.reader import load_record
+from bearsword.experiments.config.released import todays_header
 from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMNS
 from bearsword.experiments.results.csv_text import Row, cell
 from bearsword.experiments.results.rows import GroupRows
 from bearsword.experiments.results.run_result import RunResult
 from bearsword.experiments.running.jobs import Job
 from bearsword.experiments.running.models.run import Earlier, ModelRun
-from bearsword.experiments.running.models.shelf import (
-    Shelf,
-    digest_of,
-    makes_the_same_calls,
-    tape_facts,
-    turns_on,
-    with_todays_learners,
-)
+from bearsword.experiments.running.models.shelf import Shelf, digest_of, makes_the_same_calls, tape_facts, turns_on
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, replacing, require_ours
 from bearsword.support.yamlfile import read_yaml
@@ -113,7 +107,7 @@ def fork(
     require_ours(out, TAPE, inputs=[path])
     if not is_ours(out, TAPE):
         _copy_turns(path, out, new_facts, turn - 1)
-    tape = Tape(out, None if makes_the_same_calls(read_header(out), new_facts) else new_facts)
+    tape = Tape(out, None if makes_the_same_calls(todays_header(out), new_facts) else new_facts)
     assert group.agent.model is not None
     if budget := budget_for(group.agent.model, limits):
         budget.add_tape(out, after_turn=turn - 1)  # Only what the fork itself has spent counts.
@@ -151,12 +145,12 @@ def _copy_turns(source: Path, target: Path, facts: Event, turns: int) -> None:
 
 
 def _run_facts(path: Path) -> Event:
-    facts = read_header(path)
+    facts = todays_header(path)
     if facts.get("task") not in TASKS:
         raise UserError(f"{path} is not from a sweep. Run the command or program that wrote it again: that replays it.")
     if missing := {"labels", "seed", "turns", "agent", "scenario", "bandit"} - facts.keys():
         raise UserError(f"{path} is damaged: its header lacks {min(missing)!r}.")
-    return with_todays_learners(facts) | {"turns": _length(path, facts)}
+    return facts | {"turns": _length(path, facts)}
 
 
 def _length(path: Path, facts: Event) -> int:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,11 +10,12 @@ from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.counts import Counts
 from bearsword.experiments.task_runs import Setup, digest, name_for
 from bearsword.support.errors import UserError
-from bearsword.tasks.research import outputs, printing, released, roles
-from bearsword.tasks.research.documents import Passage, Skip, read_passages
+from bearsword.tasks.research import outputs, printing, roles
+from bearsword.tasks.research.documents import Passage, Skip
 from bearsword.tasks.research.library import Library
 from bearsword.tasks.research.progress import Progress
-from bearsword.tasks.research.task import FORMAT, MAX_CHAPTERS, Research
+from bearsword.tasks.research.released.runs import as_begun
+from bearsword.tasks.research.task import MAX_CHAPTERS, Research
 from bearsword.tasks.research.web.gathering import Web
 from bearsword.tasks.research.writing import Writing
 from bearsword.teams.member import Member
@@ -86,21 +86,16 @@ class ResearchRun:
             )
             return facts, out or DEFAULT_FOLDER / name_for(question, facts)
 
-        today = read_passages(docs, skip) if docs else []
         # The format stays out of the folder's name, so that a run of any release is found, and is not paid for again.
-        version, self.passages = _as_begun(docs, today, lambda passages: identify(passages)[1], is_named=bool(out))
+        reading = as_begun(docs, skip, lambda passages: identify(passages)[1], is_named=bool(out))
+        self.passages = reading.passages
         self._facts, self.folder = identify(self.passages)
-        self._facts |= {"research_format": version} if version > 1 else {}
-        reread = released.reread(self.passages, today) if version == 2 else {}
-        for name in dict.fromkeys(passage.file for passage in today if passage.where and version == 1):
-            skip(name, "this run was begun by release 0.1.0, which read only text")
-        for name in dict.fromkeys(passage.file for passage in self.passages if passage.number in reread):
-            skip(f"today's reading of {name}", "this run was begun by release 0.2.0, which read it otherwise")
+        self._facts |= reading.header
         outputs.require_own(self.folder, team=agents > 1, embeds=search != "words")
         if web and not outputs.has_begun(self.folder):
             web.check_provider()
-        library = Library(self.passages, search, self.folder / outputs.VECTORS, keep_codes=version == 1)
-        self._research = Research(question, library, chapters, version, web=web is not None, reread=reread)
+        library = Library(reading.shown, search, self.folder / outputs.VECTORS)
+        self._research = Research(question, library, chapters, reading.checks, web=web is not None)
         self._rehearse()
 
     def run(self, watch: Callable[[Event], None] = lambda event: None) -> Researched:
@@ -127,20 +122,3 @@ class ResearchRun:
                 role(self._research, Seat("", self._setup.rehearsal(), (), None), self._workflow, lambda: None)
         else:
             self._research.runner(self._setup.rehearsal(), self._workflow)
-
-
-def _as_begun(
-    docs: Path | None, today: list[Passage], folder_of: Callable[[list[Passage]], Path], *, is_named: bool
-) -> tuple[int, list[Passage]]:
-    """The format and the passages of the run that this command has begun, or else today's."""
-    folder = folder_of(today)
-    if (begun := released.format_of(folder)) and begun > FORMAT:
-        raise UserError(f"{folder} has format {begun}. This version reads research runs up to format {FORMAT}.")
-    # Reading every document again is slow, so it takes a run of that format on a question with the same opening.
-    siblings = [folder] if begun or is_named else folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*")
-    for version in sorted({1, 2} & set(map(released.format_of, siblings))):
-        with suppress(UserError):  # That release could not read these documents, so it began no run on them.
-            passages = released.passages_of(version, docs, today) if docs else []
-            if released.format_of(folder_of(passages)) == version:
-                return version, passages
-    return FORMAT, today

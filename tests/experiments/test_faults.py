@@ -107,11 +107,11 @@ def test_a_stopped_sweep_finishes_the_same_and_redoes_nothing(place, unbroken, s
 
 def test_a_full_disk_gives_a_message_and_loses_nothing(place, unbroken):
     # The first limit stops the store, and the second turns.csv.
-    for limit in (60_000, len(unbroken["turns.csv"]) - 1):
+    for limit, said in (60_000, "as a sweep's database"), (len(unbroken["turns.csv"]) - 1, "Cannot keep results"):
         output, status = place.finish(
             "--workers", "1", preexec_fn=lambda limit=limit: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
         )
-        assert (status, "Cannot keep results" in output, "Traceback" in output) == (2, True, False)
+        assert (status, said in " ".join(output.split()), "Traceback" in output) == (2, True, False)
         assert "turns.csv" not in place.files()
     place.started.unlink()
     assert place.finish()[1] == 0

@@ -14,8 +14,8 @@ from bearsword.agents.llm.providers.slips import mended
 from bearsword.agents.llm.providers.voters import voter_settings
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.llm.tape_format import REQUEST, TURNED_AWAY, Event, packed, vectors_in
+from bearsword.agents.llm.tapes.format_1 import notes_on
 from bearsword.agents.llm.tapes.tape import Tape, answer_of, reply_in, result_of
-from bearsword.agents.llm.tapes.taped_notes import TapedNotes
 from bearsword.memory import embedders
 from bearsword.memory.embedders import Vectors
 from bearsword.memory.search import Searcher
@@ -42,7 +42,7 @@ class Session:
         self._backend = backend
         self._budget = budget
         self._requests = 0
-        self._notes = TapedNotes(store, tape) if tape else None
+        self._notes = notes_on(tape, store) if tape else None
         self.store = self._notes.store if self._notes else store
         self.search = (
             self._notes.searcher(self.embed, settings.embedder_name, self.counts.add_call)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from bearsword.agents.llm.messages import tagged
+from bearsword.agents.llm.released_records import records_of
 from bearsword.agents.llm.session import Session
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.memory.structured.record_tools import SAVE, RecordTools
-from bearsword.memory.structured.records import Records
 from bearsword.memory.structured.snapshots import Camera, Snapshots, SnapshotTools
 from bearsword.memory.structured.triple_tools import TripleTools
 from bearsword.memory.structured.triples import Triples
@@ -19,7 +19,7 @@ class StructuredMemory:
     def __init__(self, settings: ModelSettings, session: Session, toolbox: Toolbox, turn: Callable[[], str]) -> None:
         self._settings, self._toolbox, self._hidden = settings, toolbox, not settings.voluntary
         self.triples = Triples(session.store, session.search, read=session.read)
-        self.records = Records(session.store, settings.records)
+        self.records = records_of(session, settings.records)
         self.snapshots = Snapshots(session.store, read=session.read)
         self.reads: list[str] = []
         """The further tools that can end a forced read."""
@@ -30,7 +30,6 @@ class StructuredMemory:
             self.reads += ["memory_triple_search", "memory_triple_entity"]
             self.writes += ["memory_triple_new"]
         if settings.records:
-            _follow_released_tape(self.records, session)
             toolbox.add(*RecordTools(self.records).tools(hidden=self._hidden))
             self.reads += ["memory_record_read"]
             self.writes += [SAVE + kind for kind in settings.records]
@@ -53,14 +52,3 @@ class StructuredMemory:
             "triples": self.triples.recall(text, settings.recall, settings.recall_by) if recalls else [],
         }
         return [tagged(tag, lines_of(entries)) for tag, entries in sections.items() if entries]
-
-
-def _follow_released_tape(records: Records, session: Session) -> None:
-    """Release 0.2.0 took names that differ in accents for one, and a replay builds a store in memory again.
-
-    Its tapes lack these two reads. So the old rule holds as far as they go, and today's from where they are resumed.
-    """
-    if (tape := session.tape) and not session.store.is_shared:
-        keeps_accents = session.read("records_keep_accents", [], lambda: not tape.replaying)
-        if not keeps_accents:
-            records.ignores_accents = lambda name: session.read("records_alike", [name], lambda: tape.replaying)

@@ -1,3 +1,3 @@
 """From a YAML config to a plan."""
 
-__all__ = ["plan", "reader", "workflows"]
+__all__ = ["plan", "reader", "released", "workflows"]

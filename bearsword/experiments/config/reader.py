@@ -19,6 +19,7 @@ from bearsword.bandits.spec import LearnerSpec, Options, setting_names
 from bearsword.experiments.config.grids import MAX_GRID, checked_name, folded_keys, grid_of, label_of
 from bearsword.experiments.config.idle import Finding, Named, findings
 from bearsword.experiments.config.plan import NamedAgent, NamedBandit, NamedScenario, Plan
+from bearsword.experiments.config.released import todays_bandits
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError
 from bearsword.support.files import seal_holds
@@ -124,7 +125,7 @@ class _Reader:
         agents = self.entries("agent", config.agent, lambda entry, at: self.agents(entry, at, scenarios))
         with self.at(("agent",)):
             _check_forcing(scenarios, agents)
-        listed = _as_run_then(config.bandits, config.versions)
+        listed = todays_bandits(config.bandits, config.versions)
         bandits = self.entries("bandits", listed, lambda entry, at: self.bandits(entry, at, scenarios, agents))
         with self.at(()):
             if (runs := len(scenarios) * len(agents) * len(bandits) * len(seeds)) > MAX_RUNS:
@@ -299,16 +300,6 @@ class _Reader:
                 given |= {key: str(value) for key, value in path.items()}
                 named += [NamedBandit(label, spec, given, unfit=unfit)] if len(unfit) < len(scenarios) else []
         return named
-
-
-def _as_run_then(bandits: Any, versions: Any) -> Any:
-    """In a folder's config from version 0.1.0, `default` is the learner that is now `discovery`."""
-    if not (isinstance(versions, dict) and versions.get("bearsword") == "0.1.0" and isinstance(bandits, list)):
-        return bandits
-    return [
-        one | {"kind": "discovery"} if isinstance(one, dict) and one.get("kind") == "default" else one
-        for one in bandits
-    ]
 
 
 def _unfit_scenarios(spec: LearnerSpec, scenarios: list[NamedScenario], *, required: bool) -> dict[str, str]:

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from bearsword.agents.llm.tape_format import Event, read_events, read_header, tapes_in
+from bearsword.agents.llm.tape_format import Event, read_events, tapes_in
+from bearsword.experiments.config.released import todays_header
 from bearsword.experiments.running.models.shelf import digest_of
 from bearsword.support.errors import UserError, suggest
 from bearsword.tasks.protocol import Estimator, Scenario, Trial
@@ -39,7 +40,7 @@ def pilots_in(folder: Path, bandits: Collection[str] = ()) -> list[Pilot]:
     """Settings tell pilots apart too, since a name may have been given to another model since."""
     if not folder.exists():
         raise UserError(f"There is no folder {folder}.")
-    headers = {path: read_header(path) for path in tapes_in(folder)}
+    headers = {path: todays_header(path) for path in tapes_in(folder)}
     pilots: dict[str, Pilot] = {}
     runs: dict[str, dict[str, Path]] = defaultdict(dict)
     played = set()

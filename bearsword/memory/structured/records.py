@@ -46,8 +46,6 @@ class Records:
         """`schemas` has the JSON schema of each kind. Records of other kinds appear only in `all`."""
         self._store = store
         self.schemas = {kind: Schema(kind, schema) for kind, schema in (schemas or {}).items()}
-        self.ignores_accents: Callable[[str], bool] | None = None
-        """For replaying a tape of release 0.2.0: whether this name meant a record that is spelled otherwise."""
 
     def save(self, kind: str, name: str, value: Mapping[str, Any], *, pinned: bool | None = None) -> Record:
         """Make a record, or replace the whole of one. Its pin stays as it was, unless `pinned` is given."""
@@ -94,13 +92,6 @@ class Records:
         found = self._select(
             f"{_SELECT} AND kind = ? AND name_key = ?", self._schema(kind).kind, key_of(writable(name))
         )
-        if (
-            not found
-            and self.ignores_accents
-            and (alike := self._alike(kind, name))
-            and self.ignores_accents(writable(name))
-        ):
-            return alike[0]
         return found[0] if found else None
 
     def _alike(self, kind: str, name: str) -> list[Record]:

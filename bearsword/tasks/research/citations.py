@@ -28,9 +28,7 @@ class Citation(NamedTuple):
 
 
 class Sources:
-    def __init__(self, passages: Sequence[Passage], *, whole_words: bool = True, formulas: bool = True) -> None:
-        """Tapes of research format 1 were recorded without the check of `whole_words`, and of 2 without `formulas`."""
-        self._whole_words, self._formulas = whole_words, formulas
+    def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = {passage.number: passage for passage in passages}
 
     def citations(self, text: str) -> list[Citation]:
@@ -39,6 +37,12 @@ class Sources:
     def replace(self, text: str, replacement: Callable[[Citation], str]) -> str:
         return _CITATION.sub(lambda match: replacement(self._check(match)), text)
 
+    def _plain(self, text: str) -> str:
+        return plain(cleaned(text))
+
+    def _holds_whole(self, text: str, quote: str) -> bool:
+        return holds_whole(text, quote)
+
     def _check(self, match: re.Match[str]) -> Citation:
         written = match[0][:80]
         if not match["number"]:
@@ -46,11 +50,11 @@ class Sources:
         passage = self.passages.get(int(match["number"]))
         if passage is None:
             return Citation(written, fault=f"{written} names no passage.")
-        quote, text = (plain(cleaned(each) if self._whole_words else each) for each in (match["quote"], passage.text))
+        quote, text = self._plain(match["quote"]), self._plain(passage.text)
         if quote not in text:
             return Citation(written, fault=f"{written} quotes words that are not in that passage.")
         if len(quote.encode()) < SHORTEST_QUOTE_BYTES and quote != text:
             return Citation(written, fault=f"{written} quotes too few words to find the place.")
-        if self._whole_words and not holds_whole(passage.text, match["quote"], formulas=self._formulas):
+        if not self._holds_whole(passage.text, match["quote"]):
             return Citation(written, fault=f"{written} cuts or joins a word or a number. Quote each one whole.")
         return Citation(written, passage, " ".join(without_codes(match["quote"]).split()))

@@ -33,6 +33,8 @@ _CODE = re.compile(
 
 Skip = Callable[[str, str], None]
 """Told a file's or a folder's name, and why it is not read."""
+Reader = Callable[[bytes, str], Iterable[Part]]
+"""Given a file's content and its suffix."""
 
 
 class Passage(NamedTuple):
@@ -57,14 +59,18 @@ def without_codes(text: str) -> str:
     return _CODE.sub("", text)
 
 
-def read_passages(folder: Path, skip: Skip = lambda name, reason: None, *, as_format_2: bool = False) -> list[Passage]:
+def as_shown(passages: Iterable[Passage]) -> list[Passage]:
+    return [each._replace(text=without_codes(each.text)) for each in passages]
+
+
+def read_passages(folder: Path, skip: Skip = lambda name, reason: None, read: Reader = parts_of) -> list[Passage]:
     """Passages numbered from 1, in the order of their files' names."""
     passages: list[Passage] = []
     room = MAX_BYTES
     for path in _files(folder, skip):
         name = _name(path, folder)
         try:
-            parts = _parts(path, room, as_format_2)
+            parts = _parts(path, room, read)
         except (UnreadableError, SetupError) as error:
             skip(name, str(error))
             continue
@@ -88,13 +94,9 @@ def passages_in(name: str, parts: Iterable[Part], first_number: int) -> Iterator
         yield Passage(number, name, first, last, "\n".join(line for _, line in lines), where)
 
 
-def _parts(path: Path, room: int, as_format_2: bool) -> list[Part]:
+def _parts(path: Path, room: int, read: Reader) -> list[Part]:
     suffix, parts = path.suffix.lower(), []
-    found = (
-        [Part(LINES, _plain_text(path))]
-        if suffix in PLAIN
-        else parts_of(_content(path), suffix, as_format_2=as_format_2)
-    )
+    found = [Part(LINES, _plain_text(path))] if suffix in PLAIN else read(_content(path), suffix)
     for part in found:
         if (room := room - _size(part)) < 0:
             raise UserError(f"With {path}, the documents hold more than the limit of {MAX_BYTES:,} bytes of text.")

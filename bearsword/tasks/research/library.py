@@ -14,19 +14,17 @@ from bearsword.memory.ranking import FUSION_DEPTH, cosines, fuse
 from bearsword.memory.search import By, Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.support.errors import UserError, suggest
-from bearsword.tasks.research.documents import Passage, passages_in, without_codes
+from bearsword.tasks.research.documents import Passage, as_shown, passages_in
 from bearsword.tasks.research.index import Index
 from bearsword.tasks.research.web.pages import Page
 
 
 class Library:
-    def __init__(
-        self, passages: Sequence[Passage], by: str = "words", vectors: Path | None = None, *, keep_codes: bool = False
-    ) -> None:
-        """`vectors` is a file for the passages' embeddings. Tapes of research format 1 need `keep_codes`."""
+    def __init__(self, passages: Sequence[Passage], by: str = "words", vectors: Path | None = None) -> None:
+        """`vectors` is a file for the passages' embeddings."""
         if by not in get_args(By):
             raise UserError(f"There is no search by {by!r}. {suggest(by, get_args(By))}")
-        self.passages = [each if keep_codes else each._replace(text=without_codes(each.text)) for each in passages]
+        self.passages = list(passages)
         self.by = by
         self._vector_file = vectors
         self._lock = Lock()
@@ -40,7 +38,7 @@ class Library:
             if self._extended is None:
                 passages = list(self.passages)
                 for page in pages:
-                    passages += passages_in(page.address, page.parts, len(passages) + 1)
+                    passages += as_shown(passages_in(page.address, page.parts, len(passages) + 1))
                 if not passages:
                     raise UserError("No page could be fetched. Move the run's folder away to try again.")
                 self._extended = Library(passages, self.by, self._vector_file)

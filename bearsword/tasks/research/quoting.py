@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 from bearsword.memory.notes import fold
@@ -34,6 +35,7 @@ _UNIT = re.compile(
     re.VERBOSE,
 )
 _NUMBER = re.compile(r"[09]+")  # 二千五百, 2万500
+WORDS = _UNIT, _NUMBER
 _FORMULA = re.compile(r"0?[√∛][a0(]|0\^-?[a(]|0¦0|[0)]/[(√]|\)/[a0]")  # 2√3, 10^n, 1/(x+1), (x+1)/2
 
 
@@ -47,7 +49,7 @@ def cleaned(text: str) -> str:
     return "".join(letter for letter in without_codes(text) if unicodedata.category(letter) != "Cf").translate(_SIGNS)
 
 
-def holds_whole(text: str, quote: str, *, formulas: bool = True) -> bool:
+def holds_whole(text: str, quote: str, units: Iterable[re.Pattern[str]] = (*WORDS, _FORMULA)) -> bool:
     """Whether `quote` is somewhere in `text` with its words apart as they are there, and with neither end inside one.
 
     >>> [holds_whole("It is unsafe for 2,500 bears.", quote) for quote in ("is unsafe", "safe for", "500 bears")]
@@ -55,8 +57,8 @@ def holds_whole(text: str, quote: str, *, formulas: bool = True) -> bool:
     """
     text, quote = _comparable(text), _comparable(quote)
     shape = _shape(text)
-    units = (*_UNIT.finditer(shape), *_NUMBER.finditer(shape), *_FORMULA.finditer(shape if formulas else ""))
-    inside = {place for unit in units for place in range(unit.start() + 1, unit.end())}
+    found = (match for unit in units for match in unit.finditer(shape))
+    inside = {place for match in found for place in range(match.start() + 1, match.end())}
     spans = [atom.span() for atom in _ATOM.finditer(shape)]
     atoms = [text[start:end] for start, end in spans]
     wanted = [quote[atom.start() : atom.end()] for atom in _ATOM.finditer(_shape(quote))]

@@ -4,7 +4,7 @@ import csv
 import math
 import shutil
 import subprocess
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from collections import defaultdict
 from html.parser import HTMLParser
 from pathlib import Path
@@ -199,14 +199,14 @@ def test_latex_tables_compile_whatever_the_names(tmp_path, png_only):
     assert tables.count(r"\begin{table}") == 2
 
 
-def test_released_results_give_a_report_in_place_of_their_old_one(tmp_path, png_only):
+def test_released_results_give_a_report_once_their_unsigned_figures_are_gone(tmp_path, png_only):
     folder = shutil.copytree(Path(__file__).parents[2] / "stored" / "results-1", tmp_path / "old")
+    (folder / "report.html").write_text("· bearsword report</title>", "utf-8")
     (folder / "figures").mkdir()
-    shown, unshown = folder / "figures/01-classic-reward.png", folder / "figures/overview.png"
-    for path, dpi in ((shown, 50), (unshown, 170)):
-        Figure((1, 1)).savefig(path, dpi=dpi, metadata={"Software": None})
-    old = f'· bearsword report</title><img src="data:image/png;base64,{b64encode(shown.read_bytes()).decode()}">'
-    (folder / "report.html").write_text(old, "utf-8")
+    Figure((1, 1)).savefig(folder / "figures/overview.png", metadata={"Software": None})
+    with pytest.raises(UserError, match=r"overview\.png.*Move it away"):
+        Page(folder)
+    shutil.rmtree(folder / "figures")
     page = Page(folder)
     assert "Made with bearsword 0.1.0, simulation 0, suite 1." in page.text
     assert page.ranking()["default"]["Reward a turn"] == "0.209"

@@ -15,7 +15,7 @@ from bearsword.experiments.research_runs import ResearchRun
 from bearsword.experiments.task_runs import Setup
 from bearsword.tasks.research.formats import pdf as pdf_reader
 from bearsword.tasks.research.formats.reading import parts_of
-from bearsword.tasks.research.quoting import holds_whole, plain
+from bearsword.tasks.research.quoting import WORDS, holds_whole, plain
 from bearsword.tasks.research.web.fetching import Download
 from bearsword.tasks.research.web.pages import page_of
 from tests.tasks.research.samples import PAGE_MARK, paragraph, pdf, row, run, word
@@ -247,7 +247,7 @@ def test_no_two_numbers_run_together(pieces):
     ("text", "cut"), [("is √2 m", "2 m"), ("is 2√3", "is 2"), ("is 10^n", "is 10"), ("is (x+1)/2 m", "2 m")]
 )
 def test_a_quote_cannot_cut_a_number_from_its_formula(text, cut):
-    assert holds_whole(text, text) and not holds_whole(text, cut) and holds_whole(text, cut, formulas=False)
+    assert holds_whole(text, text) and not holds_whole(text, cut) and holds_whole(text, cut, WORDS)
 
 
 def test_a_page_may_end_within_struck_text():

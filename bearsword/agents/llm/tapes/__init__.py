@@ -1,3 +1,3 @@
 """Writing, replaying and viewing tapes."""
 
-__all__ = ["tape", "taped_notes", "viewing"]
+__all__ = ["format_1", "tape", "viewing"]

@@ -5,17 +5,27 @@ memory, with the searches that it was made with.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, Self
 
+from bearsword.agents.llm.messages import Reply
+from bearsword.agents.llm.tape_format import Event
+from bearsword.agents.llm.tapes.journal import TapeJournal, another_store
+from bearsword.agents.llm.tapes.tape import Tape
+from bearsword.agents.llm.tapes.taped_notes import TapedNotes
+from bearsword.memory.embedders import Embedder
 from bearsword.memory.notes import Change, Note, fold
 from bearsword.memory.search import Searcher
-from bearsword.memory.store import NoteStore, Snapshot
+from bearsword.memory.store import NoteStore
 from bearsword.memory.vectors import Key, Near, VectorTable
 from bearsword.memory.words import Query, Term, is_short, tidy, whole_word
 
 _TOKEN = re.compile(r'\(-?\d+, *-?\d+\)|"[^"]*"|[()]|[^\s()"]+')
+
+
+def notes_on(tape: Tape, store: NoteStore) -> TapedNotes:
+    return (_Format1Notes if tape.upcoming and tape.upcoming["type"] == "store" else TapedNotes)(store, tape)
 
 
 class _LiteralQuery(Query):
@@ -37,7 +47,7 @@ class _LiteralQuery(Query):
         return Term(written.split(), re.compile(pattern))
 
 
-class FirstSearcher(Searcher):
+class _FirstSearcher(Searcher):
     """A note has one vector, of its start. Ties stay in the order of the table's rows."""
 
     _query = _LiteralQuery
@@ -56,31 +66,86 @@ class FirstSearcher(Searcher):
         return super()._nearest(table, query, count, lambda key: 0)
 
 
-class Copy:
-    """Puts a store on the tape's copy until `leave`."""
+class _Format1Notes(TapedNotes):
+    """Keeps the store on the tape's copy. Where the events of format 1 end, the run goes on in today's format."""
 
-    def __init__(self, store: NoteStore, start: Snapshot) -> None:
-        self._store, self._start = store, start
+    def _open(self) -> None:
+        self._check_namespace({})
+        self._start, self._on_copy = self._tape.once("store", {}, dict), True
         self._history: list[Change] = []
-        store.use_file(False)
-        store.restore(start)
-        store.listeners.append(self._history.append)
+        self._journal = TapeJournal(self.store, self._tape, None, self._pass)
+        self.store.use_file(False)
+        self.store.restore(self._start)
+        self.store.listeners.append(self._history.append)
+        self._watch()
 
-    def bring_file_along(self) -> bool:
+    def searcher(self, embed: Embedder, embedder_name: str, count: Callable[[Reply], None]) -> Searcher:
+        self._first_searcher = _FirstSearcher(self.store, embed, embedder_name)
+        return super().searcher(embed, embedder_name, count)
+
+    def once(self, kind: str, asked: Event, answer: Callable[[], Event], *, precious: bool) -> Event:
+        if self._on_copy and kind == "embedding":
+            self._log(self._changes())
+            return self._tape.once(kind, asked, answer, precious=precious)
+        return super().once(kind, asked, answer, precious=precious)
+
+    def read(self, what: str, arguments: Sequence[object], fetch: Callable[[], Any]) -> Any:
+        return fetch() if self._on_copy else super().read(what, arguments, fetch)
+
+    def log_changes(self) -> None:
+        changes = self._changes()
+        self._go_on()
+        if not self._on_copy:
+            self._journal.settle()
+        self._log(changes)
+
+    def close(self, *, finished: bool) -> None:
+        try:
+            if finished:
+                if changes := self._changes():
+                    self._go_on()
+                self._log(changes)
+        finally:
+            self._leave_copy()
+            super().close(finished=False)
+
+    def _log(self, changes: Event) -> None:
+        if not self._on_copy:
+            super()._log(changes)
+        elif changes:
+            self._tape.log("notes", **changes)
+
+    def _search(self, method: str, *arguments: object) -> Any:
+        if self._on_copy:
+            return getattr(self._first_searcher, method)(*arguments)
+        return super()._search(method, *arguments)
+
+    def _go_on(self) -> None:
+        tape = self._tape
+        has_ended = not tape.replaying and not tape.replay_only
+        if self._on_copy and (has_ended or (tape.upcoming or {}).get("type") == "open"):
+            if has_ended and not self._bring_file_along():
+                raise another_store(self.store, tape)
+            super()._open()
+            self._leave_copy()
+
+    def _leave_copy(self) -> None:
+        if self._on_copy:
+            self._on_copy = False
+            self.store.listeners.remove(self._history.append)
+            self.store.use_file(True)
+
+    def _bring_file_along(self) -> bool:
         """Make the file hold the run's notes. False, changing nothing, where that could cost someone else theirs."""
-        if self._store.path is None:
+        if self.store.path is None:
             return True
-        with closing(NoteStore(self._store.path, namespace=self._store.namespace)) as file, file.transaction():
-            theirs, ours = _contents(file), _contents(self._store)
+        with closing(NoteStore(self.store.path, namespace=self.store.namespace)) as file, file.transaction():
+            theirs, ours = _contents(file), _contents(self.store)
             if theirs != ours and theirs == self._as_of(file.clock):
-                file.restore(self._store.snapshot())
+                file.restore(self.store.snapshot())
                 return True
             # Others may have added notes since, and added to notes.
             return all(theirs.get(number, "").startswith(text) for number, text in ours.items())
-
-    def leave(self) -> None:
-        self._store.listeners.remove(self._history.append)
-        self._store.use_file(True)
 
     def _as_of(self, clock: int) -> dict[int, str] | None:
         """What the run had left in the store at that time, if it was running then."""

@@ -5,14 +5,12 @@ and a replay leaves the file alone. A store in memory is built again by the repl
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
 from typing import Any
 from uuid import uuid4
 
 from bearsword.agents.llm.messages import Reply
 from bearsword.agents.llm.tape_format import FORMAT, Event, vectors_in
-from bearsword.agents.llm.tapes.format_1 import Copy, FirstSearcher
-from bearsword.agents.llm.tapes.journal import TapeJournal, another_store
+from bearsword.agents.llm.tapes.journal import TapeJournal
 from bearsword.agents.llm.tapes.tape import Tape, TapeMismatchError, reply_in
 from bearsword.agents.llm.tapes.taped_search import TapedSearcher
 from bearsword.memory.embedders import Embedder
@@ -31,53 +29,36 @@ class TapedNotes:
         self._tape = tape
         self._watcher: Watcher | None = None
         self._passed_changes: Event = {}
-        self._journal: TapeJournal | None = None
-        """None while a tape of format 1 replays."""
-        if tape.upcoming and tape.upcoming["type"] == "store":
-            self._check_namespace({})
-            self._copy = Copy(self.store, tape.once("store", {}, dict))
-            self._watch()
-        else:
-            self._open()
+        self._open()
 
     def searcher(self, embed: Embedder, embedder_name: str, count: Callable[[Reply], None]) -> Searcher:
         """`count` is told what the searches that are replayed had used."""
         self._count = count
         self._searcher = Searcher(self.store, embed, embedder_name)
-        self._first_searcher = FirstSearcher(self.store, embed, embedder_name)
         return TapedSearcher(self.store, embed, embedder_name, self._search)
 
     def once(self, kind: str, asked: Event, answer: Callable[[], Event], *, precious: bool) -> Event:
-        if kind != "embedding":
-            self.log_changes()
-        elif self._journal:
+        if kind == "embedding":
             return self._embed(asked, answer) if precious else answer()
-        else:
-            self._log(self._changes())
-        with self._journal.paused() if self._journal else nullcontext():
+        self.log_changes()
+        with self._journal.paused():
             return self._tape.once(kind, asked, answer, precious=precious)
 
     def read(self, what: str, arguments: Sequence[object], fetch: Callable[[], Any]) -> Any:
         """A search whose result is taped, wherever the store is."""
-        return self._journal.read(what, arguments, fetch) if self._journal else fetch()
+        return self._journal.read(what, arguments, fetch)
 
     def log_changes(self) -> None:
         """Call this before every other event. It puts the store's changes on the tape, for its viewers."""
         changes = self._changes()
-        self._leave_format_1()
-        if self._journal:
-            self._journal.settle()
+        self._journal.settle()
         self._log(changes)
 
     def close(self, *, finished: bool) -> None:
         try:
             if finished:
-                if changes := self._changes():
-                    self._leave_format_1()
-                self._log(changes)
+                self._log(self._changes())
         finally:
-            if not self._journal:
-                self._copy.leave()
             if self.store.journal is self._journal:
                 self.store.journal = None
             self._tape.close()
@@ -110,45 +91,27 @@ class TapedNotes:
         self._watcher = Watcher(self.store)
         self._watcher.changes()
 
-    def _leave_format_1(self) -> None:
-        """Where the events of format 1 end, the run goes on in today's format."""
-        tape = self._tape
-        goes_on = not tape.replaying and not tape.replay_only
-        if not self._journal and (goes_on or (tape.upcoming or {}).get("type") == "open"):
-            if goes_on and not self._copy.bring_file_along():
-                raise another_store(self.store, tape)
-            self._open()
-            self._copy.leave()
-
     def _changes(self) -> Event:
         """The notes written and deleted since the last call, if any."""
         if self._watcher:
             written, removed = self._watcher.changes()
             return _described(removed, written) if written or removed else {}
-        assert self._journal
         changes, self._journal.changes = self._journal.changes, []
         first = {change.note.id: change.before for change in reversed(changes)}
         last = {change.note.id: change.after for change in changes}
         return _described(filter(None, first.values()), filter(None, last.values()))
 
     def _log(self, changes: Event) -> None:
-        """Only format 1 checks these in a replay."""
-        if self._journal:
-            self._journal.drop_reads()
-            passed, self._passed_changes = self._passed_changes, {}
-            if self._tape.replaying or passed == {"type": "notes", **changes}:
-                return
-        if changes:
+        self._journal.drop_reads()
+        passed, self._passed_changes = self._passed_changes, {}
+        if changes and not self._tape.replaying and passed != {"type": "notes", **changes}:
             self._tape.log("notes", **changes)
 
     def _search(self, method: str, *arguments: object) -> Any:
-        if not self._journal:
-            return getattr(self._first_searcher, method)(*arguments)
         return self._journal.read(method, arguments, lambda: getattr(self._searcher, method)(*arguments))
 
     def _embed(self, asked: Event, answer: Callable[[], Event]) -> Event:
         """Tape an embedding that is paid for. A file keeps its own vectors, so then the tape needs only the bill."""
-        assert self._journal
         self._journal.settle()
         if self._watcher:
             return self._tape.once("embedding", asked, answer)

@@ -9,9 +9,10 @@ from pydantic_core import from_json, to_json
 
 from bearsword.agents.llm.budget import Budget, Limits
 from bearsword.agents.llm.settings import MOCK, ModelSettings
-from bearsword.agents.llm.tape_format import TAPES, Event, is_tape, read_events, read_header
+from bearsword.agents.llm.tape_format import TAPES, Event, is_tape, read_events
 from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.experiments.config.plan import NAMES, Group, Plan
+from bearsword.experiments.config.released import todays_header
 from bearsword.tasks.registry import task_named
 from bearsword.version import __version__
 
@@ -23,7 +24,7 @@ class Shelf:
 
     def __init__(self, folder: Path, subfolder: str = TAPES) -> None:
         self._folder = folder / subfolder
-        self.headers = {path: read_header(path) for path in sorted(self._folder.glob("*.jsonl")) if is_tape(path)}
+        self.headers = {path: todays_header(path) for path in sorted(self._folder.glob("*.jsonl")) if is_tape(path)}
         self._by_run: dict[bytes, list[Path]] = defaultdict(list)
         for path, facts in self.headers.items():
             self._by_run[_run_of(facts)].append(path)
@@ -84,19 +85,6 @@ def makes_the_same_calls(taped: Event, wanted: Event) -> bool:
     return all(before[part].items() <= now[part].items() for part in now)
 
 
-def with_todays_learners(facts: Event) -> Event:
-    """On a tape of version 0.1.0, which names no simulation, `default` is the learner that is now `discovery`."""
-
-    def renamed(one: Event) -> Event:
-        return (
-            one | {"bandit": one["bandit"] | {"kind": "discovery"}} if one["bandit"].get("kind") == "default" else one
-        )
-
-    if "simulation" in facts:
-        return facts
-    return renamed(facts) | ({"earlier": list(map(renamed, facts["earlier"]))} if facts.get("earlier") else {})
-
-
 def open_tape(path: Path, group: Group, seed: int) -> Tape:
     return Tape(path, None if is_tape(path) else tape_facts(group, seed))
 
@@ -107,7 +95,7 @@ def turns_on(path: Path) -> int:
 
 def _deciding(facts: Event) -> dict[str, Event]:
     """The settings that decide a run's calls. A replay checks every prompt, so it finds a change in code."""
-    facts, is_mock = with_todays_learners(facts), facts["agent"]["model"] == MOCK
+    is_mock = facts["agent"]["model"] == MOCK
     deciding = {
         "run": {key: facts.get(key) for key in _RUN},
         "agent": {key: value for key, value in facts["agent"].items() if key != "price"},
@@ -120,7 +108,6 @@ def _deciding(facts: Event) -> dict[str, Event]:
 
 
 def _run_of(facts: Event) -> bytes:
-    facts = with_todays_learners(facts) if facts.get("earlier") else facts
     return to_json([facts.get(key) for key in _RUN])
 
 

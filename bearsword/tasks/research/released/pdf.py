@@ -6,5 +6,5 @@ from bearsword.tasks.research.formats.parts import Part
 from bearsword.tasks.research.formats.pdf import pages
 
 
-def parts(content: bytes, encoding: str | None) -> Iterator[Part]:
+def parts(content: bytes) -> Iterator[Part]:
     return pages(content, lambda page: page.get_text_range())

@@ -28,7 +28,7 @@ _UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
 _OFF = ("0", "false", "off")
 
 
-def parts(content: bytes, encoding: str | None) -> Iterator[Part]:
+def parts(content: bytes) -> Iterator[Part]:
     try:
         _check_size(content)
         document = docx.Document(BytesIO(content))

@@ -20,9 +20,9 @@ _BLOCKS = {
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 
-def parts(content: bytes, encoding: str | None) -> Iterator[Part]:
+def parts(content: bytes) -> Iterator[Part]:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):  # As XHTML sets off.
-        page = BeautifulSoup(content, "lxml", from_encoding=encoding)
+        page = BeautifulSoup(content, "lxml")
     return sections(_paragraphs(page))
 
 
