@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from bearsword.agents.llm.settings import ModelSettings
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.experiments.research_runs import ResearchRun
 from bearsword.experiments.task_runs import Setup
 from benchmarks.models import slow_server
@@ -20,7 +20,7 @@ SEEDS = 3
 
 def uneven(seen: Seen) -> Say | None:
     """It plans as many chapters as it may. The rest is the mock's, which fails about half of its own checks."""
-    prompt = Prompt(seen.request)
+    prompt = ParsedPrompt(seen.request)
     if "add_chapter" in prompt.ends_with:
         return Call("add_chapter", {"title": f"Part {zlib.crc32(prompt.instruction.encode())}"})
     if "plan_report" in prompt.ends_with:
@@ -31,7 +31,7 @@ def uneven(seen: Seen) -> Say | None:
 
 def even(seen: Seen) -> Say | None:
     """It passes every check, so all chapters take the same number of calls."""
-    return Call("subwork_done", {}) if "subwork_not_done" in Prompt(seen.request).ends_with else uneven(seen)
+    return Call("subwork_done", {}) if "subwork_not_done" in ParsedPrompt(seen.request).ends_with else uneven(seen)
 
 
 def write(settings: ModelSettings, chapters: int, agents: int, seed: int) -> tuple[float, int]:

@@ -13,7 +13,7 @@ from bearsword import run_sweep
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.report.folder import read_folder
-from bearsword.experiments.report.setup import Setup
+from bearsword.experiments.report.setup import SweepSetup
 from bearsword.experiments.results.rows import saved_rows
 from bearsword.support.errors import UserError
 from bearsword.support.yamlfile import load_yaml
@@ -157,7 +157,7 @@ def save_runs_again(folder, changes, encoding="utf-8", delimiter=","):
 def test_results_that_a_spreadsheet_changed_are_never_ranked(results, how, cause):
     save_runs_again(results, *how)
     with pytest.raises(UserError, match=cause):
-        read_folder(results, Setup())
+        read_folder(results, SweepSetup())
 
 
 def test_the_advice_on_a_changed_table_works(tmp_path):
@@ -165,10 +165,10 @@ def test_the_advice_on_a_changed_table_works(tmp_path):
     folder = run_sweep(**keys, scores=False).folder
     save_runs_again(folder, {}, delimiter=";")
     with pytest.raises(UserError, match="Move any CSV file that was changed away, and run"):
-        read_folder(folder, Setup())
+        read_folder(folder, SweepSetup())
     (folder / "runs.csv").rename(tmp_path / "mine.csv")
     run_sweep(**keys, scores=False)
-    assert len(read_folder(folder, Setup())[0].entrants[0].finished) == 2
+    assert len(read_folder(folder, SweepSetup())[0].entrants[0].finished) == 2
 
 
 def test_a_replay_names_the_results_that_it_cannot_read(results):

@@ -35,5 +35,5 @@ def train(
         raise UserError("--player trains on Maze-v0, so it takes --maze, and no --scenario, --config or --learner.")
     if maze and not player:
         raise UserError("--maze goes with --player. A scheduler's maze is part of its --scenario.")
-    job = jobs.Job(out, turns, seed, overwrite)
+    job = jobs.TrainingJob(out, turns, seed, overwrite)
     say(job.player(maze) if player else job.scheduler(jobs.scenarios_of(scenario, config), learner))

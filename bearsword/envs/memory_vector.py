@@ -10,16 +10,16 @@ from bearsword.envs.memory_env import MemoryEnv, checked_scenario, memory_spaces
 from bearsword.envs.vector import CompiledVectorEnv, Dynamics, checked_count
 from bearsword.support.kernels import Array, Record, inline
 from bearsword.tasks.maze.scenario import MazeScenario
-from bearsword.tasks.maze.simulation import Simulation, new_simulation, reset_simulation, step_simulation
+from bearsword.tasks.maze.simulation import MazeState, new_simulation, reset_simulation, step_simulation
 from bearsword.tasks.protocol import Scenario
 
 
 @inline
-def _game_of(simulation: Simulation, index: int) -> Record:
+def _game_of(simulation: MazeState, index: int) -> Record:
     return simulation.worlds[index].game
 
 
-def _games_in(simulation: Simulation) -> Array:
+def _games_in(simulation: MazeState) -> Array:
     return simulation.worlds["game"]
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from bearsword.experiments.config.plan import Plan
+from bearsword.experiments.config.plan import SweepPlan
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.results.rows import reward_span
 from bearsword.experiments.results.store import outdated_in
 from bearsword.experiments.results.terminal import bare_table, plain, tell
 from bearsword.experiments.running.models.admission import Purse, require_room
-from bearsword.experiments.running.models.estimate import REHEARSAL, Estimator, Usage, total
+from bearsword.experiments.running.models.estimate import REHEARSAL, Usage, UsageEstimator, total
 from bearsword.experiments.running.models.noise import noise_of
 from bearsword.experiments.scoring.statistics import MAX_SEEDS, POWER, detectable_difference, seeds_needed
 from bearsword.experiments.sweep import default_folder, require_adoptable
@@ -29,7 +29,7 @@ def print_dry_run(
     if difference is not None and not 0 < difference < math.inf:
         raise UserError(f"--difference is a number above 0, in reward a turn, not {difference}.")
     plan, folder = load_plan(config), out or default_folder(config)
-    estimator = Estimator(folder, pilot)
+    estimator = UsageEstimator(folder, pilot)
     console.print(f"{len(plan.groups) * len(plan.seeds):,} runs of {plan.turns:,} turns.")
     for notice in plan.notices():
         tell(console, notice)
@@ -40,7 +40,7 @@ def print_dry_run(
     _print_power(plan, estimator, pilot or folder, difference, console)
 
 
-def _print_spending(plan: Plan, estimator: Estimator, console: Console) -> None:
+def _print_spending(plan: SweepPlan, estimator: UsageEstimator, console: Console) -> None:
     estimates = estimator.estimates(plan)
     if not estimates:
         console.print("No model plays, so there is nothing to pay.")
@@ -55,7 +55,7 @@ def _print_spending(plan: Plan, estimator: Estimator, console: Console) -> None:
         console.print("A rehearsal is played by the mock, which never thinks or errs. Expect a real model to use more.")
 
 
-def _verdict(plan: Plan, folder: Path, estimator: Estimator, stale: list[Path]) -> str:
+def _verdict(plan: SweepPlan, folder: Path, estimator: UsageEstimator, stale: list[Path]) -> str:
     """Why the sweep would not finish, if there is a reason."""
     try:
         require_room(plan, folder)
@@ -71,7 +71,9 @@ def _verdict(plan: Plan, folder: Path, estimator: Estimator, stale: list[Path]) 
     return "\n".join(filter(None, warnings))
 
 
-def _print_power(plan: Plan, estimator: Estimator, pilot: Path, difference: float | None, console: Console) -> None:
+def _print_power(
+    plan: SweepPlan, estimator: UsageEstimator, pilot: Path, difference: float | None, console: Console
+) -> None:
     if len(plan.seeds) == 1 and not difference:  # Known without a rehearsal, which is most of a dry run's time.
         tell(console, "One seed cannot detect a difference. --difference 0.05 says how many seeds one of 0.05 needs.")
         return

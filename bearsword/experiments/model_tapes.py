@@ -17,7 +17,7 @@ from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMN
 from bearsword.experiments.results.csv_text import Row, cell
 from bearsword.experiments.results.rows import GroupRows
 from bearsword.experiments.results.run_result import RunResult
-from bearsword.experiments.running.jobs import Job
+from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.run import Earlier, ModelRun
 from bearsword.experiments.running.models.shelf import Shelf, digest_of, makes_the_same_calls, tape_facts, turns_on
 from bearsword.support.errors import UserError
@@ -46,7 +46,7 @@ def replay(path: Path) -> Row:
     """The run's row of runs.csv, with no model call. A tape that ends early gives the row of a stopped run."""
     facts = _run_facts(path)
     group, tape = _group(facts), Tape(path, replay_only=True)
-    run = ModelRun(Job(group, (facts["seed"],)), tape, earlier=_earlier(facts))
+    run = ModelRun(RunJob(group, (facts["seed"],)), tape, earlier=_earlier(facts))
     try:
         result = run.play()
     except TapeEndError as error:
@@ -111,7 +111,7 @@ def fork(
     assert group.agent.model is not None
     if budget := budget_for(group.agent.model, limits):
         budget.add_tape(out, after_turn=turn - 1)  # Only what the fork itself has spent counts.
-    run = ModelRun(Job(group, (facts["seed"],)), tape, budget, _earlier(new_facts))
+    run = ModelRun(RunJob(group, (facts["seed"],)), tape, budget, _earlier(new_facts))
     return Forked(out, _row(group, run.play()))
 
 

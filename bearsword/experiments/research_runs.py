@@ -12,8 +12,8 @@ from bearsword.experiments.task_runs import Setup, digest, name_for
 from bearsword.support.errors import UserError
 from bearsword.tasks.research import outputs, printing, roles
 from bearsword.tasks.research.documents import Passage, Skip
-from bearsword.tasks.research.library import Library
-from bearsword.tasks.research.progress import Progress
+from bearsword.tasks.research.library import PassageLibrary
+from bearsword.tasks.research.progress import ProgressFiles
 from bearsword.tasks.research.released.runs import as_begun
 from bearsword.tasks.research.task import MAX_CHAPTERS, Research
 from bearsword.tasks.research.web.gathering import Web
@@ -94,14 +94,14 @@ class ResearchRun:
         outputs.require_own(self.folder, team=agents > 1, embeds=search != "words")
         if web and not outputs.has_begun(self.folder):
             web.check_provider()
-        library = Library(reading.shown, search, self.folder / outputs.VECTORS)
+        library = PassageLibrary(reading.shown, search, self.folder / outputs.VECTORS)
         self._research = Research(question, library, chapters, reading.checks, web=web is not None)
         self._rehearse()
 
     def run(self, watch: Callable[[Event], None] = lambda event: None) -> Researched:
         """Write the report, or go on from the folder's tapes."""
         setup, folder, prompt = self._setup, self.folder, self._research.prompt
-        writing = Writing(self._research, self._workflow, self._web, Progress(folder), self._skip, watch)
+        writing = Writing(self._research, self._workflow, self._web, ProgressFiles(folder), self._skip, watch)
         if self._agents > 1:
             like = Member(roles.LEAD, setup.settings, prompt, context=setup.context, seed=setup.seed)
             members = writing.members(like, self._agents, setup.equip)

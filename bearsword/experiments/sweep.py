@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from bearsword.experiments.config.plan import Group, NamedScenario, Names, Plan
+from bearsword.experiments.config.plan import Group, NamedScenario, Names, SweepPlan
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.results.run_result import FAILED, RunResult
 from bearsword.experiments.results.store import Detail, Outdated, ResultStore, open_store
@@ -21,7 +21,7 @@ from bearsword.experiments.results.tables import SweepResult, write_tables
 from bearsword.experiments.results.terminal import tell
 from bearsword.experiments.running import workers as pools
 from bearsword.experiments.running.compiling import compile_ahead
-from bearsword.experiments.running.jobs import Job, run_job
+from bearsword.experiments.running.jobs import RunJob, run_job
 from bearsword.experiments.running.workers import Task, run_tasks
 from bearsword.experiments.scoring.references import (
     References,
@@ -88,7 +88,7 @@ def default_folder(config: Any) -> Path:
     return Path("results") / (Path(config).stem if isinstance(config, str | Path) else "default")
 
 
-def require_adoptable(plan: Plan, folder: Path, outdated: list[Outdated]) -> None:
+def require_adoptable(plan: SweepPlan, folder: Path, outdated: list[Outdated]) -> None:
     if outdated and not plan.has_model:
         raise outdated[0].refusal
     if outdated:
@@ -108,7 +108,7 @@ _Outcome = list[RunResult] | _Searched | None
 
 
 class _Sweep:
-    def __init__(self, plan: Plan, store: ResultStore, bar: Progress) -> None:
+    def __init__(self, plan: SweepPlan, store: ResultStore, bar: Progress) -> None:
         self.plan, self.store, self.bar = plan, store, bar
         self.references: dict[str, References] = {}
         self.failed_searches: list[RunResult] = []
@@ -184,7 +184,7 @@ class _Sweep:
         size = size if compiled and not self.plan.turns_csv else 1
         for group, seeds in self.left:
             for start in range(0, len(seeds) if group.compiled == compiled and not group.agent.model else 0, size):
-                job = Job(group, tuple(seeds[start : start + size]), self.plan.episodes_csv, self.plan.turns_csv)
+                job = RunJob(group, tuple(seeds[start : start + size]), self.plan.episodes_csv, self.plan.turns_csv)
                 yield partial(run_job, job)
 
     def _keep_references(self, name: str, found: References | str) -> None:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from bearsword.planning.processes import running
-from bearsword.planning.solver import TOO_HARD, Plan
+from bearsword.planning.solver import TOO_HARD, PddlPlan
 from bearsword.tools import ToolError
 
 MEMORY = "2G"
@@ -24,7 +24,7 @@ UNSUPPORTED = 34
 _FILES = ("domain.pddl", "problem.pddl")
 
 
-def search(domain: str, problem: str, folder: Path, deadline: float) -> Plan:
+def search(domain: str, problem: str, folder: Path, deadline: float) -> PddlPlan:
     """Half of the time that is left goes to finding the best plan, and the rest to finding any."""
     for name, text in zip(_FILES, (domain, problem), strict=True):
         (folder / name).write_text(text, "utf-8")
@@ -36,7 +36,7 @@ def search(domain: str, problem: str, folder: Path, deadline: float) -> Plan:
         code, output = _run(folder, deadline, "--alias", "lama-first", *_FILES)
     if code == SOLVED:
         lines = (folder / "plan").read_text("utf-8").splitlines()
-        return Plan([line.replace(" )", ")") for line in lines if line.startswith("(")], optimal)
+        return PddlPlan([line.replace(" )", ")") for line in lines if line.startswith("(")], optimal)
     if code in UNSOLVABLE:
         raise ToolError("No plan reaches the goal. Check that :init lists every fact that holds, and check the goal.")
     if code in EXHAUSTED:

@@ -18,7 +18,7 @@ MAX_PDDL = 100_000
 TOO_HARD = "The solver ran out of time or memory. Use fewer objects, or fewer parameters in each action."
 
 
-class Plan(NamedTuple):
+class PddlPlan(NamedTuple):
     actions: list[str]
     """Each as PDDL writes it: `(stack a b)`."""
     optimal: bool
@@ -30,7 +30,7 @@ def require_solver() -> None:
         require_extra("plan", module)
 
 
-def solve(domain: str, problem: str, seconds: float = DEFAULT_SECONDS) -> Plan:
+def solve(domain: str, problem: str, seconds: float = DEFAULT_SECONDS) -> PddlPlan:
     """A plan that has passed validation, or a `ToolError` that says what to mend."""
     require_solver()
     if not 0 < seconds <= MAX_SECONDS:
@@ -41,7 +41,7 @@ def solve(domain: str, problem: str, seconds: float = DEFAULT_SECONDS) -> Plan:
         answer = from_json(_work(to_json([domain, problem, seconds, folder]), seconds, Path(folder) / "log"))
     if "error" in answer:
         raise ToolError(answer["error"])
-    return Plan(**answer)
+    return PddlPlan(**answer)
 
 
 def _work(request: bytes, seconds: float, log: Path) -> bytes:

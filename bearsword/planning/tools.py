@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from bearsword.planning.solver import DEFAULT_SECONDS, MAX_PDDL, MAX_SECONDS, Plan, solve
+from bearsword.planning.solver import DEFAULT_SECONDS, MAX_PDDL, MAX_SECONDS, PddlPlan, solve
 from bearsword.support.phrases import counted
 from bearsword.tools import ToolError
 
@@ -32,7 +32,7 @@ class PddlTools:
         if not domain.strip():
             raise ToolError("No domain is set. Write one too, and give it as `domain`.")
         asked = {"domain": domain, "problem": problem, "seconds": seconds}
-        plan = Plan(*self._once("pddl_solve", asked, lambda: list(solve(domain, problem, seconds))))
+        plan = PddlPlan(*self._once("pddl_solve", asked, lambda: list(solve(domain, problem, seconds))))
         self._actions.extend(plan.actions)
         if not plan.actions:
             return "The goal already holds, so the plan is empty."

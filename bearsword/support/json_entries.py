@@ -21,7 +21,7 @@ _EMPTY_IF_NULL = {"text", "content"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class JsonEntry:
     data: dict[str, Any]
     """Keys are in lower case, numbers are text as written, and most keys whose value is null or NaN are gone."""
     where: str
@@ -35,7 +35,7 @@ class Entry:
             raise explain(error, Document(data, self.where, {})) from None
 
 
-def entries(content: bytes, source: str) -> Iterator[Entry]:
+def entries(content: bytes, source: str) -> Iterator[JsonEntry]:
     text = _decoded(content, source)
     at = _skip(text, 0)
     is_list = text.startswith("[", at)
@@ -51,7 +51,7 @@ def entries(content: bytes, source: str) -> Iterator[Entry]:
         data, end = _parsed(text, at, where)
         if not isinstance(data, dict):
             raise UserError(f"{where}: expected a JSON object, which starts with {{, not {text[at:end][:40]!r}.")
-        yield Entry(data, where)
+        yield JsonEntry(data, where)
         at = _skip(text, end)
     if is_list:
         raise UserError(

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from bearsword.support.errors import UserError
-from bearsword.workflows.language import LEARN, Learner, Step, StepState
+from bearsword.workflows.language import LEARN, Step, StepLearner, StepState
 
 RECENT_REWARDS = 50
 DEFAULT_SETTINGS: dict[str, dict[str, Any]] = {"thompson": {"spread": 1.5}}
@@ -14,7 +14,7 @@ DEFAULT_SETTINGS: dict[str, dict[str, Any]] = {"thompson": {"spread": 1.5}}
 
 
 class Chances:
-    def __init__(self, learner: Learner, seed: int) -> None:
+    def __init__(self, learner: StepLearner, seed: int) -> None:
         self._learner = learner
         self._rng = Random(f"workflow {seed}")
         self._learned: dict[StepState, _LearnedRate] = {}
@@ -50,7 +50,7 @@ class Chances:
 class _LearnedRate:
     """A bandit whose arms are one step's probabilities."""
 
-    def __init__(self, learner: Learner, seed: int) -> None:
+    def __init__(self, learner: StepLearner, seed: int) -> None:
         # Imported late: the learners load Numba, which a workflow with fixed probabilities does without.
         from bearsword import bandits
 

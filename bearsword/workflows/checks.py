@@ -20,7 +20,7 @@ def mistakes(workflows: Mapping[str, Workflow], interpreter: Interpreter) -> lis
     everything = {**interpreter.library, **workflows}
     variables = {*interpreter.variables, *(name for workflow in everything.values() for name in _declared(workflow))}
     functions = {*expressions.PURE_FUNCTIONS, *interpreter.functions}
-    names = _Names(interpreter.subtools, sorted(variables), sorted(functions), list(everything))
+    names = _Scope(interpreter.subtools, sorted(variables), sorted(functions), list(everything))
     return [mistake for name in workflows for mistake in names.check(workflows[name], name == MAIN)]
 
 
@@ -34,7 +34,7 @@ def _declared(workflow: Workflow) -> Iterator[str]:
 
 
 @dataclass
-class _Names:
+class _Scope:
     subtools: SubTools
     variables: Collection[str]
     functions: Collection[str]

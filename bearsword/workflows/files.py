@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from bearsword.support.errors import UserError, suggest
 from bearsword.support.files import FileKind, seal_holds
 from bearsword.support.yamlfile import Document, Location, dump_yaml, explain, load_yaml, read_text, refuse_blanks
-from bearsword.workflows.language import Branch, Learner, Loop, Step, Vote, Workflow, walk, workflow_id
+from bearsword.workflows.language import Branch, Loop, Step, StepLearner, Vote, Workflow, walk, workflow_id
 
 FORMAT = Workflow.model_fields["version"].default
 MAX_NESTING = 10
@@ -23,7 +23,7 @@ LEARNED = FileKind("a learned workflow", lambda path: bool(seal_holds(path)))
 _KEYS = list(
     dict.fromkeys(
         field.alias or name
-        for part in (Step, Branch, Loop, Vote, Workflow, Learner)
+        for part in (Step, Branch, Loop, Vote, Workflow, StepLearner)
         for name, field in part.model_fields.items()
     )
 )

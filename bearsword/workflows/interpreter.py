@@ -13,7 +13,7 @@ from bearsword.tools import Tool, ToolError
 from bearsword.workflows.chances import Chances
 from bearsword.workflows.expressions import MAX_NUMBER, MAX_TEXT, Evaluator, ExpressionError, Functions, Value, as_text
 from bearsword.workflows.language import MAIN, MOVE, Branch, Loop, Step, alternatives, workflow_id
-from bearsword.workflows.library import Library
+from bearsword.workflows.library import WorkflowLibrary
 from bearsword.workflows.steps import SKIP, ForcedStep, Performer, StepResult
 from bearsword.workflows.subtools import SubTools
 from bearsword.workflows.variables import BOARDS, RESULT, SCRATCHPAD, Variables, is_scratchpad
@@ -64,7 +64,7 @@ class Frame:
 @dataclass
 class Interpreter:
     performer: Performer
-    library: Library
+    library: WorkflowLibrary
     subtools: SubTools
     chances: Chances
     variables: Variables

@@ -259,7 +259,7 @@ class Step(_Part):
             yield ("steps",), self.steps
 
 
-class Learner(_Part):
+class StepLearner(_Part):
     """What chooses the probability of each `prob: learn` step. Further keys are settings of its kind, or `hold`."""
 
     model_config = ConfigDict(extra="allow")
@@ -275,7 +275,7 @@ class Workflow(_Part):
     pin: Annotated[Literal["none", "delete", "write"], BeforeValidator(lower)] = "none"
     env: dict[Variable, Annotated[Any, AfterValidator(_initial_value)]] = {}
     shared: Annotated[list[Variable], BeforeValidator(_listed)] = Field(default=[], alias="global")
-    learner: Learner = Learner()
+    learner: StepLearner = StepLearner()
     reward: Expression | None = None
     meanwhile: Steps = []
     steps: Steps

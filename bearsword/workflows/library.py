@@ -26,7 +26,7 @@ WHEN_CALLED = ("lesson", "plan")
 _shipped = cache(read_workflow)
 
 
-class Library(ChainMap[str, Workflow]):
+class WorkflowLibrary(ChainMap[str, Workflow]):
     """Methods take ids in any form that `workflow_id` reads, and raise `ToolError` where a model could mend a call."""
 
     def __init__(self, main: Workflow) -> None:

@@ -17,7 +17,7 @@ from bearsword.workflows.expressions import Functions, Value
 from bearsword.workflows.files import dump_workflow
 from bearsword.workflows.interpreter import MAX_STEPS, Event, Interpreter
 from bearsword.workflows.language import LEARN, MAIN, Step, Workflow, alternatives, walk
-from bearsword.workflows.library import Library
+from bearsword.workflows.library import WorkflowLibrary
 from bearsword.workflows.schedule_tools import ScheduleTools
 from bearsword.workflows.step_tools import add_step_tools
 from bearsword.workflows.steps import Performer
@@ -51,7 +51,7 @@ class Runner:
         watch: Callable[[Event], None] = lambda event: None,
     ) -> None:
         self._agent = agent
-        self.library = Library(workflow)
+        self.library = WorkflowLibrary(workflow)
         self.variables = Variables(agent, variables or {})
         self._chances = Chances(workflow.learner, seed)
         paths = SubTools(agent.toolbox)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from bearsword import run_sweep
 from bearsword.agents.llm.messages import Request, tagged, user
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.cli.main import app
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.fitting.fit import fit
@@ -61,7 +61,9 @@ def bearsword(*arguments):
 
 def prompt_of(rows, sword="no", remark="", steps=0):
     view = tagged("view", "\n".join([*rows, "Position: (4, 4)", f"Sword: {sword}", remark]).strip())
-    return Prompt(Request([user(f'{view}\n<step ends_with="command" after_memory_steps="{steps}">\nGo.\n</step>')]))
+    return ParsedPrompt(
+        Request([user(f'{view}\n<step ends_with="command" after_memory_steps="{steps}">\nGo.\n</step>')])
+    )
 
 
 def turn_of(prompt, action):

@@ -9,7 +9,7 @@ from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.bandits.registry import KINDS, kind_named
 from bearsword.experiments.config.reader import load_plan, load_record
 from bearsword.experiments.results.run_result import OK
-from bearsword.experiments.running.jobs import Job, run_job
+from bearsword.experiments.running.jobs import RunJob, run_job
 from bearsword.experiments.running.models.run import ModelRun
 from bearsword.support.errors import UserError
 from bearsword.tasks.registry import task_named
@@ -79,11 +79,11 @@ def test_a_folders_copy_of_its_config_opens_with_a_remark_only_on_what_was_chang
 def outcome(config, tape):
     (group,) = load_record(config).groups
     if group.agent.model:
-        result = ModelRun(Job(group, (0,)), Tape(tape, {})).play()
+        result = ModelRun(RunJob(group, (0,)), Tape(tape, {})).play()
         calls = [event for event in read_events(tape) if event["type"] == "call"]
         tape.unlink()
         return result.curve, calls
-    (result,) = run_job(Job(group, (0,)))
+    (result,) = run_job(RunJob(group, (0,)))
     assert result.status == OK, result.error
     return result.curve, result.arms
 

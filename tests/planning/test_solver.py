@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from bearsword.planning import downward, solver
-from bearsword.planning.solver import Plan, solve
+from bearsword.planning.solver import PddlPlan, solve
 from bearsword.planning.worker import answer
 from bearsword.support.errors import SetupError
 from bearsword.tools import ToolError
@@ -30,7 +30,7 @@ TRIP = """(define (problem trip) (:domain roads) (:objects x y z)
 def test_pddl_as_models_and_editors_write_it_gives_the_shortest_plan(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     problem = f"```pddl\n; 熊 (an open bracket\n{SUSSMAN.upper()}\n```".replace("\n", "\r\n").replace(" C)", "\u00a0C)")
-    assert solve(f"\ufeff{BLOCKS}", problem) == Plan(BEST, optimal=True)
+    assert solve(f"\ufeff{BLOCKS}", problem) == PddlPlan(BEST, optimal=True)
     assert not list(tmp_path.iterdir())
 
 
@@ -66,7 +66,7 @@ def test_other_numbers_are_refused(tmp_path):
 
 @pytest.mark.parametrize(("actions", "said"), [(BEST[1:], "Preconditions"), (BEST[:-1], "Goals")])
 def test_a_wrong_plan_from_the_solver_is_not_passed_on(actions, said, tmp_path, monkeypatch):
-    monkeypatch.setattr(downward, "search", lambda *_: Plan(actions, True))
+    monkeypatch.setattr(downward, "search", lambda *_: PddlPlan(actions, True))
     assert answer(BLOCKS, SUSSMAN, 60, tmp_path)["error"].startswith(f"The plan failed validation. {said}")
 
 

@@ -23,7 +23,7 @@ def solves(monkeypatch, tmp_path):
         answer = worker.answer(domain, problem, seconds, tempfile.mkdtemp(dir=tmp_path))
         if "error" in answer:
             raise ToolError(answer["error"])
-        return solver.Plan(**answer)
+        return solver.PddlPlan(**answer)
 
     monkeypatch.setattr(tools, "solve", solve)
     return asked

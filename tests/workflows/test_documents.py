@@ -8,7 +8,7 @@ from bearsword.support.errors import UserError
 from bearsword.tasks.research import documents
 from bearsword.tasks.research.citations import Sources
 from bearsword.tasks.research.documents import PASSAGE_CHARACTERS, Passage, read_passages
-from bearsword.tasks.research.index import Index
+from bearsword.tasks.research.index import PassageIndex
 
 
 def test_passages_name_their_files_and_lines(docs):
@@ -77,12 +77,12 @@ def test_passages_hold_all_the_text_at_the_lines_that_they_name(tmp_path_factory
     ],
 )
 def test_the_best_passage_comes_first(docs, query, best):
-    assert Index(read_passages(docs)).search(query, 3)[0].number == best
+    assert PassageIndex(read_passages(docs)).search(query, 3)[0].number == best
 
 
 @pytest.mark.parametrize("query", ["", "?!", "_", "zebra"])
 def test_a_search_can_find_nothing(docs, query):
-    assert Index(read_passages(docs)).search(query, 3) == []
+    assert PassageIndex(read_passages(docs)).search(query, 3) == []
 
 
 SOURCES = Sources([Passage(1, "a.md", 1, 2, 'The **bear’s** den\nis "warm" [1] in winter. 熊は冬に眠る。')])

@@ -5,7 +5,7 @@ import pytest
 from bearsword.support.errors import UserError
 from bearsword.workflows.chances import Chances
 from bearsword.workflows.files import parse_workflow
-from bearsword.workflows.language import Learner
+from bearsword.workflows.language import StepLearner
 from tests.workflows.stage import Stage, mark
 
 TWO_STEPS = f"steps: [{mark('useful', 'prob: learn')}, {{steps: [{mark('wasteful')}], prob: LEARN}}]"
@@ -30,7 +30,7 @@ def test_a_useful_step_rises_and_a_wasteful_one_falls():
 @pytest.mark.parametrize(("rewards", "at_least"), [(100, 140), (300, 190)])
 def test_it_does_so_on_most_of_200_seeds(rewards, at_least):
     def learns(seed):
-        chances, noise, steps = Chances(Learner(), seed), Random(seed), parse_workflow(TWO_STEPS).steps
+        chances, noise, steps = Chances(StepLearner(), seed), Random(seed), parse_workflow(TWO_STEPS).steps
         for _ in range(rewards):
             useful, wasteful = map(chances.fires, steps)
             chances.reward(useful - 0.3 * (useful + wasteful) + noise.gauss(0, 0.2))

@@ -16,7 +16,7 @@ from bearsword.experiments.task_runs import Setup
 from bearsword.support.errors import UserError
 from bearsword.tasks.research import printing
 from bearsword.tasks.research.documents import read_passages
-from bearsword.tasks.research.library import Library
+from bearsword.tasks.research.library import PassageLibrary
 from bearsword.tasks.research.task import Research
 from bearsword.tools import ToolError
 from bearsword.workflows.files import parse_workflow, read_workflow
@@ -28,7 +28,7 @@ TRUE = '[source:1 "can run at fifty kilometres"]'
 
 
 def attach(docs, backend, workflow=None, **options):
-    research = Research(QUESTION, Library(read_passages(docs)))
+    research = Research(QUESTION, PassageLibrary(read_passages(docs)))
     agent = Agent("mock", research.prompt, context=16, backend=backend)
     return research, agent, research.runner(agent, workflow or read_workflow("workflow:research"), **options)
 

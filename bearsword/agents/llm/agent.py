@@ -10,7 +10,7 @@ from bearsword.agents.llm.boards import BoardTools
 from bearsword.agents.llm.budget import Budget, Limits, budget_for
 from bearsword.agents.llm.calls import showing, shown
 from bearsword.agents.llm.context import Exchange
-from bearsword.agents.llm.conversation import Conversation
+from bearsword.agents.llm.conversation import ChatHistory
 from bearsword.agents.llm.enforcer import Enforcer
 from bearsword.agents.llm.headway import Headway
 from bearsword.agents.llm.messages import Model, NoToolsError, Request, tagged, user
@@ -117,7 +117,7 @@ class Agent:
         self._structured = structured = StructuredMemory(self.settings, self._session, self.toolbox, self._turn)
         self.triples, self.records, self.snapshots = structured.triples, structured.records, structured.snapshots
         self.toolbox.add(*tools)
-        self._conversation = Conversation(self._session, self.prompts, self.boards, self.settings.overflow != "trim")
+        self._conversation = ChatHistory(self._session, self.prompts, self.boards, self.settings.overflow != "trim")
         self._steps = self._memory_steps = 0
         self._pausing = False
         self.forget(context)

@@ -22,7 +22,7 @@ MAX_SUMMARY = 2000
 MAX_ANNOUNCEMENTS = 50
 
 
-class Conversation:
+class ChatHistory:
     def __init__(self, session: Session, prompts: Prompts, boards: MutableMapping[str, str], summarise: bool) -> None:
         self._session = session
         self._prompts = prompts

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from bearsword.agents.llm.calls import Round, Run, shown, to_send_back
 from bearsword.agents.llm.context import Exchange
-from bearsword.agents.llm.conversation import Conversation
+from bearsword.agents.llm.conversation import ChatHistory
 from bearsword.agents.llm.counts import Counts
 from bearsword.agents.llm.messages import Message, text_of, user
 from bearsword.agents.llm.prompts import Prompts
@@ -33,7 +33,7 @@ class Enforcer:
 
     step: ForcedStep
     enders: Mapping[str, Tool]
-    conversation: Conversation
+    conversation: ChatHistory
     prompts: Prompts
     counts: Counts
     run: Run

@@ -11,7 +11,7 @@ from bearsword.agents.llm.prompts import Language, checked_replacements
 from bearsword.agents.llm.providers.keys import secret_in
 from bearsword.memory import embedders
 from bearsword.memory.search import By
-from bearsword.memory.structured.schemas import Schema
+from bearsword.memory.structured.schemas import RecordSchema
 from bearsword.memory.structured.triples import MAX_COUNT
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import SetupError
@@ -157,7 +157,7 @@ class ModelSettings(CheckedKeys):
             raise ValueError("expected each kind of record with its JSON schema, such as {person: person.json}.")
         schemas = {kind: _read_file(one, info) if isinstance(one, str | Path) else one for kind, one in records.items()}
         for kind, schema in schemas.items():
-            Schema(kind, schema)
+            RecordSchema(kind, schema)
         return schemas
 
     @field_validator("api_key", mode="before")

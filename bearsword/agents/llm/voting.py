@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from bearsword.agents.llm.context import Exchange
-from bearsword.agents.llm.conversation import Conversation
+from bearsword.agents.llm.conversation import ChatHistory
 from bearsword.agents.llm.enforcer import Enforcer
 from bearsword.agents.llm.messages import user
 from bearsword.agents.llm.session import Session
@@ -20,10 +20,10 @@ SAMPLING_TEMPERATURE = 0.7
 SeeThrough = Callable[[Enforcer, Callable[[], Mapping[str, Tool]], Callable[[], None]], StepResult]
 
 
-class _Booth(Conversation):
+class _Booth(ChatHistory):
     """The conversation as one voter sees it. Nothing that is said here stays."""
 
-    def __init__(self, conversation: Conversation) -> None:
+    def __init__(self, conversation: ChatHistory) -> None:
         vars(self).update(vars(conversation))
         self.context, self.announcements = conversation.context.copy(), conversation.announcements.copy()
 

@@ -5,12 +5,12 @@ from random import Random
 from typing import Any, NamedTuple
 
 from bearsword.agents.mock import scheduling
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.memory.notes import READ_ONLY_IDS, SEARCH_HELP_NOTE
 
 Arguments = dict[str, Any]
-Filler = Callable[[Prompt, Random], Arguments | None]
-Habit = Callable[[Prompt, Random], tuple[str, Arguments] | None]
+Filler = Callable[[ParsedPrompt, Random], Arguments | None]
+Habit = Callable[[ParsedPrompt, Random], tuple[str, Arguments] | None]
 
 
 class Skill(NamedTuple):
@@ -18,7 +18,7 @@ class Skill(NamedTuple):
     """The mock ends a step with the first of its tools whose filler does not give None. Others are filled by schema."""
     habits: Sequence[Habit] = ()
     """Asked first in each free round. A habit may name any tool on offer, and so work before the step ends."""
-    prose: Callable[[Prompt, Random], str | None] = lambda prompt, rng: None
+    prose: Callable[[ParsedPrompt, Random], str | None] = lambda prompt, rng: None
     """Its reply where no step is asked for."""
 
 
@@ -52,30 +52,30 @@ def from_schema(schema: dict[str, Any], text: str, definitions: dict[str, Any] |
     return text[: schema.get("maxLength")].ljust(schema.get("minLength", 0), ".")
 
 
-def gist(prompt: Prompt) -> str:
+def gist(prompt: ParsedPrompt) -> str:
     """The line before the step, which is the end of the situation, or else the step's own first line."""
     before = prompt.last.rpartition("<step ")[0].partition("<notes>\n")[0].splitlines()
     lines = [line for line in [*reversed(before), *prompt.instruction.splitlines()] if line and line[0] != "<"]
     return lines[0][:200] if lines else "nothing"
 
 
-def _read(prompt: Prompt, rng: Random) -> Arguments | None:
+def _read(prompt: ParsedPrompt, rng: Random) -> Arguments | None:
     held, listed = prompt.notes_in_context(), prompt.listed_notes()
     return {"memory_id": f"memory:{min(listed, key=held.__contains__, default=SEARCH_HELP_NOTE)}"}
 
 
-def _append(prompt: Prompt, rng: Random) -> Arguments | None:
+def _append(prompt: ParsedPrompt, rng: Random) -> Arguments | None:
     writable = [number for number in prompt.listed_notes() if number not in READ_ONLY_IDS]
     word = max(gist(prompt).split(), key=len).strip(".,:?!")
     return {"memory_id": f"memory:{rng.choice(writable)}", "text": f"keyword: {word}"} if writable else None
 
 
-def _update(prompt: Prompt, rng: Random) -> Arguments | None:
+def _update(prompt: ParsedPrompt, rng: Random) -> Arguments | None:
     """Replacing a note's text loses what it held, so the mock does it only when it has no choice."""
     return None if len(prompt.ends_with) > 1 else _append(prompt, rng)
 
 
-def _search(prompt: Prompt, rng: Random) -> Arguments | None:
+def _search(prompt: ParsedPrompt, rng: Random) -> Arguments | None:
     return {"query": max(filter(str.isalnum, gist(prompt).split()), key=len, default="note").lower()}
 
 

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from bearsword.agents.llm.messages import Message, Reply, Request, pictures_in, rough_tokens, tool_call
 from bearsword.agents.llm.providers.images import TOKENS_A_PICTURE
 from bearsword.agents.mock.fillers import GENERAL, Arguments, Skill, from_schema, gist
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 
 TOKENS_A_TOOL = 60
 LONGEST_REPLY_TOKENS = 2000
@@ -24,14 +24,14 @@ class MockModel:
         self._skill = Skill({**GENERAL.fillers, **skill.fillers}, habits, skill.prose)
 
     def __call__(self, request: Request, number: int) -> Reply:
-        prompt = Prompt(request)
+        prompt = ParsedPrompt(request)
         message = self._answer(prompt, Random(self._seed << 40 | number), number)
         return Reply(message, _tokens(prompt), rough_tokens(message))
 
     def most(self, request: Request) -> Reply:
-        return Reply(None, _tokens(Prompt(request)), LONGEST_REPLY_TOKENS)
+        return Reply(None, _tokens(ParsedPrompt(request)), LONGEST_REPLY_TOKENS)
 
-    def _answer(self, prompt: Prompt, rng: Random, number: int) -> Message:
+    def _answer(self, prompt: ParsedPrompt, rng: Random, number: int) -> Message:
         schema, skill = prompt.request.schema, self._skill
         if not prompt.ends_with:
             return {"role": "assistant", "content": skill.prose(prompt, rng) or prompt.section("leaving")[-500:]}
@@ -46,12 +46,12 @@ class MockModel:
         }
 
 
-def _tokens(prompt: Prompt) -> int:
+def _tokens(prompt: ParsedPrompt) -> int:
     pictures = TOKENS_A_PICTURE * len(pictures_in(prompt.request.messages))
     return sum(map(len, prompt.whole_texts)) // 3 + TOKENS_A_TOOL * len(prompt.request.tools) + pictures
 
 
-def _call(skill: Skill, prompt: Prompt, rng: Random) -> tuple[str, Arguments]:
+def _call(skill: Skill, prompt: ParsedPrompt, rng: Random) -> tuple[str, Arguments]:
     for habit in () if prompt.request.insist else skill.habits:
         if call := habit(prompt, rng):
             return call

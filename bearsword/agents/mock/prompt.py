@@ -12,7 +12,7 @@ _HEADING = re.compile(r"^\[memory:(\d+)\] (.*)$", re.MULTILINE)
 _RESULT = re.compile(r"(^|<result>\n|\}\)\n)(Saved |Appended to |Updated )?\[memory:(\d+)\]")
 
 
-class Prompt:
+class ParsedPrompt:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.texts: list[str] = [message.get("content") or "" for message in request.messages]

@@ -5,7 +5,7 @@ import re
 from random import Random
 from typing import Any
 
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.memory.notes import KEYWORD_RECIPE_NOTE, LINK, READ_ONLY_IDS
 
 _ENTRY = re.compile(
@@ -15,12 +15,12 @@ _ENTRY = re.compile(
 )
 
 
-def _finish(prompt: Prompt, rng: Random) -> dict[str, Any] | None:
+def _finish(prompt: ParsedPrompt, rng: Random) -> dict[str, Any] | None:
     """Where it may decline, it sometimes does, so that both sides of a branch are met."""
     return {} if len(prompt.ends_with) == 1 or rng.random() < 0.7 else None
 
 
-def _reschedule(prompt: Prompt, rng: Random) -> tuple[str, dict[str, Any]] | None:
+def _reschedule(prompt: ParsedPrompt, rng: Random) -> tuple[str, dict[str, Any]] | None:
     """Lower or raise the chance of one entry in the list that it was shown."""
     lists = [text for text in prompt.texts if "[workflow:main]" in text and _ENTRY.search(text)]
     if "bandit_schedule" not in prompt.ends_with or not lists or prompt.error:
@@ -40,7 +40,7 @@ def _reschedule(prompt: Prompt, rng: Random) -> tuple[str, dict[str, Any]] | Non
     return (name, target | change) if name in prompt.tools else None
 
 
-def _follow_keyword_recipe(prompt: Prompt, rng: Random) -> tuple[str, dict[str, Any]] | None:
+def _follow_keyword_recipe(prompt: ParsedPrompt, rng: Random) -> tuple[str, dict[str, Any]] | None:
     if prompt.ends_with != ["subwork_done"] or "memory_list_random" not in prompt.tools:
         return None
     latest = prompt.texts[-2]
@@ -54,7 +54,7 @@ def _follow_keyword_recipe(prompt: Prompt, rng: Random) -> tuple[str, dict[str, 
     return "memory_append_string", {"memory_id": f"memory:{number}", "text": f"keyword: {max(title.split(), key=len)}"}
 
 
-def _decline(prompt: Prompt, rng: Random) -> None:
+def _decline(prompt: ParsedPrompt, rng: Random) -> None:
     return None
 
 

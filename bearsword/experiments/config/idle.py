@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from bearsword.agents.llm.settings import BOARDS, ModelSettings
 from bearsword.bandits.arms import ARM_COUNT
 from bearsword.bandits.registry import kind_named
-from bearsword.experiments.config.plan import Group, NamedAgent, NamedBandit, NamedScenario, Plan
+from bearsword.experiments.config.plan import Group, NamedAgent, NamedBandit, NamedScenario, SweepPlan
 from bearsword.memory.embedders import BUILT_IN
 from bearsword.support.yamlfile import Location
 
@@ -28,7 +28,9 @@ class Finding(NamedTuple):
     """Otherwise the setting does have an effect in some of its entry's scenarios."""
 
 
-def findings(plan: Plan, entries: Mapping[Location, Sequence[Named]], *, defaults_count: bool) -> Iterator[Finding]:
+def findings(
+    plan: SweepPlan, entries: Mapping[Location, Sequence[Named]], *, defaults_count: bool
+) -> Iterator[Finding]:
     """`entries` has what each entry expands to. An entry is judged whole, so a grid may have idle cells."""
     played: dict[tuple[str | int, str], list[Group]] = defaultdict(list)
     for group in plan.groups:
@@ -42,7 +44,7 @@ def findings(plan: Plan, entries: Mapping[Location, Sequence[Named]], *, default
             yield Finding(location, _why_unplayed(plan, expanded[0]))
 
 
-def _why_unplayed(plan: Plan, named: Named) -> str:
+def _why_unplayed(plan: SweepPlan, named: Named) -> str:
     if isinstance(named, NamedScenario) and not any(agent.plays(named.scenario) for agent in plan.agents):
         return (
             f"the agent {plan.agents[0].name!r} cannot play {named.name!r}. "

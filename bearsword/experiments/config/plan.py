@@ -175,7 +175,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     scenarios: list[NamedScenario]
     agents: list[NamedAgent]
     bandits: list[NamedBandit]

@@ -1,4 +1,4 @@
-"""From a YAML config to a `Plan`. Every mistake is found here, before any work."""
+"""From a YAML config to a `SweepPlan`. Every mistake is found here, before any work."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from bearsword.bandits.registry import KINDS
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
 from bearsword.experiments.config.grids import MAX_GRID, checked_name, folded_keys, grid_of, label_of
 from bearsword.experiments.config.idle import Finding, Named, findings
-from bearsword.experiments.config.plan import NamedAgent, NamedBandit, NamedScenario, Plan
+from bearsword.experiments.config.plan import NamedAgent, NamedBandit, NamedScenario, SweepPlan
 from bearsword.experiments.config.released import todays_bandits
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError
@@ -86,17 +86,17 @@ class Config(CheckedKeys):
     """A results folder's copy of its config records them, and is known by them."""
 
 
-def load_plan(config: str | Path | Mapping[str, Any] | None = None, **overrides: Any) -> Plan:
+def load_plan(config: str | Path | Mapping[str, Any] | None = None, **overrides: Any) -> SweepPlan:
     """Paths in a config file are relative to that file."""
     return _load(config, overrides, is_record=False)
 
 
-def load_record(config: str | Path | Mapping[str, Any] | None = None, **overrides: Any) -> Plan:
+def load_record(config: str | Path | Mapping[str, Any] | None = None, **overrides: Any) -> SweepPlan:
     """For keys that say what was run, as a tape's do. They may hold settings that had no effect."""
     return _load(config, overrides, is_record=True)
 
 
-def _load(config: str | Path | Mapping[str, Any] | None, overrides: dict[str, Any], *, is_record: bool) -> Plan:
+def _load(config: str | Path | Mapping[str, Any] | None, overrides: dict[str, Any], *, is_record: bool) -> SweepPlan:
     if not isinstance(config, str | Path):
         return _Reader(Document(dict(config or {}) | overrides, "The config", {}), Path(), is_record).plan({})
     path = Path(config)
@@ -113,7 +113,7 @@ class _Reader:
         self.expanded: dict[Location, Sequence[Named]] = {}
         """What each entry of their lists stands for."""
 
-    def plan(self, overrides: dict[str, Any]) -> Plan:
+    def plan(self, overrides: dict[str, Any]) -> SweepPlan:
         with self.at((), Config.model_fields):
             if self.document.lines and not self.document.data:
                 raise UserError("the file is empty. `bearsword init` writes a config to start from.")
@@ -139,7 +139,7 @@ class _Reader:
         with self.at(("limits",), Limits.model_fields):
             limits = None if config.limits is None else Limits(**folded_keys(config.limits))
         options = config.episodes_csv, turns_csv, config.scores, limits, config.concurrency, config.tapes is not False
-        plan = Plan(scenarios, agents, bandits, seeds, config.turns, *options)
+        plan = SweepPlan(scenarios, agents, bandits, seeds, config.turns, *options)
         plan = self.without_idle_settings(plan, config)
         with self.at(()):
             if not plan.groups:
@@ -148,7 +148,7 @@ class _Reader:
             _check_tapes(plan, config.tapes)
         return plan
 
-    def without_idle_settings(self, plan: Plan, config: Config) -> Plan:
+    def without_idle_settings(self, plan: SweepPlan, config: Config) -> SweepPlan:
         """Refuse what can have no effect. A record must still open, so there it is only remarked on."""
         found = list(findings(plan, self.expanded, defaults_count=not self.is_record))
         if not plan.has_model:
@@ -331,7 +331,7 @@ def _check_forcing(scenarios: list[NamedScenario], agents: list[NamedAgent]) -> 
             raise UserError(f"in {named.name!r}, {error}") from None
 
 
-def _check_tapes(plan: Plan, asked: bool | None) -> None:
+def _check_tapes(plan: SweepPlan, asked: bool | None) -> None:
     if not plan.has_model:
         return
     if not plan.tapes and any(map(plan.is_limited, plan.groups)):

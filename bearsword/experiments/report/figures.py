@@ -64,7 +64,7 @@ _UNNAMED: dict[str, Any] = {"color": _FAINT, "linewidth": 0.7, "zorder": 1.5}
 Legend = dict[str, Line2D]
 
 
-class Picture(NamedTuple):
+class RenderedFigure(NamedTuple):
     subject: str
     """A word for its file's name."""
     formats: dict[str, bytes]
@@ -82,7 +82,7 @@ class Painter:
     def style(self) -> AbstractContextManager[Any]:
         return matplotlib.style.context(["default", _STYLE | {"font.family": self._letter.families}])
 
-    def overview(self) -> Picture | None:
+    def overview(self) -> RenderedFigure | None:
         """Every scenario's score so far, or its reward where some learner has no score, with one legend."""
         scenarios = [scenario for scenario in self.scenarios if scenario.ranked]
         if not scenarios:
@@ -113,9 +113,9 @@ class Painter:
             "The score that a run would have had if stopped at each turn, ending in its 95% interval over seeds. "
             "A scenario in which some learner has no score shows the reward."
         )
-        return Picture("overview", saved(figure), caption)
+        return RenderedFigure("overview", saved(figure), caption)
 
-    def pictures(self, scenario: ScenarioResults) -> Iterator[Picture]:
+    def pictures(self, scenario: ScenarioResults) -> Iterator[RenderedFigure]:
         if not scenario.ranked:
             return
         named = [entrant.key for entrant in scenario.ranked[:MAX_NAMED]]
@@ -134,23 +134,23 @@ class Painter:
         if scenario.references:
             caption += " The level lines are the scripted agent's means over a whole run."
         formats = chart(_reward_title(scenario), lambda axes: self._rewards(axes, scenario, named), references=True)
-        yield Picture("reward", formats, caption)
+        yield RenderedFigure("reward", formats, caption)
         if scenario.plain_arms:
             formats = chart("share of turns on each arm", lambda axes: self._arm_shares(axes, scenario, named))
-            yield Picture("arms", formats, "How often each learner played each arm, over all its finished runs.")
+            yield RenderedFigure("arms", formats, "How often each learner played each arm, over all its finished runs.")
             return
         if columns := scenario.description.words.trade_off:
             (cost, gain), pens = columns, {key: self.pens[key] for key in named}
             title = f"{gain.title} against {cost.title}".lower()
             formats = chart(title, lambda axes: trade_off.draw(axes, scenario.ranked, pens, cost, gain))
-            yield Picture("frontier", formats, trade_off.CAPTION)
+            yield RenderedFigure("frontier", formats, trade_off.CAPTION)
         for landscape in landscapes(scenario):
             axes = self._new_chart(scenario, landscape.title, height=_HEIGHT + 0.8)
             _heat_map(axes, landscape)
-            yield Picture("landscape", saved(axes.figure), landscape.caption)
+            yield RenderedFigure("landscape", saved(axes.figure), landscape.caption)
         for operation in ("read", "write"):
             formats = chart(f"{operation}s a turn", partial(self._rates, scenario=scenario, named=named, of=operation))
-            yield Picture(
+            yield RenderedFigure(
                 f"{operation}s", formats, f"Mean {operation}s a turn, forced or voluntary, as the run goes on."
             )
 

@@ -27,22 +27,22 @@ AGAINST_FIRST = {AHEAD: "clearly behind", BEHIND: "clearly ahead on shared seeds
 """The first's verdict, as it reads in the other's row."""
 
 
-class Budget(NamedTuple):
+class LearningCost(NamedTuple):
     turns: float
     calls: float
     """A lower bound: one for each move, read and write."""
 
 
-def budget_to_target(entrant: Entrant) -> Budget | None:
+def budget_to_target(entrant: Entrant) -> LearningCost | None:
     """Up to the first turn from which the score so far stays at the target or above. Infinite if it never does."""
     if not entrant.has_running_score:
         return None
     turns, scores = column(entrant.curve, "turn"), column(entrant.curve, "score_so_far")
     point = max(np.flatnonzero(~(scores >= TARGET_SCORE)), default=-1) + 1
     if point == len(turns):
-        return Budget(math.inf, math.inf)
+        return LearningCost(math.inf, math.inf)
     calls_a_turn = 1 + column(entrant.curve, "read_rate") + column(entrant.curve, "write_rate")
-    return Budget(turns[point], (calls_a_turn * np.diff(turns, prepend=0))[: point + 1].sum())
+    return LearningCost(turns[point], (calls_a_turn * np.diff(turns, prepend=0))[: point + 1].sum())
 
 
 def leading(scenario: ScenarioResults) -> set[Key]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bearsword.experiments.config.plan import NAMES
-from bearsword.experiments.report.setup import About, Setup
+from bearsword.experiments.report.setup import About, SweepSetup
 from bearsword.experiments.results.columns import COLUMNS, LEARNED
 from bearsword.experiments.results.csv_text import Row, read_rows
 from bearsword.experiments.results.run_result import OK
@@ -103,7 +103,7 @@ def column(rows: list[Row], name: str) -> Array:
     return np.array([row[name] for row in rows], np.float64)
 
 
-def read_folder(folder: Path, setup: Setup) -> list[ScenarioResults]:
+def read_folder(folder: Path, setup: SweepSetup) -> list[ScenarioResults]:
     """Ranks and pairs are judged afresh from the runs, so that older results get today's statistics."""
     if not (folder / "summary.csv").is_file():
         raise UserError(

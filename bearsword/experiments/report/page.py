@@ -10,11 +10,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bearsword.experiments.report import findings, latex
-from bearsword.experiments.report.figures import Painter, Picture
+from bearsword.experiments.report.figures import Painter, RenderedFigure
 from bearsword.experiments.report.folder import ScenarioResults, read_folder
 from bearsword.experiments.report.outputs import PAGE, REPORT, stem_of, write_all
 from bearsword.experiments.report.pens import MAX_NAMED
-from bearsword.experiments.report.setup import Setup, read_setup, seeds_in_words
+from bearsword.experiments.report.setup import SweepSetup, read_setup, seeds_in_words
 from bearsword.experiments.scoring import verdicts
 from bearsword.support.files import require_ours
 from bearsword.version import __version__
@@ -57,7 +57,7 @@ def write_report(folder: str | Path) -> Path:
     return folder / PAGE
 
 
-def _source(scenarios: list[ScenarioResults], setup: Setup) -> str:
+def _source(scenarios: list[ScenarioResults], setup: SweepSetup) -> str:
     """What a reader needs to get the same figures."""
     runs = [run for scenario in scenarios for entrant in scenario.entrants for run in entrant.runs]
     seeds, lengths = {run["seed"] for run in runs}, sorted({one.entrants[0].summary["turns"] for one in scenarios})
@@ -69,7 +69,7 @@ def _source(scenarios: list[ScenarioResults], setup: Setup) -> str:
     return " ".join([*parts, f"Made with {', '.join(ours)}." if ours else "The folder records no version."])
 
 
-def _figure_files(prefix: str, pictures: list[Picture]) -> dict[str, bytes]:
+def _figure_files(prefix: str, pictures: list[RenderedFigure]) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     seen = Counter[str]()
     for subject, formats, _ in pictures:

@@ -17,21 +17,21 @@ class About(NamedTuple):
     shown: Column | None = None
 
 
-class Setup(NamedTuple):
+class SweepSetup(NamedTuple):
     versions: Mapping[str, Any] = {}
     models: Mapping[str, str] = {}
     """By the agent's name. Its other settings stay out of a page that gets mailed."""
     scenarios: Mapping[str, About] = {}
 
 
-def read_setup(folder: Path) -> Setup:
+def read_setup(folder: Path) -> SweepSetup:
     """Empty for a folder of CSV files alone."""
     path = folder / "config.yaml"
     if not path.exists():
-        return Setup()
+        return SweepSetup()
     config = read_yaml(path).data
     try:
-        return Setup(
+        return SweepSetup(
             dict(config["versions"]),
             {agent["name"]: agent["model"] for agent in config["agent"] if isinstance(agent, dict)},
             {scenario["name"]: _describe(scenario) for scenario in config["scenarios"]},

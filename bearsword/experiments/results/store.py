@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from filelock import FileLock, Timeout
 from pydantic_core import from_json
 
-from bearsword.experiments.config.plan import Group, Names, Plan
+from bearsword.experiments.config.plan import Group, Names, SweepPlan
 from bearsword.experiments.results.files import DATABASE, KINDS, LOCK, require_results_folder
 from bearsword.experiments.results.run_result import OK, RunResult
 from bearsword.support.databases import Schema, executing, transaction
@@ -45,7 +45,7 @@ class ResultStore:
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder, self._database = folder, database
 
-    def adopt(self, plan: Plan, outdated: Iterable[Outdated] = ()) -> None:
+    def adopt(self, plan: SweepPlan, outdated: Iterable[Outdated] = ()) -> None:
         """Take on a sweep. Its outdated runs are dropped, to be played again."""
         again = [[_key(one.group.names)] for one in outdated]
         with transaction(self._database):
@@ -55,7 +55,7 @@ class ResultStore:
             identities = [(_key(group.names), json.dumps(group.identity)) for group in plan.groups]
             self._database.executemany("INSERT OR REPLACE INTO groups VALUES (?, ?)", identities)
 
-    def outdated(self, plan: Plan) -> list[Outdated]:
+    def outdated(self, plan: SweepPlan) -> list[Outdated]:
         """Refuses a sweep that lacks any finished run of this folder."""
         found = []
         groups, seeds = {_key(group.names): group for group in plan.groups}, set(plan.seeds)
@@ -135,7 +135,7 @@ def open_store(folder: Path) -> Iterator[ResultStore]:
         ) from error
 
 
-def outdated_in(folder: Path, plan: Plan) -> list[Outdated]:
+def outdated_in(folder: Path, plan: SweepPlan) -> list[Outdated]:
     """Refuses what a sweep in this folder would refuse, and changes nothing."""
     require_results_folder(folder)
     if not is_ours(path := folder / DATABASE, KINDS[DATABASE]):

@@ -12,7 +12,7 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
-from bearsword.experiments.config.plan import Group, Plan
+from bearsword.experiments.config.plan import Group, SweepPlan
 from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMNS, task_columns
 from bearsword.experiments.results.csv_text import Row, line, row_writer
 from bearsword.experiments.results.details import unpack
@@ -48,7 +48,7 @@ class SweepResult:
 
 
 def write_tables(
-    plan: Plan, store: ResultStore, references: Mapping[str, References], failures: Iterable[RunResult] = ()
+    plan: SweepPlan, store: ResultStore, references: Mapping[str, References], failures: Iterable[RunResult] = ()
 ) -> SweepResult:
     """`references` are by the scenario's name. `failures` are those of their searches."""
     scenarios = [one.scenario for one in plan.scenarios]
@@ -99,7 +99,7 @@ def _file(store: ResultStore, name: str) -> tuple[Path, FileKind]:
 class _SettingColumns:
     """A column for each setting that the config gives anywhere. It holds each run's value, given or default."""
 
-    def __init__(self, plan: Plan, measured: Iterable[str]) -> None:
+    def __init__(self, plan: SweepPlan, measured: Iterable[str]) -> None:
         taken = {*COLUMNS["runs"], LEARNED, *measured, *MODEL_COLUMNS}
         self._scenario = {
             key: f"scenario_{key}" if key in taken else key for one in plan.scenarios for key in one.given
@@ -135,7 +135,7 @@ def _reference_rows(scenario: str, references: References) -> Iterable[Row]:
         }
 
 
-def _write_details(detail: Detail, plan: Plan, store: ResultStore) -> None:
+def _write_details(detail: Detail, plan: SweepPlan, store: ResultStore) -> None:
     """With plain arms alone, the file keeps the default task's columns, blank."""
     scenarios = [one.scenario for one in plan.scenarios if one.scenario.features] or [make_scenario()]
     columns = (*COLUMNS[detail], *task_columns(detail, scenarios))
@@ -163,7 +163,7 @@ def _write_failures(path: Path, kind: FileKind, failures: list[RunResult]) -> No
         file.writelines(f"{' / '.join(run.names)} / seed {run.seed}\n{run.error}\n" for run in failures)
 
 
-def _versions(plan: Plan) -> dict[str, Any]:
+def _versions(plan: SweepPlan) -> dict[str, Any]:
     ours = {
         "bearsword": __version__,
         "simulation": max(one.scenario.version for one in plan.scenarios),

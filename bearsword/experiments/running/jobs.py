@@ -22,14 +22,14 @@ _STATE_BYTES = 8 << 20  # Of the learners that run at once.
 
 
 @dataclass(frozen=True)
-class Job:
+class RunJob:
     group: Group
     seeds: tuple[int, ...]
     episodes_csv: bool = False
     turns_csv: bool = False
 
 
-def run_job(job: Job) -> list[RunResult]:
+def run_job(job: RunJob) -> list[RunResult]:
     group, size, play = job.group, _runs_at_once(job), None
     results: list[RunResult] = []
     for start in range(0, len(job.seeds), size):
@@ -43,14 +43,14 @@ def run_job(job: Job) -> list[RunResult]:
     return results
 
 
-def _runs_at_once(job: Job) -> int:
+def _runs_at_once(job: RunJob) -> int:
     """A short run takes less time than the Python around it, so such runs share that."""
     if not job.group.compiled or job.episodes_csv or job.turns_csv:
         return 1
     return max(min(STRETCH // job.group.turns, _STATE_BYTES // kind_named(job.group.learner.kind).state.itemsize), 1)
 
 
-def _run_alone(job: Job, play: Play, seed: int) -> RunResult:
+def _run_alone(job: RunJob, play: Play, seed: int) -> RunResult:
     learner = job.group.new_learner(seed)
     result = tally_run(job, seed, run(play, learner, seed, job.group.turns, detailed=job.turns_csv))
     return with_what_was_learned(result, learner.plainest(), play)
@@ -75,7 +75,7 @@ def with_what_was_learned(result: RunResult, learner: object, play: Play) -> Run
     return result
 
 
-def tally_run(job: Job, seed: int, stretches: Iterable[Stretch]) -> RunResult:
+def tally_run(job: RunJob, seed: int, stretches: Iterable[Stretch]) -> RunResult:
     group, scenario, tally = job.group, job.group.scenario.scenario, _new_tally(job.group, 1)
     prefix = line([*group.names, seed]) if job.episodes_csv or job.turns_csv else ""
     episodes = EpisodeLines(prefix, scenario) if job.episodes_csv else None

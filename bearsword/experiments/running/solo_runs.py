@@ -15,7 +15,7 @@ from bearsword.memory.store import NoteStore
 from bearsword.support.errors import UserError
 from bearsword.support.files import require_ours
 from bearsword.tasks.registry import make_scenario
-from bearsword.tasks.research.library import Library
+from bearsword.tasks.research.library import PassageLibrary
 from bearsword.tasks.research.task import Research
 from bearsword.workflows.expressions import Value
 from bearsword.workflows.interpreter import Event
@@ -42,7 +42,7 @@ def where_it_runs(workflow: Workflow, setup: Setup) -> str:
     checks: dict[str, Callable[[], object]] = {
         "`bearsword workflow run`": lambda: _check_alone(workflow, setup),
         "a sweep, among its `bandits`": lambda: _check_in_a_sweep(workflow, setup),
-        RESEARCH: lambda: Research("?", Library([])).runner(setup.rehearsal(), workflow),
+        RESEARCH: lambda: Research("?", PassageLibrary([])).runner(setup.rehearsal(), workflow),
     }
     complaints: dict[str, UserError] = {}
     for place, check in checks.items():

@@ -45,7 +45,7 @@ def scenarios_of(entries: list[str] | None, config: Path | None) -> list[NamedSc
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     out: Path
     turns: int | None
     seed: int

@@ -68,14 +68,14 @@ def load_player(path: str | Path) -> SavedPlayer:
     return SavedPlayer.read(Path(path))
 
 
-class Evaluation(NamedTuple):
+class PlayedEpisodes(NamedTuple):
     """For each episode, whether it was won and how many turns it took."""
 
     won: Array
     turns: Array
 
 
-def evaluate(player: SavedPlayer, seed: int = 0, episodes: int = EVALUATION_EPISODES) -> Evaluation:
+def evaluate(player: SavedPlayer, seed: int = 0, episodes: int = EVALUATION_EPISODES) -> PlayedEpisodes:
     """Play the first episode of seeds that no training uses."""
     env, generator = MazeVectorEnv(episodes, **player.maze.model_dump()), np.random.default_rng(seed)
     observations, _ = env.reset(seed=evaluation_seed(seed))
@@ -87,4 +87,4 @@ def evaluate(player: SavedPlayer, seed: int = 0, episodes: int = EVALUATION_EPIS
         turns += playing
         won |= playing & wins
         playing &= ~(wins | timeouts)
-    return Evaluation(won, turns)
+    return PlayedEpisodes(won, turns)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from bearsword.memory.structured.records import Records
-from bearsword.memory.structured.schemas import Schema
+from bearsword.memory.structured.schemas import RecordSchema
 from bearsword.memory.tools import lines_of
 from bearsword.tools import Charge, Tool
 
@@ -40,7 +40,7 @@ class RecordTools:
         """Delete a record."""
         return f"Deleted {self._records.delete(kind, name).heading}."
 
-    def _saver(self, schema: Schema, hidden: bool) -> Tool:
+    def _saver(self, schema: RecordSchema, hidden: bool) -> Tool:
         def save(name: Annotated[str, "What it is found by"], record: dict[str, Any]) -> str:
             return f"Saved {self._records.save(schema.kind, name, record).heading}."
 

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from bearsword.memory.notes import MAX_TEXT, MAX_TITLE
 from bearsword.memory.store import NoteStore
 from bearsword.memory.structured.names import key_of, likeness_of, one_line, writable
-from bearsword.memory.structured.schemas import Schema
+from bearsword.memory.structured.schemas import RecordSchema
 from bearsword.memory.structured.tables import RECORDS
 from bearsword.memory.table import Row
 from bearsword.support.errors import suggest
@@ -45,7 +45,7 @@ class Records:
     def __init__(self, store: NoteStore, schemas: Mapping[str, Mapping[str, Any]] | None = None) -> None:
         """`schemas` has the JSON schema of each kind. Records of other kinds appear only in `all`."""
         self._store = store
-        self.schemas = {kind: Schema(kind, schema) for kind, schema in (schemas or {}).items()}
+        self.schemas = {kind: RecordSchema(kind, schema) for kind, schema in (schemas or {}).items()}
 
     def save(self, kind: str, name: str, value: Mapping[str, Any], *, pinned: bool | None = None) -> Record:
         """Make a record, or replace the whole of one. Its pin stays as it was, unless `pinned` is given."""
@@ -83,7 +83,7 @@ class Records:
     def all(self) -> list[Record]:
         return self._found("all", [], lambda: self._select(f"{_SELECT} ORDER BY id"))
 
-    def _schema(self, kind: str) -> Schema:
+    def _schema(self, kind: str) -> RecordSchema:
         if schema := self.schemas.get(kind.strip().casefold()):
             return schema
         raise ToolError(f"There is no kind of record called {kind[:40]!r}. {suggest(kind[:40], self.schemas)}")

@@ -18,7 +18,7 @@ _KIND = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _DEFINITIONS = ("$defs", "definitions")
 
 
-class Schema:
+class RecordSchema:
     def __init__(self, kind: str, schema: Mapping[str, Any]) -> None:
         """The kind's name becomes part of a tool's."""
         if not (isinstance(kind, str) and _KIND.fullmatch(kind)):

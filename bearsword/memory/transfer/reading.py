@@ -8,7 +8,7 @@ from bearsword.memory.table import Row
 from bearsword.memory.transfer import graph
 from bearsword.memory.transfer.lines import END, FORMAT, HEADER, LINES, Content
 from bearsword.support.errors import UserError, suggest
-from bearsword.support.json_entries import Entry, entries
+from bearsword.support.json_entries import JsonEntry, entries
 from bearsword.tools import ToolError
 
 MAX_BYTES = 2_000_000_000
@@ -43,7 +43,7 @@ def read_memories(path: Path) -> dict[str, Content]:
     return dict(contents)
 
 
-def _type_of(entry: Entry) -> str:
+def _type_of(entry: JsonEntry) -> str:
     kind = str(entry.data.get("type", "")).strip().casefold()
     if kind == HEADER and (version := entry.data.get("version")) not in (f"{FORMAT}", f"{FORMAT}.0"):
         raise UserError(f"{entry.where}: the export has format {version}. This version reads format {FORMAT}.")

@@ -73,7 +73,7 @@ def summary_of(conversation: Conversation) -> list[tuple[Message | Fact, tuple[i
 
 def build_corpus(conversations: Sequence[Conversation], *, exact_facts: bool, embed: Embed | None) -> Corpus:
     """`exact_facts` were not drawn out by any real summary, so they are still to lose what one would."""
-    builder = _Builder()
+    builder = _CorpusBuilder()
     talks = []
     for talk in conversations:
         messages = builder.add([(one.text, note_of(one), (index,), None) for index, one in enumerate(talk.messages)])
@@ -86,7 +86,7 @@ def build_corpus(conversations: Sequence[Conversation], *, exact_facts: bool, em
 _terms = lru_cache(1 << 16)(terms)  # A message's note and its search have their words in common.
 
 
-class _Builder:
+class _CorpusBuilder:
     def __init__(self) -> None:
         self._items: list[tuple[object, ...]] = []
         self._evidence: list[int] = []

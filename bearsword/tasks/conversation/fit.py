@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from bearsword.agents.llm.messages import Request
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.tasks.conversation.simulation import chance_of_success
 from bearsword.tasks.protocol import Estimator, Keys, Trial
 
@@ -31,7 +31,7 @@ class ConversationEstimator(Estimator):
         question = ""
         for event in events:
             if event["type"] == "call":
-                question = Prompt(Request(event["messages"])).section("question").partition("\n")[0] or question
+                question = ParsedPrompt(Request(event["messages"])).section("question").partition("\n")[0] or question
             elif event["type"] == "turn" and event["question"]:
                 yield Trial(question, Shown(float(event["evidence"]), int(event["extra_notes"])), event["success"])
 

@@ -17,7 +17,7 @@ _POSTING = record(note=np.int32, mentions=np.int32, length=np.int32)
 _RANKED = record(note=np.int64, score=np.float64)
 
 
-class Index(NamedTuple):
+class NoteIndex(NamedTuple):
     shelf: Array
     items: Array
     """Each note's item."""
@@ -35,7 +35,7 @@ class Index(NamedTuple):
     """Room for a search's result, and for the two rankings that it may fuse."""
 
 
-def new_index(corpus: Corpus, by: str) -> Index:
+def new_index(corpus: Corpus, by: str) -> NoteIndex:
     """With room for all that the longest conversation could save."""
     spans = corpus.talks["messages"]["start"], corpus.talks["facts"]["end"]
     texts = corpus.texts[corpus.items["note"]]
@@ -46,7 +46,7 @@ def new_index(corpus: Corpus, by: str) -> Index:
 
     notes = most(np.ones(len(texts), np.int64))
     postings, rows = (most(texts[part]["end"] - texts[part]["start"]) for part in ("terms", "vectors"))
-    return Index(
+    return NoteIndex(
         np.array([(by != "meaning", by != "words", 0, 0, 0)], SHELF),
         np.zeros(notes, np.int32),
         np.zeros(corpus.terms["term"].max(initial=0) + 1, _HOLDERS),
@@ -61,7 +61,7 @@ def new_index(corpus: Corpus, by: str) -> Index:
 
 
 @kernel
-def clear(index: Index, corpus: Corpus, talk: Record) -> None:
+def clear(index: NoteIndex, corpus: Corpus, talk: Record) -> None:
     """Empty the index, and give each term room for every note of this conversation that holds it."""
     shelf = index.shelf[0]
     for note in range(shelf.notes):
@@ -82,7 +82,7 @@ def clear(index: Index, corpus: Corpus, talk: Record) -> None:
 
 
 @kernel
-def add_note(index: Index, corpus: Corpus, item: int) -> None:
+def add_note(index: NoteIndex, corpus: Corpus, item: int) -> None:
     shelf, text = index.shelf[0], corpus.texts[corpus.items[item].note]
     index.items[shelf.notes] = item
     for place in range(text.terms.start, text.terms.end):
@@ -100,7 +100,7 @@ def add_note(index: Index, corpus: Corpus, item: int) -> None:
 
 
 @kernel
-def search(index: Index, corpus: Corpus, query: Record, ranking: Array) -> int:
+def search(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
     """Fill `ranking` with the best notes, best first, and return how many there are."""
     shelf = index.shelf[0]
     if not shelf.by_meaning:
@@ -116,7 +116,7 @@ def search(index: Index, corpus: Corpus, query: Record, ranking: Array) -> int:
 
 
 @kernel
-def _by_words(index: Index, corpus: Corpus, query: Record, ranking: Array) -> int:
+def _by_words(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
     shelf, count = index.shelf[0], 0
     for place in range(query.terms.start, query.terms.end):
         holders = index.holders[corpus.terms[place].term]
@@ -130,7 +130,7 @@ def _by_words(index: Index, corpus: Corpus, query: Record, ranking: Array) -> in
 
 
 @kernel
-def _by_meaning(index: Index, corpus: Corpus, query: Record, ranking: Array) -> int:
+def _by_meaning(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
     rows, cosines = index.shelf[0].rows, index.cosines
     for row in range(rows):
         cosines[row] = 0.0
@@ -146,7 +146,7 @@ def _by_meaning(index: Index, corpus: Corpus, query: Record, ranking: Array) -> 
 
 
 @inline
-def _add_score(index: Index, count: int, note: int, score: float) -> int:
+def _add_score(index: NoteIndex, count: int, note: int, score: float) -> int:
     """Return how many notes now have a score."""
     before = index.scores[np.uint64(note)]
     index.scores[np.uint64(note)], index.scored[np.uint64(count)] = before + score, note
@@ -154,7 +154,7 @@ def _add_score(index: Index, count: int, note: int, score: float) -> int:
 
 
 @kernel
-def _best(index: Index, count: int, ranking: Array) -> int:
+def _best(index: NoteIndex, count: int, ranking: Array) -> int:
     """Fill `ranking` from the notes that have a score, the newer of equals first, and put the scores back to zero."""
     size = 0
     for at in range(count):

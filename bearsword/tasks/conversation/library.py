@@ -27,7 +27,7 @@ _building = Lock()
 
 
 @dataclass(frozen=True)
-class Library:
+class ConversationLibrary:
     conversations: Sequence[Conversation]
     corpus: Corpus
     batch: int
@@ -43,26 +43,26 @@ class Library:
         return vocabulary_of(islice(texts, _NAMING_TEXTS))
 
 
-def generated_library(half: Half | None, turns: int | None, embedder: str | None) -> Library:
+def generated_library(half: Half | None, turns: int | None, embedder: str | None) -> ConversationLibrary:
     with _building:
         return _generated(half, math.ceil((turns or 1) / (BATCH * TURNS)), embedder)
 
 
-def library_of(dataset: Dataset, embedder: str | None) -> Library:
+def library_of(dataset: Dataset, embedder: str | None) -> ConversationLibrary:
     with _building:
         return _loaded(dataset, embedder)
 
 
 @lru_cache(4)
-def _generated(half: Half | None, batches: int, embedder: str | None) -> Library:
+def _generated(half: Half | None, batches: int, embedder: str | None) -> ConversationLibrary:
     conversations = load(None, half, count=batches * BATCH).conversations
-    return Library(conversations, _corpus(conversations, embedder, exact_facts=True), BATCH)
+    return ConversationLibrary(conversations, _corpus(conversations, embedder, exact_facts=True), BATCH)
 
 
 @lru_cache(4)
-def _loaded(dataset: Dataset, embedder: str | None) -> Library:
+def _loaded(dataset: Dataset, embedder: str | None) -> ConversationLibrary:
     conversations = dataset.conversations
-    return Library(conversations, _corpus(conversations, embedder, exact_facts=False), len(conversations))
+    return ConversationLibrary(conversations, _corpus(conversations, embedder, exact_facts=False), len(conversations))
 
 
 def _corpus(conversations: Sequence[Conversation], embedder: str | None, *, exact_facts: bool) -> Corpus:

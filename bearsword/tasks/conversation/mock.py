@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from random import Random
 
 from bearsword.agents.mock.fillers import Skill
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.tasks.conversation.corpus import line_of, note_of
 from bearsword.tasks.conversation.data import Conversation, Fact, Message, Question
 from bearsword.tasks.conversation.scoring import LETTERS
@@ -26,7 +26,7 @@ class AnswerKey:
     def expect(self, question: Question, choices: list[str], talk: Conversation, notes: Iterable[Source]) -> None:
         self._question, self._choices, self._talk, self._notes = question, choices, talk, notes
 
-    def _reply(self, prompt: Prompt, rng: Random) -> str:
+    def _reply(self, prompt: ParsedPrompt, rng: Random) -> str:
         messages, notes = prompt.section("messages").splitlines(), prompt.section("notes").splitlines()
         if not prompt.section("question"):
             return "\n".join(line for line in messages if rng.random() >= self._scenario.summary_loss) or NO_IDEA

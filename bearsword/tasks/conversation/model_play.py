@@ -19,7 +19,7 @@ from bearsword.support.kernels import Array, entry
 from bearsword.tasks.conversation import scoring
 from bearsword.tasks.conversation.corpus import line_of, note_of, summary_of, tokens_of
 from bearsword.tasks.conversation.data import Fact, Message, Question
-from bearsword.tasks.conversation.library import Library
+from bearsword.tasks.conversation.library import ConversationLibrary
 from bearsword.tasks.conversation.mock import AnswerKey
 from bearsword.tasks.conversation.settings import ConversationSettings
 from bearsword.tasks.conversation.simulation import Answer, SimulatedConversations, finish_turn, take_write
@@ -31,7 +31,7 @@ _NOT_ASKED = Answer(0.0, 0.0, 0)
 _take_write, _finish_turn = entry(take_write), entry(finish_turn)
 
 
-class Saved(NamedTuple):
+class SavedNote(NamedTuple):
     source: Message | Fact
     evidence: tuple[int, ...]
 
@@ -39,7 +39,7 @@ class Saved(NamedTuple):
 class ModelConversations(ModelPlay):
     width, fact_count = SimulatedConversations.width, SimulatedConversations.fact_count
 
-    def __init__(self, scenario: ConversationSettings, agent: Agent, library: Library) -> None:
+    def __init__(self, scenario: ConversationSettings, agent: Agent, library: ConversationLibrary) -> None:
         self.agent, self._scenario, self._conversations = agent, scenario, library.conversations
         self._simulated = SimulatedConversations(scenario.simulation(library, "words"), library)
         self._key, self._turn = AnswerKey(scenario), 0
@@ -90,15 +90,15 @@ class ModelConversations(ModelPlay):
     def _begin(self, number: int) -> None:
         self._talk, spans = self._conversations[number], self._simulated.state.corpus.talks[number]
         self._first_item, self._first_question = int(spans["messages"]["start"]), int(spans["questions"]["start"])
-        said = [Saved(message, (index,)) for index, message in enumerate(self._talk.messages)]
-        self._items = [*said, *map(Saved._make, summary_of(self._talk))]
+        said = [SavedNote(message, (index,)) for index, message in enumerate(self._talk.messages)]
+        self._items = [*said, *map(SavedNote._make, summary_of(self._talk))]
         # A store of its own, in which no help note can be found.
-        self._store, self._saved = NoteStore(), dict[int, Saved]()
+        self._store, self._saved = NoteStore(), dict[int, SavedNote]()
         self._written: dict[int, int] = {}
         # A model gets the notes that the simulation would find, whose index knows only English endings.
         self._searcher = Searcher(self._store, self.agent.embed, self.agent.settings.embedder_name, inflections=False)
 
-    def _answer(self, question: Question, found: list[Saved], arrived: int) -> Answer:
+    def _answer(self, question: Question, found: list[SavedNote], arrived: int) -> Answer:
         recent, choices = self._in_context(arrived), list(question.choices)
         Random(f"{self.agent.seed} {self._turn}").shuffle(choices)
         options = [f"{letter}. {line_of(choice)}" for letter, choice in zip(scoring.LETTERS, choices, strict=False)]
@@ -128,7 +128,7 @@ class ModelConversations(ModelPlay):
             for item in state.notes.items[before : state.notes.shelf["notes"][0]].tolist():
                 self._save(self._items[item - self._first_item])
 
-    def _summarise(self, messages: list[Saved]) -> None:
+    def _summarise(self, messages: list[SavedNote]) -> None:
         """Each line is a note, and counts as evidence of the message that has the most of its words."""
         if not messages:
             return
@@ -144,23 +144,23 @@ class ModelConversations(ModelPlay):
             if own := set(terms(line)):
                 nearest = max(range(len(messages)), key=lambda at: len(own & words[at]) / len(own | words[at]))
                 source, evidence = messages[nearest]
-                self._save(Saved(Fact(line, evidence, source.time), evidence if own & words[nearest] else ()))
+                self._save(SavedNote(Fact(line, evidence, source.time), evidence if own & words[nearest] else ()))
 
-    def _save(self, saved: Saved) -> None:
+    def _save(self, saved: SavedNote) -> None:
         note = self._store.new(*note_of(saved.source))
         self._saved[note.id], self._written[note.id] = saved, self._turn
 
-    def _in_context(self, arrived: int) -> list[Saved]:
+    def _in_context(self, arrived: int) -> list[SavedNote]:
         return self._items[max(arrived - self._scenario.context, 0) : arrived]
 
-    def _ask(self, notes: list[Saved], messages: list[Saved], ending: str) -> str | None:
+    def _ask(self, notes: list[SavedNote], messages: list[SavedNote], ending: str) -> str | None:
         parts = {"messages": messages, "notes": notes}
         lines = {tag: [line_of(": ".join(note_of(saved.source))) for saved in part] for tag, part in parts.items()}
         shown = [tagged(tag, "\n".join(part)) for tag, part in lines.items() if part]
         return self.agent.reply(self.agent.prompts("conversation_task"), "\n".join([*shown, ending]))
 
 
-def _shorten(found: list[Saved], recent: list[Saved]) -> None:
+def _shorten(found: list[SavedNote], recent: list[SavedNote]) -> None:
     """Drop the older half of the messages or, when they are gone, the worse half of the notes."""
     if not recent and not found:
         raise ModelError("The question alone is too long for the model.")

@@ -14,7 +14,12 @@ from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.prices import Prices
 from bearsword.support.kernels import Array
 from bearsword.tasks.conversation.data import TURNS, load
-from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS, Library, generated_library, library_of
+from bearsword.tasks.conversation.library import (
+    MOST_GENERATED_TURNS,
+    ConversationLibrary,
+    generated_library,
+    library_of,
+)
 from bearsword.tasks.conversation.settings import ConversationSettings
 from bearsword.tasks.conversation.simulation import (
     FACTS,
@@ -128,7 +133,7 @@ class ConversationScenario(Scenario, ConversationSettings):
 
         return ConversationEstimator(self.summariser)
 
-    def library(self, turns: int | None, embedder: str | None) -> Library:
+    def library(self, turns: int | None, embedder: str | None) -> ConversationLibrary:
         return library_of(self._dataset, embedder) if self._dataset else generated_library(self.half, turns, embedder)
 
     def run_length(self, turns: int) -> int:

@@ -12,11 +12,11 @@ from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.prices import Price, Prices
 from bearsword.tasks.conversation.data import Dataset, Half
 from bearsword.tasks.conversation.index import new_index
-from bearsword.tasks.conversation.library import Library
+from bearsword.tasks.conversation.library import ConversationLibrary
 from bearsword.tasks.conversation.simulation import (
     ASSISTANT,
     TRAITS,
-    Simulation,
+    AssistantState,
 )
 from bearsword.tasks.conversation.timeline import new_timeline
 
@@ -47,11 +47,11 @@ class ConversationSettings(Prices):
     _dataset: Dataset | None = PrivateAttr(None)
     _told: bool = PrivateAttr(False)
 
-    def simulation(self, library: Library, search: By) -> Simulation:
+    def simulation(self, library: ConversationLibrary, search: By) -> AssistantState:
         assistant, corpus = np.zeros(1, ASSISTANT), library.corpus
         assistant["memory"]["context"], assistant["prices"], assistant["told"] = self.context, self.prices(), self._told
         for key in ("token_cost", *TRAITS):
             assistant[key] = getattr(self, key)
         timeline = new_timeline(corpus, library.batch, self.summary_loss)
         notes = new_index(corpus, search)
-        return Simulation(assistant, corpus, timeline, notes, np.zeros_like(notes.items), np.zeros(1, CLUES))
+        return AssistantState(assistant, corpus, timeline, notes, np.zeros_like(notes.items), np.zeros(1, CLUES))

@@ -13,8 +13,8 @@ from bearsword.scheduling.play import RESET, CompiledPlay, Result
 from bearsword.scheduling.prices import PRICES, charge
 from bearsword.support.kernels import Array, Record, inline, kernel, record
 from bearsword.tasks.conversation.corpus import Corpus
-from bearsword.tasks.conversation.index import Index, add_note, clear, search
-from bearsword.tasks.conversation.library import Library
+from bearsword.tasks.conversation.index import NoteIndex, add_note, clear, search
+from bearsword.tasks.conversation.library import ConversationLibrary
 from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn
 
 FACTS = ("question", "success", "evidence", "extra_notes", "memory_cost", "memory_tokens")
@@ -32,11 +32,11 @@ ASSISTANT = record(
 _FIRST_TEXT_FEATURE = len(MEMORY_FEATURES)
 
 
-class Simulation(NamedTuple):
+class AssistantState(NamedTuple):
     assistant: Array
     corpus: Corpus
     timeline: Timeline
-    notes: Index
+    notes: NoteIndex
     written: Array
     """The turn on which each note was."""
     clues: Array
@@ -57,7 +57,7 @@ def chance_of_success(evidence: float, extra_notes: int, traits: Record) -> floa
 
 
 @inline
-def advance_simulation(simulation: Simulation, arm: int, observation: Array) -> Result:
+def advance_simulation(simulation: AssistantState, arm: int, observation: Array) -> Result:
     if arm == RESET:
         _begin(simulation, observation)
         return 0.0, False, False, 0, 0, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
@@ -78,7 +78,7 @@ def advance_simulation(simulation: Simulation, arm: int, observation: Array) -> 
 
 
 @kernel
-def take_write(simulation: Simulation, write: int) -> None:
+def take_write(simulation: AssistantState, write: int) -> None:
     assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
     clock, before = timeline.clock[0], simulation.notes.shelf[0].notes
     if write == Write.APPEND and not is_question(timeline, corpus):
@@ -99,7 +99,7 @@ def take_write(simulation: Simulation, write: int) -> None:
 
 @kernel
 def finish_turn(
-    simulation: Simulation, searched: bool, write: int, notes: int, tokens: int, answer: Answer, observation: Array
+    simulation: AssistantState, searched: bool, write: int, notes: int, tokens: int, answer: Answer, observation: Array
 ) -> Result:
     """Charge for the turn, and bring the next."""
     assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
@@ -114,7 +114,7 @@ def finish_turn(
 
 
 @kernel
-def _begin(simulation: Simulation, observation: Array) -> None:
+def _begin(simulation: AssistantState, observation: Array) -> None:
     assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
     begin_talk(timeline, corpus)
     clear(simulation.notes, corpus, corpus.talks[timeline.clock[0].talk])
@@ -124,7 +124,7 @@ def _begin(simulation: Simulation, observation: Array) -> None:
 
 
 @inline
-def _observe(simulation: Simulation, observation: Array) -> None:
+def _observe(simulation: AssistantState, observation: Array) -> None:
     corpus, timeline = simulation.corpus, simulation.timeline
     observe_memory(simulation.assistant[0].memory, observation)
     shown, clues = corpus.items[timeline.turns[timeline.clock[0].turn]].shown, simulation.clues[0]
@@ -137,7 +137,7 @@ def _observe(simulation: Simulation, observation: Array) -> None:
 
 
 @kernel
-def _answer(simulation: Simulation, question: Record, found: Array) -> Answer:
+def _answer(simulation: AssistantState, question: Record, found: Array) -> Answer:
     assistant, corpus, notes = simulation.assistant[0], simulation.corpus, simulation.notes
     needed = corpus.evidence[question.evidence.start : question.evidence.end]
     oldest, shown, extra_notes = simulation.timeline.clock[0].arrived - assistant.memory.context, 0, 0
@@ -164,7 +164,7 @@ def _holds_any(corpus: Corpus, item: int, messages: Array) -> bool:
 class SimulatedConversations(CompiledPlay):
     width, fact_count, kernel = len(COMMON_FEATURES), len(FACTS), advance_simulation
 
-    def __init__(self, simulation: Simulation, library: Library) -> None:
+    def __init__(self, simulation: AssistantState, library: ConversationLibrary) -> None:
         self.state, self._library = simulation, library
 
     @property

@@ -5,7 +5,7 @@ from random import Random
 from typing import Any, ClassVar, NamedTuple
 
 from bearsword.agents.llm.messages import Request
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.tasks.maze.game.maps import GLYPHS
 from bearsword.tasks.maze.game.names import Cell
 from bearsword.tasks.maze.model.mock import choose_action, view_of
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     """1 if it might fight or take."""
 
 
-def best_actions(prompt: Prompt) -> set[str]:
+def best_actions(prompt: ParsedPrompt) -> set[str]:
     """Empty where the prompt shows no view."""
     view = view_of(prompt)
     return {choose_action(Traits(), prompt, view, Random(seed)) for seed in _TIE_BREAKS} if view else set()
@@ -47,7 +47,7 @@ class MazeEstimator(Estimator):
         layout, asked = _walls([]), None
         for event in events:
             if event["type"] == "call":
-                prompt = Prompt(Request(event["messages"]))
+                prompt = ParsedPrompt(Request(event["messages"]))
                 asked = prompt if "command" in prompt.ends_with else asked
             elif event["type"] == "turn":
                 # Only the walls count, since a maze stays the same one when its bear is slain.
@@ -75,7 +75,7 @@ def _walls(rows: list[str]) -> tuple[tuple[bool, ...], ...]:
     return tuple(tuple(glyph == GLYPHS[Cell.WALL] for glyph in row) for row in rows)
 
 
-def _judged(place: Any, prompt: Prompt | None, action: str) -> Trial:
+def _judged(place: Any, prompt: ParsedPrompt | None, action: str) -> Trial:
     if prompt is None or not (best := best_actions(prompt)):
         return Trial(place, None, 0.0, "left out, since the model was not asked for the move")
     if best >= MOVES:

@@ -12,7 +12,7 @@ from bearsword.tasks.maze.player import Briefing, Move
 _FORCED = FORCED.tolist()
 
 
-class Policy(Protocol):
+class MazePolicy(Protocol):
     """Built as `Class(seed)`, once for a run. It may also have `forget(context)` and `spreads()`, as a `Player` has."""
 
     def begin(self, briefing: Briefing) -> None:
@@ -42,7 +42,7 @@ def load_policy(name: str, *, needs_spreads: bool = False) -> Any:
 class PolicyPlayer:
     """Each write counts as one more note, since the policy keeps its notes to itself."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: MazePolicy) -> None:
         self._policy, self._notes = policy, 0
 
     def begin(self, briefing: Briefing) -> None:

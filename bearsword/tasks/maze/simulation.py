@@ -16,13 +16,13 @@ from bearsword.tasks.maze.settings import WorldSettings
 from bearsword.tasks.maze.world import MazePlay, begin_world, finish_turn, observe, result_of
 
 
-class Simulation(NamedTuple):
+class MazeState(NamedTuple):
     worlds: Array
     source: Array
     agents: Agents
 
 
-def new_simulation(scenario: WorldSettings, count: int) -> Simulation:
+def new_simulation(scenario: WorldSettings, count: int) -> MazeState:
     source = scenario.source()
     longest_context = max(scenario.context, scenario.later_context or 0)
     lasting_episodes = scenario.visits if scenario.keep_notes else 1
@@ -32,11 +32,11 @@ def new_simulation(scenario: WorldSettings, count: int) -> Simulation:
     for flag, force in (("unforced", "none"), ("injected", "inject"), ("branched", "branch")):
         agents.agent[flag] = scenario.force == force
     agents.agent["spread"]["wanted"] = scenario.reward == "original"
-    return Simulation(scenario.worlds(count), source, agents)
+    return MazeState(scenario.worlds(count), source, agents)
 
 
 @kernel
-def reset_simulation(simulation: Simulation, index: int, features: Array) -> None:
+def reset_simulation(simulation: MazeState, index: int, features: Array) -> None:
     world = simulation.worlds[index]
     begin_world(world, simulation.source[0])
     game = world.game
@@ -45,7 +45,7 @@ def reset_simulation(simulation: Simulation, index: int, features: Array) -> Non
 
 
 @kernel
-def step_simulation(simulation: Simulation, index: int, arm: int, features: Array) -> float:
+def step_simulation(simulation: MazeState, index: int, arm: int, features: Array) -> float:
     world, agent = simulation.worlds[index], simulation.agents.agent[index]
     arm = 0 if agent.unforced else arm
     reads, write = FORCED[arm, 0], FORCED[arm, 1]
@@ -64,7 +64,7 @@ def step_simulation(simulation: Simulation, index: int, arm: int, features: Arra
 
 
 @inline
-def advance_simulation(simulation: Simulation, arm: int, features: Array) -> Result:
+def advance_simulation(simulation: MazeState, arm: int, features: Array) -> Result:
     reward = 0.0
     if arm == RESET:
         reset_simulation(simulation, 0, features)

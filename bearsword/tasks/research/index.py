@@ -15,7 +15,7 @@ MAX_QUERY_TERMS = 64
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 
 
-class Index:
+class PassageIndex:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self._passages = {passage.number: passage for passage in passages}
         self._db = sqlite3.connect(":memory:", check_same_thread=False)

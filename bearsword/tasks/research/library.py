@@ -15,11 +15,11 @@ from bearsword.memory.search import By, Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.support.errors import UserError, suggest
 from bearsword.tasks.research.documents import Passage, as_shown, passages_in
-from bearsword.tasks.research.index import Index
+from bearsword.tasks.research.index import PassageIndex
 from bearsword.tasks.research.web.pages import Page
 
 
-class Library:
+class PassageLibrary:
     def __init__(self, passages: Sequence[Passage], by: str = "words", vectors: Path | None = None) -> None:
         """`vectors` is a file for the passages' embeddings."""
         if by not in get_args(By):
@@ -28,11 +28,11 @@ class Library:
         self.by = by
         self._vector_file = vectors
         self._lock = Lock()
-        self._index: Index | None = None
+        self._index: PassageIndex | None = None
         self._vectors: Vectors | None = None
-        self._extended: Library | None = None
+        self._extended: PassageLibrary | None = None
 
-    def with_pages(self, pages: Sequence[Page]) -> "Library":
+    def with_pages(self, pages: Sequence[Page]) -> "PassageLibrary":
         """A run has one set of pages, so every caller gets the same library, and shares its indexes."""
         with self._lock:
             if self._extended is None:
@@ -41,7 +41,7 @@ class Library:
                     passages += as_shown(passages_in(page.address, page.parts, len(passages) + 1))
                 if not passages:
                     raise UserError("No page could be fetched. Move the run's folder away to try again.")
-                self._extended = Library(passages, self.by, self._vector_file)
+                self._extended = PassageLibrary(passages, self.by, self._vector_file)
             return self._extended
 
     def search(self, agent: Agent, query: str, count: int) -> list[Passage]:
@@ -59,7 +59,7 @@ class Library:
 
     def _by_words(self, query: str, count: int) -> list[int]:
         with self._lock:
-            self._index = self._index or Index(self.passages)
+            self._index = self._index or PassageIndex(self.passages)
             return [passage.number for passage in self._index.search(query, count)]
 
     def _embedded(self, agent: Agent) -> Vectors:

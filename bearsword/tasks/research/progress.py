@@ -12,7 +12,7 @@ from bearsword.tasks.research.task import Research
 from bearsword.tasks.research.thesis import Chapter, Thesis
 
 
-class Progress:
+class ProgressFiles:
     def __init__(self, folder: Path) -> None:
         self.agents: dict[str, Agent] = {}
         self._folder = folder

@@ -8,7 +8,7 @@ from threading import Lock
 from bearsword.agents.llm.agent import Agent
 from bearsword.tasks.research import roles
 from bearsword.tasks.research.documents import Skip
-from bearsword.tasks.research.progress import Progress
+from bearsword.tasks.research.progress import ProgressFiles
 from bearsword.tasks.research.roles import LEAD, WRITER
 from bearsword.tasks.research.task import Research
 from bearsword.tasks.research.web.gathering import PAGES, Web, gather
@@ -30,7 +30,7 @@ class Writing:
     """As it starts. Once the report is written, the lead's."""
     workflow: Workflow
     web: Web | None
-    progress: Progress
+    progress: ProgressFiles
     skip: Skip
     watch: Callable[[Event], None]
 

@@ -20,7 +20,7 @@ from bearsword.experiments.results.files import remove_results
 from bearsword.experiments.results.rows import reward_span
 from bearsword.experiments.running.models import shelf as model_shelf
 from bearsword.experiments.running.models.admission import MARGIN
-from bearsword.experiments.running.models.estimate import Estimator, total
+from bearsword.experiments.running.models.estimate import UsageEstimator, total
 from bearsword.experiments.running.models.noise import noise_of
 from bearsword.experiments.scoring.statistics import detectable_difference, seeds_needed
 from bearsword.experiments.sweep import run_sweep
@@ -208,7 +208,7 @@ def test_a_dry_run_takes_the_noise_from_a_pilot(agent, tmp_path):
 
 def test_a_rehearsal_measures_the_noise_that_the_mock_has(tmp_path):
     plan = load_plan(ONE, agent={"model": "a/b"}, bandits=[NEVER, READ], turns=6)
-    noise = noise_of(plan, plan.groups, Estimator(tmp_path), tmp_path)
+    noise = noise_of(plan, plan.groups, UsageEstimator(tmp_path), tmp_path)
     runs = run_sweep(ONE, tmp_path, agent=MOCK, bandits=[NEVER, READ], turns=6, seeds=noise.seeds, workers=1).runs
     differences = np.subtract(*np.reshape([row["mean_reward"] for row in runs], (2, -1)))
     assert (noise.basis, noise.highest) == ("mock", pytest.approx(differences.std(ddof=1)))
@@ -218,7 +218,7 @@ def test_a_rehearsal_measures_the_noise_that_the_mock_has(tmp_path):
 def test_the_shipped_experiment_fits_its_limits_with_room_and_can_detect_the_mocks_effect(tmp_path):
     config = yaml.safe_load((Path(__file__).parents[3] / "configs" / "real-model.yaml").read_text())
     plan, limits = load_plan(config), config.pop("limits")
-    needed = total(one.usage for one in Estimator(tmp_path).estimates(plan))
+    needed = total(one.usage for one in UsageEstimator(tmp_path).estimates(plan))
     assert all(MARGIN * amount <= limits[key] for key, amount in needed._asdict().items())
     result = run_sweep(config, tmp_path, agent=config["agent"] | MOCK, tapes=False)
     assert [pair["clear"] for pair in result.pairs if pair["other_agent"] == "llm(force=none)"] == [True] * 3

@@ -17,7 +17,7 @@ from bearsword.agents.llm.settings import EXAMPLE_MODEL
 from bearsword.experiments import model_tapes
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.results.columns import MODEL_COLUMNS
-from bearsword.experiments.running.models.estimate import Estimator
+from bearsword.experiments.running.models.estimate import UsageEstimator
 from bearsword.experiments.sweep import run_sweep
 from bearsword.support.errors import SetupError, UserError
 from tests.agents.llm.loopback import KEY, KEY_VARIABLE, Fail
@@ -157,14 +157,14 @@ def test_a_bad_key_stops_the_sweep_at_once_and_leaves_it_ready(server, tmp_path,
 def test_a_dry_run_calls_nothing_and_learns_from_a_pilot(server, tmp_path):
     config = SMALL | {"agent": server.settings(), "bandits": [ALWAYS], "seeds": 1, "turns": 2}
     large = load_plan(config, seeds=10, turns=50, bandits=[ALWAYS, NEVER])
-    rehearsed, _ = Estimator(tmp_path / "large").estimates(large)
+    rehearsed, _ = UsageEstimator(tmp_path / "large").estimates(large)
     assert (rehearsed.basis, rehearsed.usage.calls) == ("rehearsal", 2500) and rehearsed.usage.cost > 0
     assert not server.seen and not (tmp_path / "large").exists()
     (row,) = run_sweep(config, tmp_path / "pilot").runs
-    same, other = Estimator(tmp_path / "large", tmp_path / "pilot").estimates(large)
+    same, other = UsageEstimator(tmp_path / "large", tmp_path / "pilot").estimates(large)
     assert same.usage == pytest.approx((2500, 2500 * 1020, 250 * row["cost"]))
     assert other.usage == pytest.approx((500, 500 * 1020, 50 * row["cost"]))
-    assert Estimator(tmp_path / "pilot").estimates(load_plan(config, seeds=3))[0].turns == 4
+    assert UsageEstimator(tmp_path / "pilot").estimates(load_plan(config, seeds=3))[0].turns == 4
 
 
 def test_the_shipped_config_compares_each_way_of_forcing_with_none(tmp_path):

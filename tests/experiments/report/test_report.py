@@ -25,7 +25,7 @@ from bearsword.experiments.report.lettering import Lettering
 from bearsword.experiments.report.outputs import write_all
 from bearsword.experiments.report.page import write_report
 from bearsword.experiments.report.pens import pens_for
-from bearsword.experiments.report.setup import Setup
+from bearsword.experiments.report.setup import SweepSetup
 from bearsword.experiments.results.terminal import print_result
 from bearsword.support.errors import UserError
 
@@ -137,7 +137,7 @@ def test_only_real_differences_are_called_clear(page):
 
 
 def test_the_page_the_terminal_and_the_files_agree(swept, page):
-    (scenario,) = read_folder(swept.folder, Setup())
+    (scenario,) = read_folder(swept.folder, SweepSetup())
     assert scenario.pairs == swept.pairs
     console = Console(record=True, width=500)
     print_result(swept, console)
@@ -244,11 +244,11 @@ def test_landscape_puts_reads_and_writes_on_their_own_axes(folder):
     edit(
         folder / "landscape.csv", lambda row: row | {"reward": 10 * float(row["read_rate"]) + float(row["write_rate"])}
     )
-    (fixed,) = landscapes(read_folder(folder, Setup())[0])
+    (fixed,) = landscapes(read_folder(folder, SweepSetup())[0])
     assert fixed.rewards[fixed.reading.levels.index("0.5"), fixed.writing.levels.index("0.25")] == 5.25
     (folder / "landscape.csv").write_text("scenario,read_rate,write_rate,reward\n")
     edit(folder / "arms.csv", lambda row: row | {"mean_reward": row["arm"]})
-    (played,) = landscapes(read_folder(folder, Setup())[0])
+    (played,) = landscapes(read_folder(folder, SweepSetup())[0])
     assert played.rewards[2, played.writing.levels.index("append")] == pytest.approx(7)
     assert "same-turn" in played.title
 

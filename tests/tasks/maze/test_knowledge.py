@@ -10,7 +10,7 @@ import pytest
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import Reply
 from bearsword.agents.mock.model import MockModel
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.bandits.arms import ARM_COUNT
 from bearsword.envs.memory_env import MemoryEnv
 from bearsword.memory.notes import MAX_TEXT
@@ -69,7 +69,7 @@ class Twin:
                 return result
 
     def __call__(self, request, number):
-        tools = Prompt(request).ends_with
+        tools = ParsedPrompt(request).ends_with
         if tools == ["command"]:
             self.move_request = request
             return self.reply(request, "command", {"action": self.action.name.lower()})
@@ -106,7 +106,7 @@ def assert_same_knowledge(keys, settings, arms):
         assert (played[0].tolist(), *played[1:]) == (expected[0].tolist(), *expected[1:])
         shown = shown_cells(twin.move_request) & maze
         assert cells_of(scripted_chart(twin)["known"]) & maze == shown
-        prompt = Prompt(twin.move_request)
+        prompt = ParsedPrompt(twin.move_request)
         assert cells_of(as_rows(*mock_maze.chart_of(prompt, mock_maze.view_of(prompt)))[0]) & maze == shown
         if scenario.keep_notes and not twin.armed:
             chart, in_prompt = scripted_chart(twin), mock_maze.chart_of(prompt, view := mock_maze.view_of(prompt))[0]

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from bearsword.agents.llm.providers.prices import require_prices
 from bearsword.agents.llm.tape_format import TAPE
-from bearsword.experiments.config.plan import Plan
+from bearsword.experiments.config.plan import SweepPlan
 from bearsword.experiments.results.files import require_results_folder
 from bearsword.experiments.results.store import Outdated
-from bearsword.experiments.running.models.estimate import Estimator, Usage, total, usage_of
+from bearsword.experiments.running.models.estimate import Usage, UsageEstimator, total, usage_of
 from bearsword.experiments.running.models.partial import PARTIAL
 from bearsword.experiments.running.models.run import WORKFLOW, follows, workflow_path
 from bearsword.experiments.running.models.shelf import Shelf
@@ -27,13 +27,13 @@ MARGIN = 1.5
 _SHOWN = {"calls": "{:,.0f} calls", "tokens": "{:,.0f} tokens", "cost": "${:,.2f}"}
 
 
-def admit(plan: Plan, folder: Path) -> str:
+def admit(plan: SweepPlan, folder: Path) -> str:
     """Refuse a sweep that would spend and yield nothing. The answer is a warning, if a limit will stop it early."""
     require_room(plan, folder)
-    return Purse(plan, Estimator(folder)).check() if any(map(plan.is_limited, plan.groups)) else ""
+    return Purse(plan, UsageEstimator(folder)).check() if any(map(plan.is_limited, plan.groups)) else ""
 
 
-def require_room(plan: Plan, folder: Path) -> None:
+def require_room(plan: SweepPlan, folder: Path) -> None:
     """A user's file in the way must not come to light after the money is spent."""
     shelf = Shelf(folder)
     for group, seed in product((group for group in plan.groups if group.agent.model), plan.seeds):
@@ -47,7 +47,7 @@ def require_room(plan: Plan, folder: Path) -> None:
         require_results_folder(folder / PARTIAL)
 
 
-def require_replayable(plan: Plan, folder: Path, outdated: list[Outdated]) -> None:
+def require_replayable(plan: SweepPlan, folder: Path, outdated: list[Outdated]) -> None:
     """Finished runs whose identity has changed are played again only with no loss, and no call paid for twice."""
     shelf = Shelf(folder)
     pays = any(not agent.model.is_free for agent in plan.agents if agent.model)
@@ -66,7 +66,7 @@ def require_replayable(plan: Plan, folder: Path, outdated: list[Outdated]) -> No
 class Purse:
     """What is left of a sweep's limits, against what its runs still need."""
 
-    def __init__(self, plan: Plan, estimator: Estimator) -> None:
+    def __init__(self, plan: SweepPlan, estimator: UsageEstimator) -> None:
         self._plan, self._estimator = plan, estimator
         self._groups = list(filter(plan.is_limited, plan.groups))
         self._played = {group.names: [estimator.played(group, seed) for seed in plan.seeds] for group in self._groups}

@@ -14,9 +14,9 @@ from bearsword.agents.llm.providers.prices import price
 from bearsword.agents.llm.settings import MOCK, ModelSettings
 from bearsword.agents.llm.tape_format import read_events
 from bearsword.agents.llm.tapes.tape import reply_in
-from bearsword.experiments.config.plan import Group, Names, Plan
+from bearsword.experiments.config.plan import Group, Names, SweepPlan
 from bearsword.experiments.results.rows import saved_rows
-from bearsword.experiments.running.jobs import Job
+from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.run import ModelRun, follows
 from bearsword.experiments.running.models.shelf import Shelf
 from bearsword.support.errors import UserError
@@ -35,7 +35,7 @@ class Usage(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class UsageEstimate:
     names: Names
     turns: int
     """Still to play, over all seeds."""
@@ -43,7 +43,7 @@ class Estimate:
     basis: str
 
 
-class Sample(NamedTuple):
+class TapedRun(NamedTuple):
     """A tape's finished turns."""
 
     labels: tuple[str, ...]
@@ -53,7 +53,7 @@ class Sample(NamedTuple):
     counts: Counts
 
 
-class Estimator:
+class UsageEstimator:
     """It makes no model call and writes nothing."""
 
     def __init__(self, folder: Path, pilot: Path | None = None) -> None:
@@ -62,7 +62,7 @@ class Estimator:
         pilots = self._own if pilot is None else _samples(Shelf(pilot))
         if pilot is not None and not pilots and not saved_rows(pilot):
             raise UserError(f"{pilot} has no finished runs, and no tapes with a finished turn.")
-        self._by_model: dict[str, list[Sample]] = defaultdict(list)
+        self._by_model: dict[str, list[TapedRun]] = defaultdict(list)
         for sample in pilots.values():
             self._by_model[sample.model].append(sample)
         self._rehearsed: dict[tuple[Names, int], Usage] = {}
@@ -72,7 +72,7 @@ class Estimator:
         sample = self._own.get(self.shelf.path(group, seed))
         return len(sample.rewards) if sample else 0
 
-    def drop_stale_tapes(self, plan: Plan) -> list[Path]:
+    def drop_stale_tapes(self, plan: SweepPlan) -> list[Path]:
         """Stop counting as played the tapes that no longer replay, as after a change in a warm start. Return them."""
         runs = [(group, seed) for group in plan.groups if group.agent.model for seed in plan.seeds]
         taped = [(self.shelf.path(*run), *run) for run in runs if self.played(*run)]
@@ -80,7 +80,7 @@ class Estimator:
         self._own = {path: sample for path, sample in self._own.items() if path not in stale}
         return stale
 
-    def samples(self, group: Group) -> list[Sample]:
+    def samples(self, group: Group) -> list[TapedRun]:
         """The pilot's runs of the same model under the same names."""
         return [sample for sample in self._by_model[_model(group).model] if sample.labels == group.names]
 
@@ -98,14 +98,14 @@ class Estimator:
             return seen.times(rehearsed.calls / (seen.calls or 1)), f"{REHEARSAL}, other tapes"
         return rehearsed, REHEARSAL
 
-    def estimates(self, plan: Plan) -> list[Estimate]:
+    def estimates(self, plan: SweepPlan) -> list[UsageEstimate]:
         """One for each group of model runs."""
         return [self._estimate(group, plan.seeds) for group in plan.groups if group.agent.model]
 
-    def _estimate(self, group: Group, seeds: Iterable[int]) -> Estimate:
+    def _estimate(self, group: Group, seeds: Iterable[int]) -> UsageEstimate:
         turns = sum(max(group.turns - self.played(group, seed), 0) for seed in seeds)
         per_turn, basis = self.per_turn(group)
-        return Estimate(group.names, turns, per_turn.times(turns), basis)
+        return UsageEstimate(group.names, turns, per_turn.times(turns), basis)
 
 
 def with_the_mock(group: Group) -> Group:
@@ -126,7 +126,7 @@ def usage_of(model: ModelSettings, calls: int, prompt_tokens: int, completion_to
     return Usage(calls, prompt_tokens + completion_tokens, None if each is None else each * calls)
 
 
-def _samples(shelf: Shelf) -> dict[Path, Sample]:
+def _samples(shelf: Shelf) -> dict[Path, TapedRun]:
     samples = {}
     for path, facts in shelf.headers.items():
         rewards, counts, this_turn = [], Counts(), list[Reply]()
@@ -138,11 +138,11 @@ def _samples(shelf: Shelf) -> dict[Path, Sample]:
                     counts.add_call(this_turn.pop())
         if rewards:
             labels = tuple(facts["labels"].values())
-            samples[path] = Sample(labels, facts["agent"]["model"], facts["seed"], rewards, counts)
+            samples[path] = TapedRun(labels, facts["agent"]["model"], facts["seed"], rewards, counts)
     return samples
 
 
-def _per_turn(samples: list[Sample], model: ModelSettings) -> Usage:
+def _per_turn(samples: list[TapedRun], model: ModelSettings) -> Usage:
     """A tape's own cost allows for cached tokens. It gives way to a `price`, which may be newer."""
     usages = [
         usage_of(model, counts.calls, counts.prompt_tokens, counts.completion_tokens)
@@ -157,7 +157,7 @@ def _rehearsal(group: Group) -> Usage:
     counts, turns = Counts(), 0
     # A user's learner may fail. The run itself reports that, and pays only for the turns before it.
     with suppress(Exception, SystemExit):
-        run = ModelRun(Job(with_the_mock(group), (0,)))
+        run = ModelRun(RunJob(with_the_mock(group), (0,)))
         counts = run.agent.counts
         while not run.finished:
             run.advance()

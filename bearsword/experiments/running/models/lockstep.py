@@ -11,10 +11,10 @@ from rich.progress import Progress
 
 from bearsword.agents.llm.budget import Budget
 from bearsword.agents.llm.messages import ModelError
-from bearsword.experiments.config.plan import Group, Plan
+from bearsword.experiments.config.plan import Group, SweepPlan
 from bearsword.experiments.results.files import remove_results
 from bearsword.experiments.results.run_result import STOPPED, RunResult
-from bearsword.experiments.running.jobs import Job
+from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.partial import PARTIAL
 from bearsword.experiments.running.models.run import ModelRun, failure, run_free_job
 from bearsword.experiments.running.models.shelf import Shelf, open_tape
@@ -28,12 +28,14 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def run_models(
-    plan: Plan, left: list[tuple[Group, int]], folder: Path, workers: int, bar: Progress
+    plan: SweepPlan, left: list[tuple[Group, int]], folder: Path, workers: int, bar: Progress
 ) -> Generator[list[RunResult], None, str | None]:
     """These runs' results as they come. If some had to stop, it returns the reason."""
     shelf = Shelf(folder)
     remove_results(folder / PARTIAL)  # From an earlier stop, which this sweep goes beyond.
-    runs = [(Job(group, (seed,), plan.episodes_csv, plan.turns_csv), shelf.path(group, seed)) for group, seed in left]
+    runs = [
+        (RunJob(group, (seed,), plan.episodes_csv, plan.turns_csv), shelf.path(group, seed)) for group, seed in left
+    ]
     if free := [(job, tape if plan.tapes else None) for job, tape in runs if not plan.is_limited(job.group)]:
         tasks = (partial(run_free_job, job, folder, tape) for job, tape in free)
         yield from run_in_processes(tasks, min(workers, len(free)))
@@ -45,7 +47,9 @@ def run_models(
 class _Lockstep:
     """Runs take turns, the furthest behind first, so that wherever the money ends they can be compared."""
 
-    def __init__(self, jobs: list[tuple[Job, Path]], folder: Path, budget: Budget, width: int, bar: Progress) -> None:
+    def __init__(
+        self, jobs: list[tuple[RunJob, Path]], folder: Path, budget: Budget, width: int, bar: Progress
+    ) -> None:
         """Each job is one run, and comes with the path of its tape."""
         self._jobs, self._folder, self._budget, self._width = jobs, folder, budget, width
         self._runs: dict[int, ModelRun] = {}

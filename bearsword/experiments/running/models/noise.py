@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bearsword.experiments.config.plan import NAMES, Group, Plan
+from bearsword.experiments.config.plan import NAMES, Group, SweepPlan
 from bearsword.experiments.results.rows import GroupRows, saved_rows
-from bearsword.experiments.running.jobs import Job, run_job
-from bearsword.experiments.running.models.estimate import Estimator, with_the_mock
+from bearsword.experiments.running.jobs import RunJob, run_job
+from bearsword.experiments.running.models.estimate import UsageEstimator, with_the_mock
 from bearsword.experiments.running.models.run import run_free_job
 
 FEWEST_SEEDS = 3
@@ -35,12 +35,12 @@ class Noise(NamedTuple):
     basis: str
 
 
-def noise_of(plan: Plan, groups: list[Group], estimator: Estimator, pilot: Path) -> Noise | None:
+def noise_of(plan: SweepPlan, groups: list[Group], estimator: UsageEstimator, pilot: Path) -> Noise | None:
     """For the groups of one scenario. None where no two of them can be measured."""
     return _from_tapes(plan, groups, estimator) or _from_rows(plan, groups, pilot) or _rehearsed(plan, groups)
 
 
-def _from_tapes(plan: Plan, groups: list[Group], estimator: Estimator) -> Noise | None:
+def _from_tapes(plan: SweepPlan, groups: list[Group], estimator: UsageEstimator) -> Noise | None:
     """Tapes serve for a pilot that a limit stopped, and for one that is longer than the sweep."""
     taped = [
         {sample.seed: sample.rewards for sample in sorted(estimator.samples(group), key=lambda one: len(one.rewards))}
@@ -54,7 +54,7 @@ def _from_tapes(plan: Plan, groups: list[Group], estimator: Estimator) -> Noise 
     return _measured(means, turns, "pilot")
 
 
-def _from_rows(plan: Plan, groups: list[Group], pilot: Path) -> Noise | None:
+def _from_rows(plan: SweepPlan, groups: list[Group], pilot: Path) -> Noise | None:
     means: dict[tuple[str, ...], Rewards] = defaultdict(dict)
     turns = plan.turns
     for row in saved_rows(pilot).values():
@@ -63,7 +63,7 @@ def _from_rows(plan: Plan, groups: list[Group], pilot: Path) -> Noise | None:
     return None if turns > plan.turns else _measured([means[group.names] for group in groups], turns, "pilot")
 
 
-def _rehearsed(plan: Plan, groups: list[Group]) -> Noise | None:
+def _rehearsed(plan: SweepPlan, groups: list[Group]) -> Noise | None:
     """A user's own agent or task may cost money, so it is never rehearsed."""
     if groups[0].scenario.scenario.user_class:
         return None
@@ -79,7 +79,7 @@ def _rehearsed(plan: Plan, groups: list[Group]) -> Noise | None:
 
 
 def _play(group: Group) -> Rewards:
-    jobs = [Job(group, (seed,)) for seed in range(REHEARSED_SEEDS)]
+    jobs = [RunJob(group, (seed,)) for seed in range(REHEARSED_SEEDS)]
     results = [run for job in jobs for run in (run_free_job(job) if group.agent.model else run_job(job))]
     return dict(GroupRows(group, results, None).sample().by_seed)
 

@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from bearsword.agents.llm.tapes.tape import Tape
-from bearsword.experiments.config.plan import Plan
+from bearsword.experiments.config.plan import SweepPlan
 from bearsword.experiments.results.run_result import FAILED, STOPPED
 from bearsword.experiments.results.store import ResultStore, open_store
 from bearsword.experiments.results.tables import SweepResult, write_tables
-from bearsword.experiments.running.jobs import Job
+from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.run import ModelRun
 from bearsword.experiments.running.models.shelf import Shelf
 
 PARTIAL = "partial"
 
 
-def write_partial(plan: Plan, whole: ResultStore) -> SweepResult | None:
+def write_partial(plan: SweepPlan, whole: ResultStore) -> SweepResult | None:
     groups = [group for group in plan.groups if plan.is_limited(group)]
     runs = [(group, run) for group in groups for run in whole.results(group, plan.seeds)]
     turns = min((run.extra["turns"] for _, run in runs if run.status == STOPPED), default=0)
@@ -30,6 +30,8 @@ def write_partial(plan: Plan, whole: ResultStore) -> SweepResult | None:
             if run.status == FAILED:
                 store.add([run])
             elif (path := shelf.path(group, run.seed)).exists():
-                job = Job(replace(group, turns=min(turns, group.turns)), (run.seed,), plan.episodes_csv, plan.turns_csv)
+                job = RunJob(
+                    replace(group, turns=min(turns, group.turns)), (run.seed,), plan.episodes_csv, plan.turns_csv
+                )
                 store.add([ModelRun(job, Tape(path, replay_only=True)).play()])
         return write_tables(short, store, {})

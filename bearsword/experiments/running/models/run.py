@@ -18,7 +18,7 @@ from bearsword.bandits.informed import Hearing
 from bearsword.experiments.config.plan import Group
 from bearsword.experiments.results.columns import MODEL_COLUMNS
 from bearsword.experiments.results.run_result import FAILED, STOPPED, RunResult
-from bearsword.experiments.running.jobs import Job, tally_run, with_what_was_learned
+from bearsword.experiments.running.jobs import RunJob, tally_run, with_what_was_learned
 from bearsword.experiments.running.models.shelf import open_tape, run_name
 from bearsword.experiments.running.models.workflows import ScheduleLearner
 from bearsword.scheduling.loop import Stretch, python_run
@@ -40,7 +40,9 @@ def workflow_path(folder: Path, group: Group, seed: int) -> Path:
 
 
 class ModelRun:
-    def __init__(self, job: Job, tape: Tape | None = None, budget: Budget | None = None, earlier: Earlier = ()) -> None:
+    def __init__(
+        self, job: RunJob, tape: Tape | None = None, budget: Budget | None = None, earlier: Earlier = ()
+    ) -> None:
         """`job` has one seed."""
         group, scenario, (seed,) = job.group, job.group.scenario.scenario, job.seeds
         assert group.agent.model
@@ -113,7 +115,7 @@ class ModelRun:
             self._latest = []
 
 
-def run_free_job(job: Job, folder: Path | None = None, tape: Path | None = None) -> list[RunResult]:
+def run_free_job(job: RunJob, folder: Path | None = None, tape: Path | None = None) -> list[RunResult]:
     """A run that costs nothing needs no budget, so a worker process plays it from start to end."""
     try:
         run = ModelRun(job, open_tape(tape, job.group, *job.seeds) if tape else None)
@@ -128,13 +130,13 @@ def run_free_job(job: Job, folder: Path | None = None, tape: Path | None = None)
 def follows(tape: Path, group: Group, seed: int) -> bool:
     """Whether the run, as it is now, makes the calls that are on this tape."""
     try:
-        ModelRun(Job(group, (seed,)), Tape(tape, replay_only=True)).play()
+        ModelRun(RunJob(group, (seed,)), Tape(tape, replay_only=True)).play()
     except (Exception, SystemExit) as error:  # A user's learner may raise anything.
         return isinstance(error, TapeEndError)
     return True
 
 
-def failure(job: Job, error: BaseException) -> RunResult:
+def failure(job: RunJob, error: BaseException) -> RunResult:
     """A fault of the model or the tape is told in words. Any other is in someone's code, and gets its traceback."""
     told = (
         str(error) if isinstance(error, ModelError | TapeMismatchError) else "".join(traceback.format_exception(error))

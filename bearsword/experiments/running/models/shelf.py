@@ -11,7 +11,7 @@ from bearsword.agents.llm.budget import Budget, Limits
 from bearsword.agents.llm.settings import MOCK, ModelSettings
 from bearsword.agents.llm.tape_format import TAPES, Event, is_tape, read_events
 from bearsword.agents.llm.tapes.tape import Tape
-from bearsword.experiments.config.plan import NAMES, Group, Plan
+from bearsword.experiments.config.plan import NAMES, Group, SweepPlan
 from bearsword.experiments.config.released import todays_header
 from bearsword.tasks.registry import task_named
 from bearsword.version import __version__
@@ -38,7 +38,7 @@ class Shelf:
         own = [path for path in self._by_run[_run_of(facts)] if makes_the_same_calls(self.headers[path], facts)]
         return max(own, key=lambda path: path.stat().st_size, default=None)
 
-    def budget(self, plan: Plan) -> Budget:
+    def budget(self, plan: SweepPlan) -> Budget:
         """The plan's limits, less what these tapes have spent. The mock's never count against a paid model."""
         budget = Budget(plan.limits or Limits())
         rehearsing = all(agent.model.is_free for agent in plan.agents if agent.model)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from bearsword.support.errors import UserError, suggest
-from bearsword.support.json_entries import Entry, entries
+from bearsword.support.json_entries import JsonEntry, entries
 from bearsword.support.phrases import counted
 from bearsword.tasks.conversation.data.checking import checked
 from bearsword.tasks.conversation.data.flaws import Flaw, tell
@@ -102,7 +102,7 @@ def _datasets(files: _Files) -> dict[Half | None, Dataset]:
     return datasets
 
 
-def _written(entry: Entry) -> WrittenConversation:
+def _written(entry: JsonEntry) -> WrittenConversation:
     if is_locomo(entry):
         return from_locomo(entry)
     if not get_close_matches("messages", entry.data, cutoff=0.8):  # A misspelling has a message of its own.

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, model_validator
 
-from bearsword.support.json_entries import Entry
+from bearsword.support.json_entries import JsonEntry
 from bearsword.tasks.conversation.data.written import Answer, Ids, Text, WrittenConversation
 
 CAPTIONED = "{text} [shares {caption}]"
@@ -49,11 +49,11 @@ class _Sample(BaseModel):
         return data | {"conversation": {key: mixed[key] for key in mixed if _SESSION.fullmatch(key)}, "details": mixed}
 
 
-def is_locomo(entry: Entry) -> bool:
+def is_locomo(entry: JsonEntry) -> bool:
     return "qa" in entry.data and "conversation" in entry.data
 
 
-def from_locomo(entry: Entry) -> WrittenConversation:
+def from_locomo(entry: JsonEntry) -> WrittenConversation:
     sample = entry.read_as(_Sample)
     sessions = sorted(sample.conversation, key=lambda name: int(name.removeprefix("session_")))
     messages = [

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from bearsword.support.errors import UserError
-from bearsword.support.json_entries import Entry
+from bearsword.support.json_entries import JsonEntry
 from bearsword.tasks.conversation.data.checking import folded
 from bearsword.tasks.conversation.data.draws import Draws
 from bearsword.tasks.conversation.data.flaws import Flaw
@@ -39,7 +39,7 @@ SAME_SUBJECT = {
 }
 
 
-class _Written(BaseModel):
+class _PrefEvalItem(BaseModel):
     preference: Text
     question: Text
     classification_task_options: list[Text]
@@ -54,7 +54,7 @@ class _Item:
     """The first is right."""
 
 
-def is_prefeval(entry: Entry) -> bool:
+def is_prefeval(entry: JsonEntry) -> bool:
     return "messages" not in entry.data and any(
         key in entry.data for key in ("preference", "classification_task_options")
     )
@@ -68,16 +68,16 @@ def prefeval_files(folder: Path) -> list[Path]:
     raise UserError(f"{folder} is a folder, but holds none of PrefEval's .json files. For other data, name the file.")
 
 
-def from_prefeval(entries: Iterable[tuple[Path, Entry]], flaws: Counter[Flaw]) -> dict[Half, list[Conversation]]:
+def from_prefeval(entries: Iterable[tuple[Path, JsonEntry]], flaws: Counter[Flaw]) -> dict[Half, list[Conversation]]:
     """Items are halved before conversations are built, so that no text of one half stands in the other."""
     families = _halves(_families(_items(entries, flaws)))
     return {half: _conversations(half, families[half]) for half in families}
 
 
-def _items(entries: Iterable[tuple[Path, Entry]], flaws: Counter[Flaw]) -> list[_Item]:
+def _items(entries: Iterable[tuple[Path, JsonEntry]], flaws: Counter[Flaw]) -> list[_Item]:
     items = []
     for path, entry in entries:
-        written = entry.read_as(_Written)
+        written = entry.read_as(_PrefEvalItem)
         topic = path.stem.partition(" ")[0]  # One file is named as a copy of another.
         options = tuple(dict.fromkeys(written.classification_task_options))
         if len(options) < 2:

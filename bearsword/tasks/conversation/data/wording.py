@@ -52,7 +52,7 @@ class Voice(CheckedKeys):
         return tuple(_mistyped(each) if self.typos else each for each in map(self.typed, sentences))
 
 
-class Wording(CheckedKeys):
+class ChatWording(CheckedKeys):
     topics: tuple[Topic, ...]
     people: Sentences
     frames: Sentences
@@ -64,12 +64,12 @@ class Wording(CheckedKeys):
 
 
 @cache
-def wordings() -> tuple[tuple[Voice, Wording], ...]:
-    plain = Wording.model_validate(read_yaml(Path(__file__).with_suffix(".yaml")).data)
+def wordings() -> tuple[tuple[Voice, ChatWording], ...]:
+    plain = ChatWording.model_validate(read_yaml(Path(__file__).with_suffix(".yaml")).data)
     return tuple((voice, _in_voice(plain, voice)) for voice in plain.voices.values())
 
 
-def _in_voice(plain: Wording, voice: Voice) -> Wording:
+def _in_voice(plain: ChatWording, voice: Voice) -> ChatWording:
     lists = ("frames", "pair_frames", "trivia", "small_talk")
     typed = {name: voice.all_typed(getattr(plain, name)) for name in lists}
     typed["people"] = tuple(map(voice.typed, plain.people))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.memory.notes import FIRST_ID, MAP_NOTE, READ_ONLY_IDS
 from bearsword.support.kernels import Array, entry
 from bearsword.tasks.maze.game.maps import PLAYER
@@ -48,7 +48,7 @@ class View(NamedTuple):
         return knowledge_of([self.text]).seen
 
 
-def view_of(prompt: Prompt) -> View | None:
+def view_of(prompt: ParsedPrompt) -> View | None:
     """The current view, or None where the task is not the maze."""
     return _view_in(prompt.section("view"))
 
@@ -59,7 +59,7 @@ def _view_in(text: str) -> View | None:
     return View(text, int(position[1]), int(position[2])) if position and PLAYER in text else None
 
 
-def chart_of(prompt: Prompt, view: View) -> tuple[Cells, int]:
+def chart_of(prompt: ParsedPrompt, view: View) -> tuple[Cells, int]:
     """All that the prompt shows of the maze, and how many rows that takes."""
     seen, full_map = knowledge_of(prompt.whole_texts)
     here, mapped = view.cells, full_map or Cells()
@@ -74,7 +74,7 @@ def chart_of(prompt: Prompt, view: View) -> tuple[Cells, int]:
     return chart, min(max(height_of(seen), height_of(mapped)) + 1, MAX_ROWS)
 
 
-def choose_action(traits: Traits, prompt: Prompt, view: View, rng: Random) -> str:
+def choose_action(traits: Traits, prompt: ParsedPrompt, view: View, rng: Random) -> str:
     chart, rows = chart_of(prompt, view)
     armed = any(wording.sword[True] in view.text for wording in WORDING.values())
     sword_near = any(wording.sword_near.strip() in view.text for wording in WORDING.values())
@@ -83,7 +83,7 @@ def choose_action(traits: Traits, prompt: Prompt, view: View, rng: Random) -> st
     return Action(_act(np.zeros(1, PLANNER), as_rows(chart, rows), *arguments, _stream(rng))).name.lower()
 
 
-def note_to_read(traits: Traits, prompt: Prompt, view: View, rng: Random) -> int | None:
+def note_to_read(traits: Traits, prompt: ParsedPrompt, view: View, rng: Random) -> int | None:
     """Ids count up, so the newest in the list tells which other notes there are, and how old each is."""
     places, held = _places(prompt), prompt.notes_in_context()
     end = max(places.keys() - {MAP_NOTE}, default=0) + 1
@@ -96,7 +96,7 @@ def note_to_read(traits: Traits, prompt: Prompt, view: View, rng: Random) -> int
     return None if index == NO_NOTE else ids[index]
 
 
-def note_to_extend(prompt: Prompt, view: View) -> int | None:
+def note_to_extend(prompt: ParsedPrompt, view: View) -> int | None:
     """The newest note, if the current view fits in its square."""
     places = _places(prompt)
     newest = max(places.keys() - {MAP_NOTE}, default=None)
@@ -106,7 +106,7 @@ def note_to_extend(prompt: Prompt, view: View) -> int | None:
     return newest if max(abs(x - view.x), abs(y - view.y)) + _SIGHT <= _note_size(prompt.texts[0]) // 2 else None
 
 
-def new_note(traits: Traits, prompt: Prompt, view: View, rng: Random, *, summary: bool) -> dict[str, Any]:
+def new_note(traits: Traits, prompt: ParsedPrompt, view: View, rng: Random, *, summary: bool) -> dict[str, Any]:
     cells = view.cells
     if summary:
         seen, radius = knowledge_of(prompt.whole_texts).seen, _note_size(prompt.texts[0]) // 2
@@ -114,7 +114,7 @@ def new_note(traits: Traits, prompt: Prompt, view: View, rng: Random, *, summary
     return {"title": f"Around ({view.x}, {view.y})", "text": as_text(cells)}
 
 
-def overflow_summary(traits: Traits, prompt: Prompt, rng: Random) -> str | None:
+def overflow_summary(traits: Traits, prompt: ParsedPrompt, rng: Random) -> str | None:
     """A summary of the exchanges that leave the context, made around their last view. None if they show no path."""
     seen, view = knowledge_of([prompt.last]).seen, view_of(prompt)
     if not seen.open:
@@ -129,12 +129,12 @@ def _summary(seen: Cells, place: tuple[int, int], radius: int, traits: Traits, r
     return seen.within(plane_of(kept))
 
 
-def answer_quiz(prompt: Prompt, rng: Random) -> dict[str, Any] | None:
+def answer_quiz(prompt: ParsedPrompt, rng: Random) -> dict[str, Any] | None:
     full_map = knowledge_of([prompt.last]).map
     return {"goal": positions(full_map.goals)[0], "marks": positions(full_map.marks)} if full_map else None
 
 
-def _places(prompt: Prompt) -> dict[int, tuple[int, int]]:
+def _places(prompt: ParsedPrompt) -> dict[int, tuple[int, int]]:
     """Where each listed note was made, by its title."""
     listed = prompt.section("notes")
     places = {int(number): (int(x), int(y)) for number, x, y in _PLACED.findall(listed)}

@@ -4,7 +4,7 @@ from functools import partial
 from random import Random
 
 from bearsword.agents.mock.fillers import FILLERS, Arguments, Filler, Skill
-from bearsword.agents.mock.prompt import Prompt
+from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.tasks.maze.model import mock
 from bearsword.tasks.maze.model.cells import as_text
 from bearsword.tasks.maze.player import Traits
@@ -22,18 +22,18 @@ def maze_skill(traits: Traits) -> Skill:
     return Skill(fillers, prose=partial(mock.overflow_summary, traits))
 
 
-def _command(traits: Traits, prompt: Prompt, rng: Random) -> Arguments | None:
+def _command(traits: Traits, prompt: ParsedPrompt, rng: Random) -> Arguments | None:
     view = mock.view_of(prompt)
     return {"action": mock.choose_action(traits, prompt, view, rng) if view else "wait"}
 
 
-def _read(traits: Traits, prompt: Prompt, rng: Random) -> Arguments | None:
+def _read(traits: Traits, prompt: ParsedPrompt, rng: Random) -> Arguments | None:
     view = mock.view_of(prompt)
     number = mock.note_to_read(traits, prompt, view, rng) if view else None
     return FILLERS["memory_read"](prompt, rng) if number is None else {"memory_id": f"memory:{number}"}
 
 
-def _new(traits: Traits, prompt: Prompt, rng: Random) -> Arguments | None:
+def _new(traits: Traits, prompt: ParsedPrompt, rng: Random) -> Arguments | None:
     view = mock.view_of(prompt)
     if view is None:
         return FILLERS["memory_new"](prompt, rng)
@@ -43,7 +43,7 @@ def _new(traits: Traits, prompt: Prompt, rng: Random) -> Arguments | None:
     return mock.new_note(traits, prompt, view, rng, summary=not may_append)
 
 
-def _append(prompt: Prompt, rng: Random) -> Arguments | None:
+def _append(prompt: ParsedPrompt, rng: Random) -> Arguments | None:
     view = mock.view_of(prompt)
     if view and (number := mock.note_to_extend(prompt, view)):
         return {"memory_id": f"memory:{number}", "text": as_text(view.cells)}

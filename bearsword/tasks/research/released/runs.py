@@ -19,19 +19,21 @@ from bearsword.tasks.research.formats.parts import Part
 from bearsword.tasks.research.formats.reading import READERS, require_readers
 from bearsword.tasks.research.outputs import TAPE
 from bearsword.tasks.research.quoting import WORDS, holds_whole, plain
-from bearsword.tasks.research.task import FORMAT, TODAYS, Checks
+from bearsword.tasks.research.task import FORMAT, TODAYS, CitationChecks
 
 
-class Reading(NamedTuple):
+class DocumentReading(NamedTuple):
     passages: list[Passage]
     """Those that identify the run."""
     shown: list[Passage]
     header: Event
-    checks: Checks = TODAYS
+    checks: CitationChecks = TODAYS
     skipped: Sequence[tuple[str, str]] = ()
 
 
-def as_begun(docs: Path | None, skip: Skip, folder_of: Callable[[list[Passage]], Path], *, is_named: bool) -> Reading:
+def as_begun(
+    docs: Path | None, skip: Skip, folder_of: Callable[[list[Passage]], Path], *, is_named: bool
+) -> DocumentReading:
     """The reading of the run that this command has begun, or else today's."""
     today = read_passages(docs, skip) if docs else []
     folder = folder_of(today)
@@ -46,7 +48,7 @@ def as_begun(docs: Path | None, skip: Skip, folder_of: Callable[[list[Passage]],
                 for name, reason in reading.skipped:
                     skip(name, reason)
                 return reading
-    return Reading(today, as_shown(today), {"research_format": FORMAT})
+    return DocumentReading(today, as_shown(today), {"research_format": FORMAT})
 
 
 def _format_of(folder: Path) -> int | None:
@@ -56,15 +58,15 @@ def _format_of(folder: Path) -> int | None:
     return max((version for version in versions if isinstance(version, int)), default=None)
 
 
-def _format_1(today: list[Passage]) -> Reading:
+def _format_1(today: list[Passage]) -> DocumentReading:
     texts = (passage for passage in today if not passage.where)
     passages = [passage._replace(number=number) for number, passage in enumerate(texts, start=1)]
     unread = dict.fromkeys(passage.file for passage in today if passage.where)
     skipped = [(name, "this run was begun by release 0.1.0, which read only text") for name in unread]
-    return Reading(passages, passages, {}, Checks(_Format1Sources), skipped)
+    return DocumentReading(passages, passages, {}, CitationChecks(_Format1Sources), skipped)
 
 
-def _format_2(docs: Path | None, today: list[Passage]) -> Reading:
+def _format_2(docs: Path | None, today: list[Passage]) -> DocumentReading:
     """The reader's check takes a passage that now reads otherwise for all of its file, as it may now end elsewhere."""
     passages = read_passages(docs, read=_parts_in_format_2) if docs else []
     same, texts = {(each.file, each.text) for each in today}, defaultdict[str, list[str]](list)
@@ -78,7 +80,9 @@ def _format_2(docs: Path | None, today: list[Passage]) -> Reading:
 
     why = "this run was begun by release 0.2.0, which read it otherwise"
     skipped = [(f"today's reading of {name}", why) for name in whole]
-    return Reading(passages, as_shown(passages), {"research_format": 2}, Checks(_Format2Sources, for_reader), skipped)
+    return DocumentReading(
+        passages, as_shown(passages), {"research_format": 2}, CitationChecks(_Format2Sources, for_reader), skipped
+    )
 
 
 def _parts_in_format_2(content: bytes, suffix: str) -> Iterator[Part]:

@@ -6,10 +6,10 @@ from pydantic_core import to_json
 
 from bearsword.agents.llm.messages import Message
 from bearsword.agents.llm.providers.images import with_images
-from bearsword.agents.llm.tapes.viewing.frames import Frame
+from bearsword.agents.llm.tapes.viewing.frames import TurnFrame
 
 
-def examples(frames: Iterable[Frame], *, mistakes: bool = False) -> Iterator[str]:
+def examples(frames: Iterable[TurnFrame], *, mistakes: bool = False) -> Iterator[str]:
     """One line of JSON for each call. Replies that broke the step's rules are left out, unless `mistakes`."""
     for frame in frames:
         for call in frame.calls:

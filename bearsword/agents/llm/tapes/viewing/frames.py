@@ -23,7 +23,7 @@ class Telling(NamedTuple):
 
 
 @dataclass
-class Call:
+class TapedCall:
     messages: list[Message]
     tools: list[Event]
     reply: Message | None
@@ -42,27 +42,27 @@ class Call:
 
 
 @dataclass
-class Frame:
+class TurnFrame:
     number: int
     unit: str
     """The type of the event that ends it: `turn` or `step`."""
     finished: bool = False
-    events: list[Call | Event] = field(default_factory=list)
+    events: list[TapedCall | Event] = field(default_factory=list)
     note_changes: list[Event] = field(default_factory=list)
     turn: Event | None = None
     words: str = ""
     picture: list[str] = field(default_factory=list)
 
     @property
-    def calls(self) -> list[Call]:
-        return [event for event in self.events if isinstance(event, Call)]
+    def calls(self) -> list[TapedCall]:
+        return [event for event in self.events if isinstance(event, TapedCall)]
 
 
-def frames_of(path: Path, telling: Telling | None = None) -> Iterator[Frame]:
+def frames_of(path: Path, telling: Telling | None = None) -> Iterator[TurnFrame]:
     last_event = "turn" if "labels" in read_header(path) else "step"
-    frame = Frame(1, last_event)
+    frame = TurnFrame(1, last_event)
     turn: Event = {}
-    unanswered: Call | None = None
+    unanswered: TapedCall | None = None
     for event in read_events(path):
         match event["type"]:
             case "store":
@@ -75,7 +75,9 @@ def frames_of(path: Path, telling: Telling | None = None) -> Iterator[Frame]:
                 if unanswered:
                     unanswered.results = _results(unanswered, event["messages"])
                 answer = event["answer"]
-                unanswered = Call(event["messages"], event["tools"], answer["message"], answer.get("cut_off", False))
+                unanswered = TapedCall(
+                    event["messages"], event["tools"], answer["message"], answer.get("cut_off", False)
+                )
                 frame.events.append(unanswered)
             case "step":
                 if unanswered and event["tool"] and _could_end_with(unanswered, event["tool"]):
@@ -96,7 +98,7 @@ def frames_of(path: Path, telling: Telling | None = None) -> Iterator[Frame]:
         if event["type"] == last_event:
             frame.finished = True
             yield frame
-            frame = Frame(frame.number + 1, last_event)
+            frame = TurnFrame(frame.number + 1, last_event)
     if frame.events:
         yield frame
 
@@ -110,12 +112,12 @@ def reading(path: Path) -> Iterator[None]:
         raise UserError(f"{path} is damaged: an event does not fit the format ({error!r}).") from None
 
 
-def _could_end_with(call: Call, tool: str) -> bool:
+def _could_end_with(call: TapedCall, tool: str) -> bool:
     made = (call.reply or {}).get("tool_calls") or ()
     return any(one["function"]["name"] == tool for one in made) if call.tools else call.reply is not None
 
 
-def _results(call: Call, next_request: list[Message]) -> list[str]:
+def _results(call: TapedCall, next_request: list[Message]) -> list[str]:
     count = len((call.reply or {}).get("tool_calls") or ())
     answers = next_request[-1 - count : -1]
     return [answer["content"] for answer in answers] if all(answer["role"] == "tool" for answer in answers) else []

@@ -7,11 +7,11 @@ from typing import Any
 from jinja2 import Environment
 
 from bearsword.agents.llm.messages import Message, text_of
-from bearsword.agents.llm.tapes.viewing.frames import Frame, Telling
+from bearsword.agents.llm.tapes.viewing.frames import Telling, TurnFrame
 from bearsword.agents.llm.tapes.viewing.text import heading_of, story_of
 
 
-def page(title: str, frames: Iterable[Frame], first: int, telling: Telling | None) -> str:
+def page(title: str, frames: Iterable[TurnFrame], first: int, telling: Telling | None) -> str:
     """Frames before `first` only bring the notes up to date."""
     messages: dict[tuple[str, str], int] = {}
 

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from bearsword.agents.llm.messages import text_of, transcript
 from bearsword.agents.llm.tape_format import Event
-from bearsword.agents.llm.tapes.viewing.frames import Call, Frame
+from bearsword.agents.llm.tapes.viewing.frames import TapedCall, TurnFrame
 from bearsword.bandits.arms import FORCED, Write
 from bearsword.support.phrases import counted
 
@@ -22,7 +22,7 @@ def title_of(facts: Event) -> str:
     )
 
 
-def heading_of(frame: Frame) -> str:
+def heading_of(frame: TurnFrame) -> str:
     turn = frame.turn
     if turn is None:
         return (
@@ -43,10 +43,10 @@ def arm_in_words(arm: int) -> str:
     return " and ".join(filter(None, [reads and counted(reads, "read"), _WRITES.get(write)]))
 
 
-def story_of(frame: Frame, *, prompts: bool = False) -> Iterator[str]:
+def story_of(frame: TurnFrame, *, prompts: bool = False) -> Iterator[str]:
     """What happened, a line each."""
     for event in frame.events:
-        if isinstance(event, Call):
+        if isinstance(event, TapedCall):
             if prompts:
                 yield indent(transcript(event.messages), "      | ", lambda line: True)
             said = "(the prompt was too long)" if event.reply is None else text_of(event.reply) or "(an empty reply)"
