@@ -38,12 +38,12 @@ class Assistant:
         if self._ended:
             play.advance(RESET, self._unseen)
             self.name = f"{self._seed}/{state.timeline.clock['episodes'][0]}"
-        decision, before = scheduler.decide(self.name, self._text()), state.notes.shelf["notes"][0]
+        decision, before = scheduler.decide(self.name, self._text()), state.notes.totals["notes"][0]
         _, self._ended, _, _, _, facts = play.advance(decision.arm, self._unseen)
         asked, success, _, _, cost, tokens = facts
         read = state.notes.rankings["note"][0, : play.clues["recalled_count"][0]]
         ids = [
-            [f"{self.name}/{note}" for note in notes] for notes in (read, range(before, state.notes.shelf["notes"][0]))
+            [f"{self.name}/{note}" for note in notes] for notes in (read, range(before, state.notes.totals["notes"][0]))
         ]
         # A question does not stay in this assistant's context.
         scheduler.done(decision.id, *ids * self._provenance, tokens=tokens, exchanges=int(not asked))

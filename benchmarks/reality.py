@@ -33,11 +33,11 @@ class Runs:
 
     def __init__(self, folder):
         headers = {path: read_header(path) for path in tapes_in(folder)}
-        paths = {facts["labels"]["bandit"]: path for path, facts in headers.items()}
+        paths = {header["labels"]["bandit"]: path for path, header in headers.items()}
         if len(paths) < len(headers) or not {BASELINE, FULLEST} <= paths.keys() <= set(SCHEDULES):
             sys.exit(f"{folder} must hold one run for each of some schedules of reality.yaml, with its first and last.")
-        self.folder, self.facts = folder, headers[paths[BASELINE]]
-        self.model = self.facts["labels"]["agent"]
+        self.folder, self.header = folder, headers[paths[BASELINE]]
+        self.model = self.header["labels"]["agent"]
         self.bandits = {name: headers[paths[name]]["bandit"] for name in SCHEDULES if name in paths}
         asked = {
             name: {event["turn"]: event for event in read_events(paths[name]) if event.get("question")}
@@ -50,9 +50,9 @@ class Runs:
 
     def simulated(self, scenario=None):
         """The simulated assistant's success on the same questions. By default it is flawless."""
-        scenario = scenario or self.facts["scenario"] | {"task": self.facts["task"]}
+        scenario = scenario or self.header["scenario"] | {"task": self.header["task"]}
         bandits = [{"name": name} | bandit for name, bandit in self.bandits.items()]
-        keys = {"seeds": [self.facts["seed"]], "turns": self.turns[-1], "turns_csv": True, "scores": False}
+        keys = {"seeds": [self.header["seed"]], "turns": self.turns[-1], "turns_csv": True, "scores": False}
         keys["versions"] = {}  # A tape's keys are a record, with every default written out.
         rows = defaultdict(dict)
         with TemporaryDirectory() as folder:

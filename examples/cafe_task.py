@@ -28,7 +28,7 @@ class Cafe:
     def step(self, reads, write):
         remembered = self.customer in self.recent or (reads > 0 and self.customer in self.notes)
         reward = float(self.returning and remembered)
-        if write:  # 1 saves the newest order, and 2 sums up all that is in the context.
+        if write:  # 1 saves the newest order, and 2 summarises all that is in the context.
             self.notes.update(self.recent if write == 2 else [self.recent[-1]])
         self.turn += 1
         return (self.next_customer() if self.turn < self.visits else None), reward

@@ -71,7 +71,7 @@ def with_servers(setup: "Setup", file: Path | None) -> Iterator["Setup"]:
 
 def refuse_broken_link(notes: Path | None) -> None:
     if notes and notes.is_symlink() and not notes.exists():
-        raise UserError(f"{notes} is a link to a file that is gone. Mend it, or name another note store.")
+        raise UserError(f"{notes} is a link to a file that is gone. Repair the link, or name another note store.")
 
 
 def pairs(options: Iterable[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""`bearsword notes`: see, mend, move and remove what a note store holds."""
+"""`bearsword notes`: see, edit, move and remove what a note store holds."""
 
 import sqlite3
 import sys
@@ -239,7 +239,7 @@ def _opened(path: Path, *, may_be_new: bool = False) -> Iterator["NoteStore"]:
 
 @contextmanager
 def _namespace(path: Path, name: str | None, *, changes: bool = False) -> Iterator["NoteStore"]:
-    """A name that was never used is a slip. Taken as empty, it would tell someone that their notes are gone."""
+    """A name that was never used is a typing error. Taken as empty, it would tell someone that their notes are gone."""
     with _opened(path) as default:
         store = default if name is None else default.sibling(name)
         is_used = store.clock or store.counts()

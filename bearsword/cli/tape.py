@@ -47,9 +47,9 @@ def show(
     from bearsword.tasks.registry import TASKS, task_named
 
     with reading(tape):
-        facts = read_header(tape)
-        telling = task_named(facts["task"]).telling() if facts.get("task") in TASKS else None
-        title, frames = text.title_of(facts), frames_of(tape, telling)
+        header = read_header(tape)
+        telling = task_named(header["task"]).telling() if header.get("task") in TASKS else None
+        title, frames = text.title_of(header), frames_of(tape, telling)
         if html is None:
             say(title)
             for frame in islice(frames, first - 1, last):

@@ -13,7 +13,7 @@ from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.results.rows import reward_span
 from bearsword.experiments.results.store import outdated_in
 from bearsword.experiments.results.terminal import bare_table, plain, tell
-from bearsword.experiments.running.models.admission import Purse, require_room
+from bearsword.experiments.running.models.admission import Purse, require_own_files
 from bearsword.experiments.running.models.estimate import REHEARSAL, Usage, UsageEstimator, total
 from bearsword.experiments.running.models.noise import noise_of
 from bearsword.experiments.scoring.statistics import MAX_SEEDS, POWER, detectable_difference, seeds_needed
@@ -58,7 +58,7 @@ def _print_spending(plan: SweepPlan, estimator: UsageEstimator, console: Console
 def _verdict(plan: SweepPlan, folder: Path, estimator: UsageEstimator, stale: list[Path]) -> str:
     """Why the sweep would not finish, if there is a reason."""
     try:
-        require_room(plan, folder)
+        require_own_files(plan, folder)
         require_adoptable(plan, folder, outdated_in(folder, plan))
         warnings = [Purse(plan, estimator).check()] if plan.has_model else []
     except UserError as refusal:

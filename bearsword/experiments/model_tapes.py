@@ -19,7 +19,13 @@ from bearsword.experiments.results.rows import GroupRows
 from bearsword.experiments.results.run_result import RunResult
 from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.run import Earlier, ModelRun
-from bearsword.experiments.running.models.shelf import Shelf, digest_of, makes_the_same_calls, tape_facts, turns_on
+from bearsword.experiments.running.models.tape_index import (
+    TapeIndex,
+    digest_of,
+    makes_the_same_calls,
+    run_header,
+    turns_on,
+)
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, replacing, require_ours
 from bearsword.support.yamlfile import read_yaml
@@ -44,9 +50,9 @@ class Forked(NamedTuple):
 
 def replay(path: Path) -> Row:
     """The run's row of runs.csv, with no model call. A tape that ends early gives the row of a stopped run."""
-    facts = _run_facts(path)
-    group, tape = _group(facts), Tape(path, replay_only=True)
-    run = ModelRun(RunJob(group, (facts["seed"],)), tape, earlier=_earlier(facts))
+    header = _checked_header(path)
+    group, tape = _group(header), Tape(path, replay_only=True)
+    run = ModelRun(RunJob(group, (header["seed"],)), tape, earlier=_earlier(header))
     try:
         result = run.play()
     except TapeEndError as error:
@@ -88,30 +94,30 @@ def fork(
 
     The same call again resumes the fork's own tape.
     """
-    facts = _run_facts(path)
-    agent = _forked_agent(facts["agent"], agent or {})
-    group = _group(facts, agent, bandit, turns)
+    header = _checked_header(path)
+    agent = _forked_agent(header["agent"], agent or {})
+    group = _group(header, agent, bandit, turns)
     if not 1 <= turn <= group.turns:
         raise UserError(f"The turn to fork at is from 1 to {group.turns:,}, not {turn:,}. --turns lengthens the run.")
     # The learner that was playing when the fork begins goes on, unless another is named.
-    relay = [*facts.get("earlier", ()), {"until": facts["turns"], "bandit": facts["bandit"]}]
+    relay = [*header.get("earlier", ()), {"until": header["turns"], "bandit": header["bandit"]}]
     earlier = [one for one in relay[:-1] if one["until"] < turn - 1]
     current = relay[len(earlier)]["bandit"]
     if bandit is not None:
         earlier.append({"until": turn - 1, "bandit": current})
-    elif current != facts["bandit"]:
-        group = _group(facts, agent, current, turns)
-    new_facts = tape_facts(group, facts["seed"]) | {"earlier": earlier, "fork": {"of": path.name, "turn": turn}}
-    out = out or Shelf(path.parent, FORKS).find(new_facts)
-    out = out or path.parent / FORKS / f"{path.stem[:100]}-turn{turn}-{digest_of(new_facts)}.jsonl"
+    elif current != header["bandit"]:
+        group = _group(header, agent, current, turns)
+    new_header = run_header(group, header["seed"]) | {"earlier": earlier, "fork": {"of": path.name, "turn": turn}}
+    out = out or TapeIndex(path.parent, FORKS).find(new_header)
+    out = out or path.parent / FORKS / f"{path.stem[:100]}-turn{turn}-{digest_of(new_header)}.jsonl"
     require_ours(out, TAPE, inputs=[path])
     if not is_ours(out, TAPE):
-        _copy_turns(path, out, new_facts, turn - 1)
-    tape = Tape(out, None if makes_the_same_calls(todays_header(out), new_facts) else new_facts)
+        _copy_turns(path, out, new_header, turn - 1)
+    tape = Tape(out, None if makes_the_same_calls(todays_header(out), new_header) else new_header)
     assert group.agent.model is not None
     if budget := budget_for(group.agent.model, limits):
         budget.add_tape(out, after_turn=turn - 1)  # Only what the fork itself has spent counts.
-    run = ModelRun(RunJob(group, (facts["seed"],)), tape, budget, _earlier(new_facts))
+    run = ModelRun(RunJob(group, (header["seed"],)), tape, budget, _earlier(new_header))
     return Forked(out, _row(group, run.play()))
 
 
@@ -129,9 +135,9 @@ def _forked_agent(before: dict[str, Any], changes: dict[str, Any]) -> dict[str, 
     return {key: value for key, value in before.items() if key != "api_key_env"} | changes
 
 
-def _copy_turns(source: Path, target: Path, facts: Event, turns: int) -> None:
+def _copy_turns(source: Path, target: Path, header: Event, turns: int) -> None:
     with replacing(target, TAPE) as file:
-        file.buffer.write(header_line(facts))
+        file.buffer.write(header_line(header))
         copied = 0
         for event, line in read_lines(source):
             if copied == turns:
@@ -144,47 +150,47 @@ def _copy_turns(source: Path, target: Path, facts: Event, turns: int) -> None:
             )
 
 
-def _run_facts(path: Path) -> Event:
-    facts = todays_header(path)
-    if facts.get("task") not in TASKS:
+def _checked_header(path: Path) -> Event:
+    header = todays_header(path)
+    if header.get("task") not in TASKS:
         raise UserError(f"{path} is not from a sweep. Run the command or program that wrote it again: that replays it.")
-    if missing := {"labels", "seed", "turns", "agent", "scenario", "bandit"} - facts.keys():
+    if missing := {"labels", "seed", "turns", "agent", "scenario", "bandit"} - header.keys():
         raise UserError(f"{path} is damaged: its header lacks {min(missing)!r}.")
-    return facts | {"turns": _length(path, facts)}
+    return header | {"turns": _length(path, header)}
 
 
-def _length(path: Path, facts: Event) -> int:
+def _length(path: Path, header: Event) -> int:
     """A tape serves runs of any length. In a results folder, its run is as long as the folder's others."""
     tapes = path.resolve().parent
     if tapes.name == TAPES and all((tapes.parent / name).is_file() for name in ("config.yaml", "results.db")):
         config = read_yaml(tapes.parent / "config.yaml").data
         if isinstance(config, dict) and isinstance(turns := config.get("turns"), int):
             return turns
-    return max(turns_on(path), facts["turns"]) if isinstance(facts["turns"], int) else facts["turns"]
+    return max(turns_on(path), header["turns"]) if isinstance(header["turns"], int) else header["turns"]
 
 
-def _group(facts: Event, agent: Event | None = None, bandit: Any = None, turns: int | None = None) -> Group:
+def _group(header: Event, agent: Event | None = None, bandit: Any = None, turns: int | None = None) -> Group:
     """The tape's group, under its own labels except where something is replaced."""
     config = {
-        "seeds": [facts["seed"]],
-        "turns": turns or facts["turns"],
-        "scenarios": [facts["scenario"] | {"task": facts["task"]}],
+        "seeds": [header["seed"]],
+        "turns": turns or header["turns"],
+        "scenarios": [header["scenario"] | {"task": header["task"]}],
     }
-    plan = load_record(config, agent=agent or facts["agent"], bandits=[bandit or facts["bandit"]], tapes=True)
+    plan = load_record(config, agent=agent or header["agent"], bandits=[bandit or header["bandit"]], tapes=True)
     if len(plan.groups) > 1:
         raise UserError("A fork takes one model and one learner, not a grid of them.")
-    (group,), labels = plan.groups, facts["labels"]
-    model = (agent or facts["agent"])["model"]
+    (group,), labels = plan.groups, header["labels"]
+    model = (agent or header["agent"])["model"]
     return replace(
         group,
         scenario=replace(group.scenario, name=labels["scenario"]),
-        agent=replace(group.agent, name=labels["agent"] if model == facts["agent"]["model"] else model),
+        agent=replace(group.agent, name=labels["agent"] if model == header["agent"]["model"] else model),
         bandit=group.bandit if bandit else replace(group.bandit, name=labels["bandit"]),
     )
 
 
-def _earlier(facts: Event) -> Earlier:
-    return [(one["until"], _group(facts, bandit=one["bandit"])) for one in facts.get("earlier", ())]
+def _earlier(header: Event) -> Earlier:
+    return [(one["until"], _group(header, bandit=one["bandit"])) for one in header.get("earlier", ())]
 
 
 def _row(group: Group, result: RunResult) -> Row:

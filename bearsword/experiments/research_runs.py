@@ -76,7 +76,7 @@ class ResearchRun:
         options |= {"web": web.provider, "urls": list(web.urls)} if web else {}
 
         def identify(passages: list[Passage]) -> tuple[dict[str, Any], Path]:
-            facts = setup.facts(
+            header = setup.facts(
                 "research",
                 question=question,
                 chapters=chapters,
@@ -84,13 +84,13 @@ class ResearchRun:
                 workflow=self._workflow.model_dump(by_alias=True, exclude_defaults=True),
                 **{name: value for name, value in options.items() if value},
             )
-            return facts, out or DEFAULT_FOLDER / name_for(question, facts)
+            return header, out or DEFAULT_FOLDER / name_for(question, header)
 
         # The format stays out of the folder's name, so that a run of any release is found, and is not paid for again.
         reading = as_begun(docs, skip, lambda passages: identify(passages)[1], is_named=bool(out))
         self.passages = reading.passages
-        self._facts, self.folder = identify(self.passages)
-        self._facts |= reading.header
+        self._header, self.folder = identify(self.passages)
+        self._header |= reading.header
         outputs.require_own(self.folder, team=agents > 1, embeds=search != "words")
         if web and not outputs.has_begun(self.folder):
             web.check_provider()
@@ -105,11 +105,11 @@ class ResearchRun:
         if self._agents > 1:
             like = Member(roles.LEAD, setup.settings, prompt, context=setup.context, seed=setup.seed)
             members = writing.members(like, self._agents, setup.equip)
-            team = Team(folder, members, limits=setup.limits, facts=self._facts)
+            team = Team(folder, members, limits=setup.limits, facts=self._header)
             writing.together(team)
             counts = team.counts()
         else:
-            with setup.agent(prompt, folder / outputs.TAPE, self._facts) as agent:
+            with setup.agent(prompt, folder / outputs.TAPE, self._header) as agent:
                 writing.alone(agent)
             counts = agent.counts
         written = outputs.finish(folder, printing.report(writing.research.checked()))

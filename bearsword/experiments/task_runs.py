@@ -38,13 +38,13 @@ class Setup:
     def facts(self, task: str, **more: Any) -> dict[str, Any]:
         """Everything that decides what the run does, for the header of its tape."""
         own = {"agent": self.settings.essentials(), "seed": self.seed, "context": self.context}
-        facts = {"task": task, **own, "tools": list(self.tools), **more}
-        facts |= {"lenders": list(self.lenders)} if self.lenders else {}
+        header = {"task": task, **own, "tools": list(self.tools), **more}
+        header |= {"lenders": list(self.lenders)} if self.lenders else {}
         try:
-            to_json(facts)
+            to_json(header)
         except PydanticSerializationError:
             raise UserError("The command holds text that is not UTF-8. Set PYTHONUTF8=1, or a UTF-8 locale.") from None
-        return facts
+        return header
 
     def equip(self, agent: Agent) -> None:
         """Give an agent the user's tools."""
@@ -59,13 +59,13 @@ class Setup:
         return self._agent("", None, None)
 
     @contextmanager
-    def agent(self, prompt: str, tape: Path, facts: dict[str, Any], store: NoteStore | None = None) -> Iterator[Agent]:
+    def agent(self, prompt: str, tape: Path, header: dict[str, Any], store: NoteStore | None = None) -> Iterator[Agent]:
         """An agent that goes on from `tape` if it exists."""
         try:
-            with self._agent(prompt, Tape(tape, facts), store) as agent:
+            with self._agent(prompt, Tape(tape, header), store) as agent:
                 yield agent
         except (ModelError, OSError) as error:
-            raise UserError(f"{error}\nWhen that is mended, the same command goes on from {tape}.") from None
+            raise UserError(f"{error}\nWhen that is fixed, the same command goes on from {tape}.") from None
 
     def _agent(self, prompt: str, tape: Tape | None, store: NoteStore | None) -> Agent:
         agent = Agent(
@@ -86,7 +86,7 @@ def digest(value: object) -> str:
     return blake2b(to_json(value), digest_size=8).hexdigest()
 
 
-def name_for(words: str, facts: dict[str, Any]) -> str:
+def name_for(words: str, header: dict[str, Any]) -> str:
     """A file name that the same command comes back to, and that no other command shares."""
     slug = "-".join("".join(letter if letter.isalnum() else " " for letter in words.casefold()).split())
-    return f"{slug[:40].strip('-') or 'run'}-{digest(facts)[:8]}"
+    return f"{slug[:40].strip('-') or 'run'}-{digest(header)[:8]}"

@@ -67,7 +67,7 @@ class Receipt(NamedTuple):
 
 
 class NoteStore:
-    """Methods take ids in any form that `note_id` reads, and raise `ToolError` where a model could mend the call."""
+    """Methods take ids in any form that `note_id` reads, and raise `ToolError` where a model could repair the call."""
 
     def __init__(self, path: str | Path | None = None, *, namespace: str = DEFAULT_NAMESPACE) -> None:
         self.namespace = checked_name(namespace)
@@ -188,7 +188,7 @@ class NoteStore:
         """Save a note under the next id, and return it."""
 
         def add() -> list[Change]:
-            self._need_room_for(1)
+            self._require_capacity(1)
             number = self.next_id
             if number in READ_ONLY_IDS:
                 number = READ_ONLY_IDS.stop
@@ -233,7 +233,7 @@ class NoteStore:
     def take_in(self, notes: Sequence[Note], next_id: int) -> None:
         """Add notes that come with their ids, which are unused here and below `next_id`. This is for the host."""
         with self.transaction():
-            self._need_room_for(len(notes))
+            self._require_capacity(len(notes))
             for note in notes:
                 self._replace(None, checked(note))
             self._set_counters({"next_id": next_id})
@@ -358,7 +358,7 @@ class NoteStore:
         """The statement's first parameter is the namespace."""
         return self.db.execute(statement, (self.namespace, *values))
 
-    def _need_room_for(self, notes: int) -> None:
+    def _require_capacity(self, notes: int) -> None:
         if len(self) + notes > MAX_NOTES:
             raise ToolError(f"The store is full at {MAX_NOTES:,} notes. Delete one first.")
 

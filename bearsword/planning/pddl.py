@@ -35,7 +35,7 @@ def unwrapped(text: str) -> str:
 
 
 def read(domain: str, problem: str) -> Any:
-    """The domain is read alone first, so that an error says which of the two to mend."""
+    """The domain is read alone first, so that an error says which of the two to repair."""
     prepare()
     _read("domain", domain)
     task = _read("problem", domain, problem)

@@ -31,7 +31,7 @@ def require_solver() -> None:
 
 
 def solve(domain: str, problem: str, seconds: float = DEFAULT_SECONDS) -> PddlPlan:
-    """A plan that has passed validation, or a `ToolError` that says what to mend."""
+    """A plan that has passed validation, or a `ToolError` that says what to repair."""
     require_solver()
     if not 0 < seconds <= MAX_SECONDS:
         raise ToolError(f"The time limit is above 0 and at most {MAX_SECONDS} seconds, not {seconds!r}.")

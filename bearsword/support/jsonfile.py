@@ -27,7 +27,7 @@ def read_json(path: Path) -> Any:
 
 
 def advice_on(error: json.JSONDecodeError) -> str:
-    """A sentence for the usual slips, with a space before it, or else nothing."""
+    """A sentence for the usual mistakes, with a space before it, or else nothing."""
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 3]
     if before.endswith(",") and rest.startswith(("}", "]")):
         return " Remove the trailing comma."

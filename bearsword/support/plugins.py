@@ -88,8 +88,8 @@ def code_digest(found: Any) -> str:
         return _digest(files)
     # It was typed into a notebook, and has no file.
     methods = [method.__code__ for _, method in inspect.getmembers(found, inspect.isfunction)]
-    facts = [(code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]) for code in methods]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+    parts = [(code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]) for code in methods]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def _digest(files: dict[str, Path]) -> str:

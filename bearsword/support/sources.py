@@ -54,7 +54,7 @@ _parsed = lru_cache(256)(ast.parse)
 
 @lru_cache(1024)
 def _file_digest(source: bytes, docstrings: bool, errors: bool) -> bytes:
-    facts: list[object] = []
+    parts: list[object] = []
 
     def visit(node: ast.AST, place: str, prose_counts: bool) -> None:
         if not prose_counts and _is_prose(node):
@@ -63,17 +63,17 @@ def _file_digest(source: bytes, docstrings: bool, errors: bool) -> bytes:
             return
         if isinstance(node, ast.Raise):
             prose_counts = errors
-        facts.extend([place, type(node).__name__])
+        parts.extend([place, type(node).__name__])
         for field, value in ast.iter_fields(node):
             for item in value if isinstance(value, list) else [value]:
                 if isinstance(item, ast.AST):
                     visit(item, field, prose_counts)
                 elif item is not None:
-                    facts.append(item)
-        facts.append(None)
+                    parts.append(item)
+        parts.append(None)
 
     visit(_parsed(source), "", True)
-    return hashlib.sha256(repr(facts).encode()).digest()
+    return hashlib.sha256(repr(parts).encode()).digest()
 
 
 def _is_prose(node: ast.AST) -> bool:

@@ -57,13 +57,13 @@ class Team:
         self.shared = Path(shared or self.folder / SHARED)
         self.members = {member.name: member for member in members}
         self.limits = limits or (_NO_LIMITS if all(member.settings.is_free for member in members) else Limits())
-        self._facts = facts or {}
+        self._more_header = facts or {}
         self._addresses = list(dict.fromkeys(filter(None, [*self.members, *(member.role for member in members)])))
         if not 1 <= len(members) <= MAX_MEMBERS:
             raise UserError(f"A team has 1 to {MAX_MEMBERS} members, but got {len(members):,}.")
         if twice := _repeated(member.name for member in members):
             raise UserError(f"Two members are called {twice}. Rename one.")
-        require_utf_8("`facts`", dict(self._facts))
+        require_utf_8("`facts`", dict(self._more_header))
         stores = [self.shared, *(Path(member.notes) for member in members if member.notes)]
         if twice := _repeated(str(path.resolve()) for path in stores):
             raise UserError(f"{twice} is named twice. A member's own notes need a file that nobody else uses.")
@@ -104,7 +104,7 @@ class Team:
                 _side_by_side([self._seated(member, state, stack) for member in members], state.stop)
                 return self._queue(state).jobs()
         except (ModelError, OSError, sqlite3.Error) as error:
-            raise UserError(f"{error}\nWhen that is mended, run it again: it goes on from {self.folder}.") from None
+            raise UserError(f"{error}\nWhen that is fixed, run it again: it goes on from {self.folder}.") from None
 
     def replay(self) -> list[Job]:
         """The jobs that the tapes ended, worked out again from them alone. This calls nothing and changes nothing."""
@@ -140,7 +140,7 @@ class Team:
 
     def _header(self, member: Member) -> dict[str, Any]:
         own = {"agent": member.settings.essentials(), "seed": member.seed, "context": member.context}
-        return {"task": "team", **self._facts, "member": member.name, **own}
+        return {"task": "team", **self._more_header, "member": member.name, **own}
 
     def _seated(self, member: Member, state: State, stack: ExitStack) -> tuple[Seat, Work]:
         def opened(path: str | Path) -> NoteStore:

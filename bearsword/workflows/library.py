@@ -27,7 +27,7 @@ _shipped = cache(read_workflow)
 
 
 class WorkflowLibrary(ChainMap[str, Workflow]):
-    """Methods take ids in any form that `workflow_id` reads, and raise `ToolError` where a model could mend a call."""
+    """Methods take ids in any form that `workflow_id` reads, and raise `ToolError` where a model could fix a call."""
 
     def __init__(self, main: Workflow) -> None:
         self.main = main.model_copy(deep=True)

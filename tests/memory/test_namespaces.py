@@ -62,7 +62,7 @@ def test_receipts_and_counted_ids_are_a_namespace_s_own(tmp_path):
 
 
 @pytest.mark.parametrize("name", [None, "", " ann", "a\nb", "a\0", "x" * 201, 7, "\ud800"])
-def test_a_name_that_may_be_a_slip_is_refused_before_a_file_is_made(tmp_path, name):
+def test_a_name_that_may_be_a_mistake_is_refused_before_a_file_is_made(tmp_path, name):
     with pytest.raises(UserError, match="namespace's name"):
         NoteStore(tmp_path / "notes.db", namespace=name)
     assert not list(tmp_path.iterdir())

@@ -167,7 +167,7 @@ def test_hashed_vectors_ignore_accents():
 
 
 @pytest.mark.parametrize("query", ["", "(bear", "bear)", "bear OR", "AND", "()", '""', "(" * 10_000])
-def test_a_broken_query_says_how_to_mend_it(query):
+def test_a_broken_query_says_how_to_repair_it(query):
     with pytest.raises(ToolError, match="query"):
         Query(query)
 

@@ -51,7 +51,7 @@ def test_pddl_as_models_and_editors_write_it_gives_the_shortest_plan(tmp_path, m
     ],
     ids=lambda text: text[:20],
 )
-def test_an_error_says_what_to_mend(old, new, said, tmp_path):
+def test_an_error_says_what_to_repair(old, new, said, tmp_path):
     assert said in answer(BLOCKS.replace(old, new), SUSSMAN.replace(old, new), 60, tmp_path)["error"]
 
 

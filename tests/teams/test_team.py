@@ -98,9 +98,9 @@ def test_one_set_of_limits_covers_all_members_and_all_attempts(server):
 
 
 def test_a_paid_team_has_the_default_limits(server):
-    dear = server.settings(price={"input": 300, "output": 0})  # 30 cents a call on this server
+    expensive = server.settings(price={"input": 300, "output": 0})  # 30 cents a call on this server
     with pytest.raises(LimitError, match="limit on cost"):
-        sharers(dear, "abcd", 8).run()
+        sharers(expensive, "abcd", 8).run()
     assert 0 < len(server.seen) * 0.3 <= Limits().cost
 
 

@@ -160,10 +160,10 @@ def test_research_through_litellm(server, docs, wire):
 
 @pytest.mark.parametrize("command", [["workflow", "run", "loop.yaml"], ["research", "Bears?", "--docs", "docs"]])
 def test_a_paid_model_stops_at_the_default_limit(server, docs, command):
-    dear = "--setting=price={input: 300, output: 0}"  # 30 cents a call on this server
+    expensive = "--setting=price={input: 300, output: 0}"  # 30 cents a call on this server
     for _ in range(2):
         with pytest.raises(LimitError, match="limit on cost"):
-            bearsword(*command, *through(server), dear)
+            bearsword(*command, *through(server), expensive)
     assert 0 < len(server.seen) * 0.3 <= Limits().cost
 
 

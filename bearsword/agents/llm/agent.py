@@ -9,10 +9,10 @@ from typing import Any, NoReturn, Self
 from bearsword.agents.llm.boards import BoardTools
 from bearsword.agents.llm.budget import Budget, Limits, budget_for
 from bearsword.agents.llm.calls import showing, shown
+from bearsword.agents.llm.circuit_breaker import CircuitBreaker
 from bearsword.agents.llm.context import Exchange
 from bearsword.agents.llm.conversation import ChatHistory
 from bearsword.agents.llm.enforcer import Enforcer
-from bearsword.agents.llm.headway import Headway
 from bearsword.agents.llm.messages import Model, NoToolsError, Request, tagged, user
 from bearsword.agents.llm.prompts import Prompts
 from bearsword.agents.llm.session import Session
@@ -101,14 +101,14 @@ class Agent:
         self.between_rounds: Callable[[], None] | None = None
         self.last_result: Any = None
 
-        facts = {"agent": self.settings.essentials(), "seed": seed}
-        self.tape = Tape(tape, facts) if isinstance(tape, str | Path) else tape
+        header = {"agent": self.settings.essentials(), "seed": seed}
+        self.tape = Tape(tape, header) if isinstance(tape, str | Path) else tape
         if backend is None and self.settings.is_mock:
             backend = MockModel(seed)
         self._backend = backend
         self._session = Session(self.settings, backend, self.store, self.tape, self._budget(limits))
         self.counts = self._session.counts
-        self._headway = Headway(self.settings, self.counts)
+        self._breaker = CircuitBreaker(self.settings, self.counts)
         self.store, self.search = self._session.store, self._session.search
         self.embed = self._session.embed
         self.memory = MemoryTools(self.store, self.search, self.rng)
@@ -244,7 +244,7 @@ class Agent:
         asked = user("\n".join([*self._structured.reminders(text), text]))
         said = self._session.words(Request([{"role": "system", "content": system}, asked]))
         if said is not None:
-            self._headway.note(completed=bool(said), live=live)
+            self._breaker.note(completed=bool(said), live=live)
         return said
 
     def _logged(self, step: ForcedStep, result: StepResult) -> StepResult:
@@ -336,16 +336,16 @@ class Agent:
             result = enforcer.see_through((enforcer.step.rounds or self.settings.rounds) if native else 0, offer, pause)
         except NoToolsError:
             result = enforcer.see_through(0, offer, pause)
-        self._headway.note(completed=result.tool is not None, live=live)
+        self._breaker.note(completed=result.tool is not None, live=live)
         if live:
-            self._headway.check()
+            self._breaker.check()
         return result
 
     def _check_headway(self) -> bool:
         """Return whether the next call is a real one. A replay costs nothing, and must go as far as its tape did."""
         live = not (self.settings.is_mock or self.replaying or (self.tape and self.tape.replay_only))
         if live:
-            self._headway.check()
+            self._breaker.check()
         return live
 
     def _enforcer(

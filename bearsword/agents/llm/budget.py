@@ -93,7 +93,7 @@ class Budget:
             self._settled.notify_all()
 
     def pay(self, most: Reply, call: Callable[[], Reply]) -> Reply:
-        """Make a call only if, at its dearest, it keeps within the limits. Only known usage frees that amount."""
+        """Make a call only if, at its highest cost, it keeps within the limits. Only known usage frees that amount."""
         self._hold(most)
         used = None
         try:

@@ -8,7 +8,7 @@ from pydantic_core import from_json
 
 from bearsword.agents.llm.counts import Counts
 from bearsword.agents.llm.messages import Message, user, with_pictures
-from bearsword.agents.llm.providers.slips import AS_WRITTEN, CUT_OFF
+from bearsword.agents.llm.providers.malformed_calls import AS_WRITTEN, CUT_OFF
 from bearsword.memory.notes import Note
 from bearsword.memory.structured.snapshots import Illustrated
 from bearsword.support.errors import suggest
@@ -131,7 +131,7 @@ def _parse(written: str | None) -> dict[str, Any]:
 
 
 def _sendable(call: dict[str, Any], index: int, calls: list[dict[str, Any]]) -> dict[str, Any]:
-    """The call itself, or a mended copy where a provider would refuse to take it back."""
+    """The call itself, or a repaired copy where a provider would refuse to take it back."""
     function = dict(call["function"])
     if not WIRE_NAME.fullmatch(function.get("name") or ""):
         function["name"] = "unknown_tool"

@@ -8,9 +8,9 @@ from typing import Any
 from bearsword.agents.llm.budget import Budget
 from bearsword.agents.llm.counts import Counts
 from bearsword.agents.llm.messages import Message, Model, NoToolsError, Reply, Request, RequestError
+from bearsword.agents.llm.providers.malformed_calls import repaired
 from bearsword.agents.llm.providers.prices import require_prices
 from bearsword.agents.llm.providers.provider import Provider, retried
-from bearsword.agents.llm.providers.slips import mended
 from bearsword.agents.llm.providers.voters import voter_settings
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.agents.llm.tape_format import REQUEST, TURNED_AWAY, Event, packed, vectors_in
@@ -71,7 +71,7 @@ class Session:
         def call() -> Event:
             reply = self._ask(request)
             if reply.message:
-                reply = reply._replace(message=mended(reply.message, request, cut_off=reply.cut_off))
+                reply = reply._replace(message=repaired(reply.message, request, cut_off=reply.cut_off))
             return reply.as_answer()
 
         reply = Reply(**self.once("call", request._asdict(), call, precious=not self._settings.is_mock))

@@ -69,12 +69,12 @@ def vectors_in(answer: Event, texts: int) -> Vectors:
     return np.frombuffer(base64.b64decode(answer["vectors"]), dtype="<f4").reshape(texts, -1)
 
 
-def header_line(facts: Event) -> bytes:
-    return to_json({"type": "tape", "format": FORMAT, **facts}) + b"\n"
+def header_line(header: Event) -> bytes:
+    return to_json({"type": "tape", "format": FORMAT, **header}) + b"\n"
 
 
 def read_header(path: Path) -> Event:
-    """The facts that a tape was started with."""
+    """What a tape was started with."""
     try:
         with path.open("rb") as file:
             header = from_json(file.readline(MAX_LINE_BYTES))

@@ -146,7 +146,7 @@ class Group:
         agent = "model" if model else "scripted" if self.agent.scripted else "own"
         modules = [*_LOOP, *scenario.code(agent), *[_MODEL_LOOP] * bool(model)]
         saved = spec.saved and spec.saved.model_dump_json(exclude={"progress"})
-        facts = {
+        parts = {
             _SIMULATION: scenario.version,
             "the simulation's code": code_version(*modules, prompting=bool(model)),
             "turns": self.turns,
@@ -159,19 +159,19 @@ class Group:
             "the learner's code": [_shipped_workflows(), None] if self.bandit.is_workflow else spec.code,
             "the warm start": saved and _digest(saved),
         }
-        plain: dict[str, Any] = json.loads(json.dumps(facts, default=repr))
+        plain: dict[str, Any] = json.loads(json.dumps(parts, default=repr))
         return plain
 
     def changes_from(self, before: Mapping[str, Any], *, upgrade: bool = True) -> list[str]:
-        """The facts in which an earlier identity differs. Without `upgrade`, those of bearsword's code are left out."""
-        changed = [fact for fact, value in self.identity.items() if before.get(fact) != value]
+        """The parts in which an earlier identity differs. Without `upgrade`, those of bearsword's code are left out."""
+        changed = [part for part, value in self.identity.items() if before.get(part) != value]
         if upgrade:
             return changed
         users = self.bandit.spec.user_code
         edited = ["the learner's code"] if users and users not in before.get("the learner's code", ()) else []
         if _SIMULATION in changed:  # Its settings may have other names too.
             return edited
-        return [fact for fact in changed if fact not in _OUR_CODE] + edited
+        return [part for part in changed if part not in _OUR_CODE] + edited
 
 
 @dataclass(frozen=True)

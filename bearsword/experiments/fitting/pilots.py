@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bearsword.agents.llm.tape_format import Event, read_events, tapes_in
 from bearsword.experiments.config.released import todays_header
-from bearsword.experiments.running.models.shelf import digest_of
+from bearsword.experiments.running.models.tape_index import digest_of
 from bearsword.support.errors import UserError, suggest
 from bearsword.tasks.protocol import Estimator, Scenario, Trial
 from bearsword.tasks.registry import TASKS, task_named
@@ -46,15 +46,15 @@ def pilots_in(folder: Path, bandits: Collection[str] = ()) -> list[Pilot]:
     played = set()
     # Version 0.1.0 kept a tape for each length of a run. The longest comes last, and holds the others.
     for path in sorted(headers, key=lambda path: path.stat().st_size):
-        if (facts := headers[path]).get("task") not in list(TASKS):
+        if (header := headers[path]).get("task") not in list(TASKS):
             continue
         with _reading(path):
-            labels, scenario = facts["labels"], task_named(facts["task"])(**facts["scenario"])
+            labels, scenario = header["labels"], task_named(header["task"])(**header["scenario"])
             played.add(labels["bandit"])
-            if (not bandits or labels["bandit"] in bandits) and (estimator := scenario.estimator(facts["agent"])):
+            if (not bandits or labels["bandit"] in bandits) and (estimator := scenario.estimator(header["agent"])):
                 names = str(labels["scenario"]), str(labels["agent"])
-                key = digest_of(facts | _ANY_RUN | {"labels": names})
-                pilots[key], runs[key][digest_of(facts)] = Pilot(*names, scenario, estimator, []), path
+                key = digest_of(header | _ANY_RUN | {"labels": names})
+                pilots[key], runs[key][digest_of(header)] = Pilot(*names, scenario, estimator, []), path
     if played and (unknown := sorted(set(bandits) - played)):
         raise UserError(f"No tape in {folder} is of the bandit {unknown[0]!r}. {suggest(unknown[0], sorted(played))}")
     if not pilots:

@@ -233,15 +233,15 @@ class Painter:
 
     def _add_legend(self, figure: Any, learners: Sequence[tuple[str, Line2D]], references: Legend) -> None:
         """Below the charts, in as many columns as fit. The figure grows to make room."""
-        room = int(figure.get_figwidth() * _LETTERS_AN_INCH)
+        line_length = int(figure.get_figwidth() * _LETTERS_AN_INCH)
         entries = [*learners, *references.items()]
         # The space keeps matplotlib from hiding a name that starts with an underscore.
-        labels = [f" {self._letter(name, min(room, 72) - 8)}" for name, _ in entries]
+        labels = [f" {self._letter(name, min(line_length, 72) - 8)}" for name, _ in entries]
         widths = [max(map(cell_len, label.split("\n"))) + 8 for label in labels]
         fitting = [
             count
             for count in range(1, min(len(labels), 5) + 1)
-            if sum(part.max() for part in np.array_split(np.array(widths), count)) <= room
+            if sum(part.max() for part in np.array_split(np.array(widths), count)) <= line_length
         ]
         columns = max(fitting, default=1)
         lines = math.ceil(len(labels) / columns) + sum(label.count("\n") for label in labels)

@@ -68,11 +68,11 @@ def _check_alone(workflow: Workflow, setup: Setup) -> None:
             raise UserError(f"{step.state.where}: `prob: learn` needs a reward, such as `reward: subwork_done`.")
 
 
-def _check_tape(path: Path, facts: dict[str, Any], notes: Path) -> None:
+def _check_tape(path: Path, header: dict[str, Any], notes: Path) -> None:
     """Before the store is opened, so that a tape that is refused leaves no new store behind."""
     require_ours(path, TAPE, inputs=[notes])
     if is_tape(path):
-        Tape(path, facts).close()
+        Tape(path, header).close()
 
 
 def run_alone(
@@ -93,15 +93,15 @@ def run_alone(
     except UserError as error:
         raise UserError(f"{error}\nAs it stands, this workflow runs with {places}.") from None
     written = workflow.model_dump(by_alias=True, exclude_defaults=True)
-    facts = setup.facts("workflow", prompt=task, workflow=written, notes=notes and str(notes))
+    header = setup.facts("workflow", prompt=task, workflow=written, notes=notes and str(notes))
     if checked_name(namespace) != DEFAULT_NAMESPACE:
         if not notes:
             raise UserError("A namespace is a part of a note store. Give --notes too.")
-        facts["namespace"] = namespace
-    path = tape or DEFAULT_FOLDER / f"{name_for(workflow.name or 'workflow', facts)}.jsonl"
+        header["namespace"] = namespace
+    path = tape or DEFAULT_FOLDER / f"{name_for(workflow.name or 'workflow', header)}.jsonl"
     if notes:
-        _check_tape(path, facts, notes)
-    with closing(NoteStore(notes, namespace=namespace)) as store, setup.agent(task, path, facts, store) as agent:
+        _check_tape(path, header, notes)
+    with closing(NoteStore(notes, namespace=namespace)) as store, setup.agent(task, path, header, store) as agent:
 
         def log_and_watch(event: Event) -> None:
             agent.log("workflow_step", step=event.step, tool=event.tool)

@@ -47,11 +47,11 @@ def fit_chances(
     ]
 
 
-def _minimum(function: Callable[[Array], float], guess: Array) -> tuple[Array, float]:
+def _minimum(function: Callable[[Array], float], initial: Array) -> tuple[Array, float]:
     """Few trials may leave two valleys, so it starts twice, and not at an edge, where logarithms are too steep."""
-    middle, points = np.full(len(guess), 0.5), [guess]
-    scale, bounds = function(middle), [(0, 1)] * len(guess)
-    for start in (guess.clip(0.02, 0.98), middle) if len(guess) else ():
+    middle, points = np.full(len(initial), 0.5), [initial]
+    scale, bounds = function(middle), [(0, 1)] * len(initial)
+    for start in (initial.clip(0.02, 0.98), middle) if len(initial) else ():
         found = minimize(partial(_scaled, function, scale), start, method="SLSQP", bounds=bounds, tol=1e-11)
         points.append(found.x.round(9).clip(0, 1))
     lowest = min(points, key=function)

@@ -3,7 +3,7 @@
 from bearsword.support.errors import UserError
 
 _SEEDS = 2**32
-_ROOM = 2**20  # Environments that one seed may ask for.
+_ENVS_A_SEED = 2**20  # Environments that one seed may ask for.
 _TRAINING = 2**53
 _EVALUATION = 2**54
 
@@ -20,4 +20,4 @@ def evaluation_seed(seed: int) -> int:
 def _offset(seed: int) -> int:
     if not 0 <= seed < _SEEDS:
         raise UserError(f"The seed is a whole number from 0 to {_SEEDS - 1}, not {seed}.")
-    return seed * _ROOM
+    return seed * _ENVS_A_SEED

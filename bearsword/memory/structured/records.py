@@ -40,7 +40,7 @@ _RECORDS = TypeAdapter(list[Record])
 
 
 class Records:
-    """One namespace's records. Methods raise `ToolError` where a model could mend the call."""
+    """One namespace's records. Methods raise `ToolError` where a model could repair the call."""
 
     def __init__(self, store: NoteStore, schemas: Mapping[str, Mapping[str, Any]] | None = None) -> None:
         """`schemas` has the JSON schema of each kind. Records of other kinds appear only in `all`."""

@@ -64,7 +64,7 @@ _TRIPLES = TypeAdapter(list[Triple])
 
 
 class Triples:
-    """One namespace's triples. Methods raise `ToolError` where a model could mend the call."""
+    """One namespace's triples. Methods raise `ToolError` where a model could repair the call."""
 
     def __init__(self, store: NoteStore, search: Searcher | None = None, *, read: Read | None = None) -> None:
         """`search` lends its embedder to searches by meaning. An agent gives `read`, which tapes every search."""

@@ -40,11 +40,11 @@ def add_relations(content: Content, relations: list[Row]) -> None:
         content.add("triple", row | {"note": note_of.get(row["subject"], note_of.get(row["subject_key"]))})
 
 
-def _filling(lines: list[str], room: int) -> Iterator[list[str]]:
+def _filling(lines: list[str], page_size: int) -> Iterator[list[str]]:
     page: list[str] = []
     used = 0
     for line in lines:
-        if page and used + len(line) + 1 > room:
+        if page and used + len(line) + 1 > page_size:
             yield page
             page, used = [], 0
         page.append(line)

@@ -11,14 +11,14 @@ from bearsword.memory.ranking import FUSION_DEPTH, fusion_score, rarity, term_sc
 from bearsword.support.kernels import Array, Record, inline, kernel, record
 from bearsword.tasks.conversation.corpus import Corpus
 
-SHELF = record(by_words=np.bool_, by_meaning=np.bool_, notes=np.int64, length=np.int64, rows=np.int64)
+TOTALS = record(by_words=np.bool_, by_meaning=np.bool_, notes=np.int64, length=np.int64, rows=np.int64)
 _HOLDERS = record(start=np.int32, count=np.int32)
 _POSTING = record(note=np.int32, mentions=np.int32, length=np.int32)
 _RANKED = record(note=np.int64, score=np.float64)
 
 
 class NoteIndex(NamedTuple):
-    shelf: Array
+    totals: Array
     items: Array
     """Each note's item."""
     holders: Array
@@ -47,7 +47,7 @@ def new_index(corpus: Corpus, by: str) -> NoteIndex:
     notes = most(np.ones(len(texts), np.int64))
     postings, rows = (most(texts[part]["end"] - texts[part]["start"]) for part in ("terms", "vectors"))
     return NoteIndex(
-        np.array([(by != "meaning", by != "words", 0, 0, 0)], SHELF),
+        np.array([(by != "meaning", by != "words", 0, 0, 0)], TOTALS),
         np.zeros(notes, np.int32),
         np.zeros(corpus.terms["term"].max(initial=0) + 1, _HOLDERS),
         np.zeros(postings, _POSTING),
@@ -63,13 +63,13 @@ def new_index(corpus: Corpus, by: str) -> NoteIndex:
 @kernel
 def clear(index: NoteIndex, corpus: Corpus, talk: Record) -> None:
     """Empty the index, and give each term room for every note of this conversation that holds it."""
-    shelf = index.shelf[0]
-    for note in range(shelf.notes):
+    totals = index.totals[0]
+    for note in range(totals.notes):
         terms = corpus.texts[corpus.items[index.items[note]].note].terms
         for place in range(terms.start, terms.end):
             index.holders[corpus.terms[place].term].count = 0
-    shelf.notes = shelf.length = shelf.rows = 0
-    room = 0
+    totals.notes = totals.length = totals.rows = 0
+    next_start = 0
     for placing in (False, True):
         for item in range(talk.messages.start, talk.facts.end):
             terms = corpus.texts[corpus.items[item].note].terms
@@ -78,34 +78,34 @@ def clear(index: NoteIndex, corpus: Corpus, talk: Record) -> None:
                 if not placing:
                     holders.count += 1
                 elif holders.count:
-                    holders.start, room, holders.count = room, room + holders.count, 0
+                    holders.start, next_start, holders.count = next_start, next_start + holders.count, 0
 
 
 @kernel
 def add_note(index: NoteIndex, corpus: Corpus, item: int) -> None:
-    shelf, text = index.shelf[0], corpus.texts[corpus.items[item].note]
-    index.items[shelf.notes] = item
+    totals, text = index.totals[0], corpus.texts[corpus.items[item].note]
+    index.items[totals.notes] = item
     for place in range(text.terms.start, text.terms.end):
         holders = index.holders[corpus.terms[place].term]
         posting = index.postings[holders.start + holders.count]
-        posting.note, posting.mentions, posting.length = shelf.notes, corpus.terms[place].mentions, text.length
+        posting.note, posting.mentions, posting.length = totals.notes, corpus.terms[place].mentions, text.length
         holders.count += 1
     for row in range(text.vectors.start, text.vectors.end):
         for dimension in range(len(index.columns)):
-            index.columns[dimension, shelf.rows] = corpus.vectors[row, dimension]
-        index.owners[shelf.rows] = shelf.notes
-        shelf.rows += 1
-    shelf.notes += 1
-    shelf.length += text.length
+            index.columns[dimension, totals.rows] = corpus.vectors[row, dimension]
+        index.owners[totals.rows] = totals.notes
+        totals.rows += 1
+    totals.notes += 1
+    totals.length += text.length
 
 
 @kernel
 def search(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
     """Fill `ranking` with the best notes, best first, and return how many there are."""
-    shelf = index.shelf[0]
-    if not shelf.by_meaning:
+    totals = index.totals[0]
+    if not totals.by_meaning:
         return _by_words(index, corpus, query, ranking)
-    if not shelf.by_words:
+    if not totals.by_words:
         return _by_meaning(index, corpus, query, ranking)
     sizes = _by_words(index, corpus, query, index.rankings[1]), _by_meaning(index, corpus, query, index.rankings[2])
     count = 0
@@ -117,11 +117,11 @@ def search(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> i
 
 @kernel
 def _by_words(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
-    shelf, count = index.shelf[0], 0
+    totals, count = index.totals[0], 0
     for place in range(query.terms.start, query.terms.end):
         holders = index.holders[corpus.terms[place].term]
         if holders.count:
-            weight, mean_length = rarity(shelf.notes, holders.count), shelf.length / shelf.notes
+            weight, mean_length = rarity(totals.notes, holders.count), totals.length / totals.notes
             for at in range(holders.start, holders.start + holders.count):
                 posting = index.postings[np.uint64(at)]
                 score = term_score(weight, posting.mentions, posting.length, mean_length)
@@ -131,7 +131,7 @@ def _by_words(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -
 
 @kernel
 def _by_meaning(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
-    rows, cosines = index.shelf[0].rows, index.cosines
+    rows, cosines = index.totals[0].rows, index.cosines
     for row in range(rows):
         cosines[row] = 0.0
     for dimension in range(len(index.columns)):
@@ -142,7 +142,7 @@ def _by_meaning(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array)
         # Rounded as the store rounds it, and raised above the 0 that stands for no score.
         note, score = index.owners[row], np.rint(cosines[row] * np.float32(1e4)) + 2e4
         index.scores[note], index.scored[note] = max(index.scores[note], score), note
-    return _best(index, index.shelf[0].notes, ranking)
+    return _best(index, index.totals[0].notes, ranking)
 
 
 @inline

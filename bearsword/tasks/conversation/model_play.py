@@ -123,9 +123,9 @@ class ModelConversations(ModelPlay):
             covered, state.assistant["covered"] = state.assistant["covered"][0], arrived
             self._summarise([saved for saved in self._in_context(arrived) if saved.evidence[0] >= covered])
         elif write:
-            before = int(state.notes.shelf["notes"][0])
+            before = int(state.notes.totals["notes"][0])
             _take_write(state, write)
-            for item in state.notes.items[before : state.notes.shelf["notes"][0]].tolist():
+            for item in state.notes.items[before : state.notes.totals["notes"][0]].tolist():
                 self._save(self._items[item - self._first_item])
 
     def _summarise(self, messages: list[SavedNote]) -> None:

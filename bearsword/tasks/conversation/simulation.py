@@ -74,13 +74,13 @@ def advance_simulation(simulation: AssistantState, arm: int, observation: Array)
         clues[0].recalled[place] = timeline.clock[0].turn - written[found[place].note]
     answer = _answer(simulation, item, found) if asked else Answer(0.0, 0.0, 0)
     take_write(simulation, write)
-    return finish_turn(simulation, reads > 0, write, notes.shelf[0].notes, tokens, answer, observation)
+    return finish_turn(simulation, reads > 0, write, notes.totals[0].notes, tokens, answer, observation)
 
 
 @kernel
 def take_write(simulation: AssistantState, write: int) -> None:
     assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
-    clock, before = timeline.clock[0], simulation.notes.shelf[0].notes
+    clock, before = timeline.clock[0], simulation.notes.totals[0].notes
     if write == Write.APPEND and not is_question(timeline, corpus):
         add_note(simulation.notes, corpus, timeline.turns[clock.turn])
     elif write == Write.SUMMARY:
@@ -93,7 +93,7 @@ def take_write(simulation: AssistantState, write: int) -> None:
                 add_note(simulation.notes, corpus, facts.start + assistant.next_fact)
             assistant.next_fact += 1
         assistant.covered = clock.arrived
-    for note in range(before, simulation.notes.shelf[0].notes):
+    for note in range(before, simulation.notes.totals[0].notes):
         simulation.written[note] = clock.turn
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 OUTPUT_TOKEN = 4  # In prompt tokens, as providers charge.
 OVERHEAD = 100  # The tokens of an operation's instruction or tool call.
-SUMMARY_SHARE = 0.25  # Of the length of what it sums up.
+SUMMARY_SHARE = 0.25  # Of the length of what it summarises.
 GENERATED_TOKENS, LOCOMO_TOKENS, PREFEVAL_TOKENS = 20, 40, 20  # In a message, to the nearest ten.
 
 

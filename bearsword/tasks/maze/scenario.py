@@ -52,10 +52,10 @@ class MazeScenario(WorldSettings, Scenario):
         """The range of the mean reward of `hold` turns, but for the rare jump at a death."""
         if self.reward == "original":
             return -1.0, 1.0
-        dearest = (MAX_READS + 1) * self.op_cost
+        highest_cost = (MAX_READS + 1) * self.op_cost
         if self.reward == "goal":
-            return -dearest, self.goal_reward / min(hold, 30)
-        return -1.0 - dearest, 1.0
+            return -highest_cost, self.goal_reward / min(hold, 30)
+        return -1.0 - highest_cost, 1.0
 
     @classmethod
     def of(cls, keys: Keys, folder: Path = Path()) -> Self:

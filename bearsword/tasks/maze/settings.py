@@ -67,7 +67,7 @@ class WorldSettings(MazeSettings):
         return self
 
     @model_validator(mode="after")
-    def _need_room_for_kept_notes(self) -> Self:
+    def _need_capacity_for_kept_notes(self) -> Self:
         if self.keep_notes and "visits" not in self.model_fields_set:
             raise ValueError("keep_notes needs a maze that recurs: give visits too, such as visits: 5")
         if self.keep_notes and self.visits * self.episode_turns > MAX_TURNS_OF_NOTES:

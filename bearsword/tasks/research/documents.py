@@ -66,15 +66,15 @@ def as_shown(passages: Iterable[Passage]) -> list[Passage]:
 def read_passages(folder: Path, skip: Skip = lambda name, reason: None, read: Reader = parts_of) -> list[Passage]:
     """Passages numbered from 1, in the order of their files' names."""
     passages: list[Passage] = []
-    room = MAX_BYTES
+    bytes_left = MAX_BYTES
     for path in _files(folder, skip):
         name = _name(path, folder)
         try:
-            parts = _parts(path, room, read)
+            parts = _parts(path, bytes_left, read)
         except (UnreadableError, SetupError) as error:
             skip(name, str(error))
             continue
-        room -= sum(map(_size, parts))
+        bytes_left -= sum(map(_size, parts))
         _name_gaps(name, parts, skip)
         for passage in passages_in(name, parts, len(passages) + 1):
             if len(passages) == MAX_PASSAGES:
@@ -94,11 +94,11 @@ def passages_in(name: str, parts: Iterable[Part], first_number: int) -> Iterator
         yield Passage(number, name, first, last, "\n".join(line for _, line in lines), where)
 
 
-def _parts(path: Path, room: int, read: Reader) -> list[Part]:
+def _parts(path: Path, bytes_left: int, read: Reader) -> list[Part]:
     suffix, parts = path.suffix.lower(), []
     found = [Part(LINES, _plain_text(path))] if suffix in PLAIN else read(_content(path), suffix)
     for part in found:
-        if (room := room - _size(part)) < 0:
+        if (bytes_left := bytes_left - _size(part)) < 0:
             raise UserError(f"With {path}, the documents hold more than the limit of {MAX_BYTES:,} bytes of text.")
         parts.append(part)
     return parts

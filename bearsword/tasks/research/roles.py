@@ -90,8 +90,8 @@ def _runner(research: Research, seat: Seat, workflow: Workflow, drafted: Callabl
         for chapter, job in zip(unwritten, jobs, strict=True):
             chapter.drafts += _DRAFTS.validate_json(job.result or "[]")
         drafted()
-        room = SHOWN_CHARACTERS // max(len(plan), 1)
-        return "\n\n".join(f"{n}. {each.title}\n{thesis.text(each)[:room]}" for n, each in thesis.chapters.items())
+        share = SHOWN_CHARACTERS // max(len(plan), 1)
+        return "\n\n".join(f"{n}. {each.title}\n{thesis.text(each)[:share]}" for n, each in thesis.chapters.items())
 
     seat.agent.toolbox.add(Tool.of(plan_report, hidden=True), Tool.of(write_chapters, hidden=True))
     return research.runner(seat.agent, workflow, drafted, variables={"chapter": 0}, seed=seat.agent.seed, **options)

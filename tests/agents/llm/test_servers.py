@@ -1,4 +1,4 @@
-"""Real servers' refusals, in their own words, and what mends each."""
+"""Real servers' refusals, in their own words, and what repairs each."""
 
 import re
 from pathlib import Path
@@ -196,7 +196,7 @@ def test_thinking_is_left_out_where_the_server_will_not_drop_it(server, model, a
     assert ["block_binding" in str(seen.body) for seen in server.seen] == asked_to_drop
 
 
-def test_a_refusal_that_nothing_mends_fails_the_run_in_the_server_s_words(server):
+def test_a_refusal_that_nothing_repairs_fails_the_run_in_the_server_s_words(server):
     server.script += [Call("answer", {"text": "a"}), Fail(400, "Unknown field: colour")]
     with pytest.raises(ModelError, match="Unknown field: colour"):
         finish(agent_on(server))

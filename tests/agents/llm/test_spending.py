@@ -18,7 +18,7 @@ from bearsword.experiments.config.reader import load_plan, load_record
 from bearsword.experiments.dry_run import print_dry_run
 from bearsword.experiments.results.files import remove_results
 from bearsword.experiments.results.rows import reward_span
-from bearsword.experiments.running.models import shelf as model_shelf
+from bearsword.experiments.running.models import tape_index
 from bearsword.experiments.running.models.admission import MARGIN
 from bearsword.experiments.running.models.estimate import UsageEstimator, total
 from bearsword.experiments.running.models.noise import noise_of
@@ -134,10 +134,10 @@ def test_a_fork_of_another_length_goes_on_from_its_tape(server, tmp_path):
 def test_only_what_decides_the_calls_is_in_a_name(monkeypatch):
     def name(agent=None, scenario=None, turns=5):
         agent, scenario = {"model": "a/b", "name": "a"} | (agent or {}), {"name": "s"} | (scenario or {})
-        return model_shelf.run_name(load_record(ONE, agent=agent, scenarios=[scenario], turns=turns).groups[0], 0)
+        return tape_index.run_name(load_record(ONE, agent=agent, scenarios=[scenario], turns=turns).groups[0], 0)
 
     first = name()
-    monkeypatch.setattr(model_shelf, "__version__", "9.9")
+    monkeypatch.setattr(tape_index, "__version__", "9.9")
     assert first == name(turns=6) == name({"price": {"input": 1, "output": 1}, "timeout": 9}, {"slip": 0.01})
     others = [name({"temperature": 1}), name(None, {"context": 9}), name(MOCK), name(MOCK, {"slip": 0.01})]
     assert len({first, *others}) == 5
@@ -187,7 +187,7 @@ def test_a_rerun_removes_only_its_own_files_from_partial(tmp_path):
 @pytest.mark.parametrize("place", ["partial/runs.csv", "tapes/{}.jsonl", "workflows/{}.yaml"])
 def test_a_users_file_in_the_way_is_found_before_the_first_call(place, server, tmp_path):
     config = ONE | {"agent": server.settings(), "turns": 2, "bandits": ["self"]}
-    path = tmp_path / place.format(model_shelf.run_name(load_plan(config).groups[0], 0))
+    path = tmp_path / place.format(tape_index.run_name(load_plan(config).groups[0], 0))
     path.parent.mkdir(), path.write_text("Mine.")
     with pytest.raises(UserError, match="Will not write"):
         run_sweep(config, tmp_path)

@@ -54,8 +54,8 @@ def test_a_paid_sweep_has_limits_by_default_and_the_mock_has_none(tmp_path):
 
 
 def test_the_default_limit_on_cost_stops_a_long_sweep(server, tmp_path):
-    dear = server.settings(price={"input": 100, "output": 100}, max_tokens=100)
-    result = run_sweep(SMALL, tmp_path, agent=dear, seeds=1, bandits=[NEVER], turns=20_000)
+    expensive = server.settings(price={"input": 100, "output": 100}, max_tokens=100)
+    result = run_sweep(SMALL, tmp_path, agent=expensive, seeds=1, bandits=[NEVER], turns=20_000)
     assert "limit on cost" in result.stopped and 1 < sum(row["cost"] for row in result.runs) <= 2
     assert sum(row["calls"] for row in result.runs) == len(server.seen)
 

@@ -79,7 +79,7 @@ def test_the_real_locomo(public):
     assert whole.summary == (
         "10 conversations with 5,882 messages and 1,525 questions. Left out: 446 questions with no true answer, "
         "4 questions with no valid evidence, 11 duplicate questions, 3 evidence ids naming no message. "
-        "Mended: 11 misspelt ids."
+        "Repaired: 11 misspelt ids."
     )
     assert sum(len(each.facts) for each in whole.conversations) == 2541
     assert all(each.time for talk in whole.conversations for each in talk.messages + talk.facts)

@@ -1,3 +1,3 @@
-"""Real servers: keys, prices, refusals and the slips of their models."""
+"""Real servers: keys, prices, refusals and their models' malformed calls."""
 
-__all__ = ["images", "keys", "prices", "provider", "refusals", "routes", "slips", "voters"]
+__all__ = ["images", "keys", "malformed_calls", "prices", "provider", "refusals", "routes", "voters"]

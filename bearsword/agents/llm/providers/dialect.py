@@ -8,7 +8,7 @@ from typing import Any
 from bearsword.agents.llm.messages import Message, Request, pictures_in, rough_tokens, with_pictures
 from bearsword.agents.llm.providers.images import tokens_a_picture, with_images, without_images
 from bearsword.agents.llm.providers.prices import listing
-from bearsword.agents.llm.providers.refusals import Mend, RefusalError
+from bearsword.agents.llm.providers.refusals import RefusalError, Remedy
 from bearsword.agents.llm.providers.routes import Route
 from bearsword.agents.llm.settings import ModelSettings
 
@@ -65,22 +65,22 @@ class Dialect:
     def adapt(self, refusal: RefusalError, request: Request) -> bool:
         """Whether the request will now be sent in another way. Each way is tried once, so this comes to an end."""
         before = self.arguments(request)
-        match refusal.mend:
-            case Mend.SHORTEN:
-                self._leave_room(str(refusal), request)
-            case Mend.ALTERNATE_ROLES:
+        match refusal.remedy:
+            case Remedy.SHORTEN:
+                self._lower_max_tokens(str(refusal), request)
+            case Remedy.ALTERNATE_ROLES:
                 self._alternates = True
-            case Mend.DROP_THINKING if self._may_drop_thinking and not self._server_drops_thinking:
+            case Remedy.DROP_THINKING if self._may_drop_thinking and not self._server_drops_thinking:
                 self._server_drops_thinking = True
-            case Mend.DROP_THINKING:
+            case Remedy.DROP_THINKING:
                 self._omits_thinking = True
-            case Mend.DROP_IMAGES if self._settings.images is None:
+            case Remedy.DROP_IMAGES if self._settings.images is None:
                 self._sends_images = False
-            case Mend.DROP_WISH:
+            case Remedy.DROP_WISH:
                 self._refused_wishes |= self._wish(request).keys()
         return self.arguments(request) != before
 
-    def _leave_room(self, words: str, request: Request) -> None:
+    def _lower_max_tokens(self, words: str, request: Request) -> None:
         """Some servers count `max_tokens` against the window. A reply keeps a quarter of it, while history can go."""
         window = int(found[1]) if (found := _WINDOW.search(words)) else None
         is_shortest = len(request.messages) <= 2

@@ -14,7 +14,7 @@ from bearsword.agents.llm.messages import Message, ModelError, Reply, Request, R
 from bearsword.agents.llm.providers.dialect import Dialect
 from bearsword.agents.llm.providers.keys import redact_reply
 from bearsword.agents.llm.providers.prices import price
-from bearsword.agents.llm.providers.refusals import Mend, RefusalError
+from bearsword.agents.llm.providers.refusals import RefusalError, Remedy
 from bearsword.agents.llm.providers.routes import Route, load_litellm
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.memory.embedders import Vectors
@@ -85,11 +85,11 @@ class Provider:
             return self._read(response, request, key)
         if self._dialect.adapt(refusal, request):
             raise _AdaptedError(may_be_billed=refusal.may_be_billed)
-        if refusal.mend is Mend.SHORTEN:
+        if refusal.remedy is Remedy.SHORTEN:
             return Reply(None)
-        if refusal.mend is Mend.ASK_FOR_JSON and request.tools:
+        if refusal.remedy is Remedy.ASK_FOR_JSON and request.tools:
             return Reply(_cleaned({}, key), no_tools=True)
-        if refusal.mend is Mend.ASK_AGAIN:
+        if refusal.remedy is Remedy.ASK_AGAIN:
             return most._replace(message=_cleaned({"content": _failed_generation(refusal.words)}, key), estimated=True)
         raise refusal
 
@@ -128,11 +128,11 @@ class Provider:
     def _explain(self, refusal: RefusalError) -> Exception:
         model = self._settings.model
         advice = {
-            Mend.FIX_KEY: f"The key for {model} was refused. {self._route.key_advice}",
-            Mend.FIX_MODEL: f"The model {model!r} was not found. Check `model` and `api_base`.",
-            Mend.ADD_CREDIT: f"The account for {model} is out of credit. Add some, and run again to go on.",
-            Mend.WAIT_A_DAY: f"The account's daily quota for {model} is used up. Run again tomorrow to go on.",
-        }.get(refusal.mend)
+            Remedy.FIX_KEY: f"The key for {model} was refused. {self._route.key_advice}",
+            Remedy.FIX_MODEL: f"The model {model!r} was not found. Check `model` and `api_base`.",
+            Remedy.ADD_CREDIT: f"The account for {model} is out of credit. Add some, and run again to go on.",
+            Remedy.WAIT_A_DAY: f"The account's daily quota for {model} is used up. Run again tomorrow to go on.",
+        }.get(refusal.remedy)
         return SetupError(f"{advice} ({refusal})") if advice else ModelError(f"{model} failed: {refusal}")
 
 
@@ -163,7 +163,7 @@ def _cleaned(message: Message, key: str | None) -> Message:
 
 
 def _failed_generation(words: str) -> str | None:
-    """What the model wrote, where the server's error quotes it. It may hold a call that can be mended."""
+    """What the model wrote, where the server's error quotes it. It may hold a call that can be repaired."""
     with suppress(ValueError):
         if found := re.search(r'"failed_generation": ?(?=")', words):
             return str(JSONDecoder().raw_decode(words, found.end())[0])

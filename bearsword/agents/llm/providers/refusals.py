@@ -1,4 +1,4 @@
-"""Sort a failed request by what mends it. Providers agree on no status for any of these, so the words decide first."""
+"""Sort a failed request by its remedy. Providers agree on no status for any of these, so the words decide first."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ LONGEST_WAIT = 120.0
 MAX_ERROR_TEXT = 600
 
 
-class Mend(Enum):
+class Remedy(Enum):
     ASK_AGAIN = auto()
     """The model ran, and its reply was malformed or empty."""
     ASK_FOR_JSON = auto()
@@ -34,50 +34,50 @@ class Mend(Enum):
 
 # The first match wins. An error that quotes the model's reply could say anything, so those come first.
 _WORDS = {
-    Mend.ASK_AGAIN: (
+    Remedy.ASK_AGAIN: (
         r"finished with MALFORMED_|unknown items in responses api response|tool_use_failed|json_validate_failed"
         r"|output_parse_failed|failed_generation|error parsing tool call|failed to parse (tool call|input at pos)"
         r"|model produced invalid (sequence|content)"
     ),
-    Mend.ADD_CREDIT: (
+    Remedy.ADD_CREDIT: (
         r"insufficient[_ ](quota|balance|credits?|funds)|credit balance is too low|credits are depleted|out of credit"
         r"|(any|all available) credits|spend(ing)?[_ ](cap|limit)|billing[_ ](hard[_ ]limit|not[_ ]active)"
         r"|specified (workspace )?api usage limits|exceeded_current_quota|budget has been exceeded"
     ),
-    Mend.WAIT_A_DAY: r"quotaId\W+\w*PerDay",
-    Mend.ASK_FOR_JSON: (
+    Remedy.WAIT_A_DAY: r"quotaId\W+\w*PerDay",
+    Remedy.ASK_FOR_JSON: (
         r"(not|n't) support (tools|tool (use|call)|function call)|no endpoints found that support tool use"
         r"|(tools|tool (use|calling)|function calling)\W? (is|are) not (supported|enabled)"
         r"|enable-auto-tool-choice|tools param requires"
     ),
-    Mend.SHORTEN: (
+    Remedy.SHORTEN: (
         r"ContextWindowExceeded|context[_ ]length[_ ]exceeded|exceed_context_size|maximum (context|model|prompt) length"
         r"|(exceed|(greater|longer|larger) than|too large for|overflow)[^.]{0,60}context[_ ](length|size|window)"
         r"|context (length|size|window)( has been| is| was)? (exceeded|full)|context (the )?overflow"
         r"|(prompt|input) (is )?too long|max_(new_|completion_)?tokens\W+(is too large|must be (<=|less than))"
         r"|reduce (the length of|your message size)"
     ),
-    Mend.ALTERNATE_ROLES: r"role \W*user\W* after role|roles must alternate|should be alternating|tool call id was",
-    Mend.DROP_THINKING: r"invalid \W?signature\W? in \W?thinking|bound to a different conversation|block_binding",
-    Mend.DROP_IMAGES: (
+    Remedy.ALTERNATE_ROLES: r"role \W*user\W* after role|roles must alternate|should be alternating|tool call id was",
+    Remedy.DROP_THINKING: r"invalid \W?signature\W? in \W?thinking|bound to a different conversation|block_binding",
+    Remedy.DROP_IMAGES: (
         r"(not|n't|no endpoints found that) support (image|vision|multimodal)|not a multimodal model"
         r"|(image( input|_url)?s?|vision)\W? (is|are) (not|only) supported|missing data required for image input"
         r"|unknown variant \W?image_url|content\W? must be a string"
     ),
-    Mend.DROP_WISH: r"tool_choice|response_format",
-    Mend.FIX_KEY: r"AuthenticationError|api key not valid",
+    Remedy.DROP_WISH: r"tool_choice|response_format",
+    Remedy.FIX_KEY: r"AuthenticationError|api key not valid",
 }
 _STATUSES = {
-    400: Mend.DROP_WISH,
-    401: Mend.FIX_KEY,
-    402: Mend.ADD_CREDIT,
-    403: Mend.FIX_KEY,
-    404: Mend.FIX_MODEL,
-    408: Mend.WAIT,
-    409: Mend.WAIT,
-    413: Mend.SHORTEN,
-    422: Mend.DROP_WISH,
-    429: Mend.WAIT,
+    400: Remedy.DROP_WISH,
+    401: Remedy.FIX_KEY,
+    402: Remedy.ADD_CREDIT,
+    403: Remedy.FIX_KEY,
+    404: Remedy.FIX_MODEL,
+    408: Remedy.WAIT,
+    409: Remedy.WAIT,
+    413: Remedy.SHORTEN,
+    422: Remedy.DROP_WISH,
+    429: Remedy.WAIT,
 }
 _DELAY = re.compile(r"(?:retry_?delay|retry[_ ]after|(?:retry|try again) in)\W+(\d[\d.hms]*(?: [a-z]+)?)", re.I)
 _SECONDS = {"ms": 0.001, "mil": 0.001, "h": 3600, "m": 60}
@@ -91,19 +91,21 @@ class RefusalError(RequestError):
         self.status: int = getattr(error, "status_code", None) or 0
         self.delay = _delay(causes, self.words)
         """The wait that the server asked for, in seconds."""
-        self.mend = self._sorted()
-        turned_away = 400 <= self.status < 500 and self.status not in (408, 499) and self.mend is not Mend.ASK_AGAIN
+        self.remedy = self._sorted()
+        turned_away = 400 <= self.status < 500 and self.status not in (408, 499) and self.remedy is not Remedy.ASK_AGAIN
         never_sent = any(type(cause).__name__ in ("ConnectError", "ConnectTimeout") for cause in causes)
         said = redact(str(error).partition("\nTraceback")[0], key)[:MAX_ERROR_TEXT].strip()
         super().__init__(said, may_be_billed=not (turned_away or never_sent))
 
-    def _sorted(self) -> Mend:
-        worded = (mend for mend, pattern in _WORDS.items() if re.search(pattern, self.words, re.IGNORECASE))
-        return next(worded, None) or _STATUSES.get(self.status) or (Mend.WAIT if self.status >= 500 else Mend.NOTHING)
+    def _sorted(self) -> Remedy:
+        worded = (remedy for remedy, pattern in _WORDS.items() if re.search(pattern, self.words, re.IGNORECASE))
+        return (
+            next(worded, None) or _STATUSES.get(self.status) or (Remedy.WAIT if self.status >= 500 else Remedy.NOTHING)
+        )
 
     @property
     def is_transient(self) -> bool:
-        return self.mend is Mend.WAIT and (self.delay or 0) <= LONGEST_WAIT
+        return self.remedy is Remedy.WAIT and (self.delay or 0) <= LONGEST_WAIT
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -30,22 +30,22 @@ class TapeEndError(UserError):
 
 
 class Tape:
-    def __init__(self, path: str | Path, facts: Event | None = None, *, replay_only: bool = False) -> None:
-        """`facts` go in a new tape's header, and must equal those of an existing one."""
+    def __init__(self, path: str | Path, header: Event | None = None, *, replay_only: bool = False) -> None:
+        """`header` begins a new tape, and must equal that of an existing one."""
         self.path = Path(path)
         self.replay_only = replay_only
         self._codec = Codec()
         self._buffer = bytearray()
         self._line = 1
         self._calls = 0
-        header = header_line(facts or {})
-        if not replay_only and (self.path.is_symlink() or self._is_unborn(header)):
+        first_line = header_line(header or {})
+        if not replay_only and (self.path.is_symlink() or self._is_unborn(first_line)):
             require_ours(self.path, _BEGUN)
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.write_bytes(header)
-        self.facts = read_header(self.path)
-        if facts is not None and self.facts != from_json(to_json(facts)):
-            raise self._mismatch("was made with other settings", self.facts, facts)
+            self.path.write_bytes(first_line)
+        self.header = read_header(self.path)
+        if header is not None and self.header != from_json(to_json(header)):
+            raise self._mismatch("was made with other settings", self.header, header)
         with self.path.open("rb") as file:
             self._size = len(file.readline())
         self._size_on_disk = self.path.stat().st_size
@@ -118,11 +118,11 @@ class Tape:
         self._recorded.close()
         self.flush()
 
-    def _is_unborn(self, header: bytes) -> bool:
+    def _is_unborn(self, first_line: bytes) -> bool:
         """Whether the file is missing, or was cut off within its header."""
         if not self.path.is_file():
             return True
-        return self.path.stat().st_size < len(header) and header.startswith(self.path.read_bytes())
+        return self.path.stat().st_size < len(first_line) and first_line.startswith(self.path.read_bytes())
 
     def _append(self, event: Event) -> None:
         self._buffer += self._codec.encode(event)

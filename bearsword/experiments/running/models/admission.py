@@ -14,7 +14,7 @@ from bearsword.experiments.results.store import Outdated
 from bearsword.experiments.running.models.estimate import Usage, UsageEstimator, total, usage_of
 from bearsword.experiments.running.models.partial import PARTIAL
 from bearsword.experiments.running.models.run import WORKFLOW, follows, workflow_path
-from bearsword.experiments.running.models.shelf import Shelf
+from bearsword.experiments.running.models.tape_index import TapeIndex
 from bearsword.support.errors import UserError
 from bearsword.support.files import require_ours
 
@@ -29,16 +29,16 @@ _SHOWN = {"calls": "{:,.0f} calls", "tokens": "{:,.0f} tokens", "cost": "${:,.2f
 
 def admit(plan: SweepPlan, folder: Path) -> str:
     """Refuse a sweep that would spend and yield nothing. The answer is a warning, if a limit will stop it early."""
-    require_room(plan, folder)
+    require_own_files(plan, folder)
     return Purse(plan, UsageEstimator(folder)).check() if any(map(plan.is_limited, plan.groups)) else ""
 
 
-def require_room(plan: SweepPlan, folder: Path) -> None:
+def require_own_files(plan: SweepPlan, folder: Path) -> None:
     """A user's file in the way must not come to light after the money is spent."""
-    shelf = Shelf(folder)
+    tapes = TapeIndex(folder)
     for group, seed in product((group for group in plan.groups if group.agent.model), plan.seeds):
         if plan.tapes:
-            require_ours(shelf.path(group, seed), TAPE)
+            require_ours(tapes.path(group, seed), TAPE)
         if group.bandit.is_workflow:
             require_ours(workflow_path(folder, group, seed), WORKFLOW)
     if any(map(plan.is_limited, plan.groups)):
@@ -49,7 +49,7 @@ def require_room(plan: SweepPlan, folder: Path) -> None:
 
 def require_replayable(plan: SweepPlan, folder: Path, outdated: list[Outdated]) -> None:
     """Finished runs whose identity has changed are played again only with no loss, and no call paid for twice."""
-    shelf = Shelf(folder)
+    tapes = TapeIndex(folder)
     pays = any(not agent.model.is_free for agent in plan.agents if agent.model)
     for group, seeds, before, refusal in outdated:
         model = group.agent.model
@@ -58,7 +58,7 @@ def require_replayable(plan: SweepPlan, folder: Path, outdated: list[Outdated]) 
             unchanged = set(group.changes_from(before, upgrade=not pays)) <= {"turns"}
             is_replayable = unchanged and (plan.tapes if model else group.agent.scripted)
         else:
-            is_replayable = all(follows(shelf.path(group, seed), group, seed) for seed in seeds)
+            is_replayable = all(follows(tapes.path(group, seed), group, seed) for seed in seeds)
         if not is_replayable:
             raise refusal
 
@@ -70,7 +70,7 @@ class Purse:
         self._plan, self._estimator = plan, estimator
         self._groups = list(filter(plan.is_limited, plan.groups))
         self._played = {group.names: [estimator.played(group, seed) for seed in plan.seeds] for group in self._groups}
-        budget = estimator.shelf.budget(plan)
+        budget = estimator.tapes.budget(plan)
         self._limits = budget.limits
         limits = {key: getattr(budget.limits, key) for key in Usage._fields}
         self._left = {key: max(limit - budget.spent[key], 0) for key, limit in limits.items() if limit is not None}

@@ -18,7 +18,7 @@ from bearsword.experiments.config.plan import Group, Names, SweepPlan
 from bearsword.experiments.results.rows import saved_rows
 from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.run import ModelRun, follows
-from bearsword.experiments.running.models.shelf import Shelf
+from bearsword.experiments.running.models.tape_index import TapeIndex
 from bearsword.support.errors import UserError
 
 REHEARSED_TURNS = 100
@@ -57,9 +57,9 @@ class UsageEstimator:
     """It makes no model call and writes nothing."""
 
     def __init__(self, folder: Path, pilot: Path | None = None) -> None:
-        self.shelf = Shelf(folder)
-        self._own = _samples(self.shelf)
-        pilots = self._own if pilot is None else _samples(Shelf(pilot))
+        self.tapes = TapeIndex(folder)
+        self._own = _samples(self.tapes)
+        pilots = self._own if pilot is None else _samples(TapeIndex(pilot))
         if pilot is not None and not pilots and not saved_rows(pilot):
             raise UserError(f"{pilot} has no finished runs, and no tapes with a finished turn.")
         self._by_model: dict[str, list[TapedRun]] = defaultdict(list)
@@ -69,13 +69,13 @@ class UsageEstimator:
 
     def played(self, group: Group, seed: int) -> int:
         """The turns of this run that are on tape, and so cost nothing."""
-        sample = self._own.get(self.shelf.path(group, seed))
+        sample = self._own.get(self.tapes.path(group, seed))
         return len(sample.rewards) if sample else 0
 
     def drop_stale_tapes(self, plan: SweepPlan) -> list[Path]:
         """Stop counting as played the tapes that no longer replay, as after a change in a warm start. Return them."""
         runs = [(group, seed) for group in plan.groups if group.agent.model for seed in plan.seeds]
-        taped = [(self.shelf.path(*run), *run) for run in runs if self.played(*run)]
+        taped = [(self.tapes.path(*run), *run) for run in runs if self.played(*run)]
         stale = [path for path, group, seed in taped if not follows(path, group, seed)]
         self._own = {path: sample for path, sample in self._own.items() if path not in stale}
         return stale
@@ -126,19 +126,19 @@ def usage_of(model: ModelSettings, calls: int, prompt_tokens: int, completion_to
     return Usage(calls, prompt_tokens + completion_tokens, None if each is None else each * calls)
 
 
-def _samples(shelf: Shelf) -> dict[Path, TapedRun]:
+def _samples(tapes: TapeIndex) -> dict[Path, TapedRun]:
     samples = {}
-    for path, facts in shelf.headers.items():
+    for path, header in tapes.headers.items():
         rewards, counts, this_turn = [], Counts(), list[Reply]()
-        for event in read_events(path) if "labels" in facts else ():
+        for event in read_events(path) if "labels" in header else ():
             this_turn += filter(None, [reply_in(event)])
             if event["type"] == "turn":
                 rewards.append(event["reward"])
                 while this_turn:
                     counts.add_call(this_turn.pop())
         if rewards:
-            labels = tuple(facts["labels"].values())
-            samples[path] = TapedRun(labels, facts["agent"]["model"], facts["seed"], rewards, counts)
+            labels = tuple(header["labels"].values())
+            samples[path] = TapedRun(labels, header["agent"]["model"], header["seed"], rewards, counts)
     return samples
 
 

@@ -17,30 +17,30 @@ from bearsword.experiments.results.run_result import STOPPED, RunResult
 from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.partial import PARTIAL
 from bearsword.experiments.running.models.run import ModelRun, failure, run_free_job
-from bearsword.experiments.running.models.shelf import Shelf, open_tape
+from bearsword.experiments.running.models.tape_index import TapeIndex, open_tape
 from bearsword.experiments.running.workers import run_in_processes
 from bearsword.support.errors import SetupError
 
 MOST_LEAD = 8
 FAILURES_IN_A_ROW = 10
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def run_models(
     plan: SweepPlan, left: list[tuple[Group, int]], folder: Path, workers: int, bar: Progress
 ) -> Generator[list[RunResult], None, str | None]:
     """These runs' results as they come. If some had to stop, it returns the reason."""
-    shelf = Shelf(folder)
+    tapes = TapeIndex(folder)
     remove_results(folder / PARTIAL)  # From an earlier stop, which this sweep goes beyond.
     runs = [
-        (RunJob(group, (seed,), plan.episodes_csv, plan.turns_csv), shelf.path(group, seed)) for group, seed in left
+        (RunJob(group, (seed,), plan.episodes_csv, plan.turns_csv), tapes.path(group, seed)) for group, seed in left
     ]
     if free := [(job, tape if plan.tapes else None) for job, tape in runs if not plan.is_limited(job.group)]:
         tasks = (partial(run_free_job, job, folder, tape) for job, tape in free)
         yield from run_in_processes(tasks, min(workers, len(free)))
     if paid := [(job, tape) for job, tape in runs if plan.is_limited(job.group)]:
-        return (yield from _Lockstep(paid, folder, shelf.budget(plan), plan.concurrency, bar).run())
+        return (yield from _Lockstep(paid, folder, tapes.budget(plan), plan.concurrency, bar).run())
     return None
 
 
@@ -100,7 +100,7 @@ class _Lockstep:
                     f"Stopped after {FAILURES_IN_A_ROW} runs in a row failed. Run again to go on. {error}"
                 )
             result = run.unfinished(error) if run else failure(job, error)
-            if isinstance(error, SetupError) or (isinstance(error, OSError) and error.errno in _NO_ROOM):
+            if isinstance(error, SetupError) or (isinstance(error, OSError) and error.errno in _DISK_FULL):
                 raise
             return result
 

@@ -9,7 +9,7 @@ from bearsword.experiments.results.store import ResultStore, open_store
 from bearsword.experiments.results.tables import SweepResult, write_tables
 from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.run import ModelRun
-from bearsword.experiments.running.models.shelf import Shelf
+from bearsword.experiments.running.models.tape_index import TapeIndex
 
 PARTIAL = "partial"
 
@@ -23,13 +23,13 @@ def write_partial(plan: SweepPlan, whole: ResultStore) -> SweepResult | None:
     agents = [agent for agent in plan.agents if any(group.agent.name == agent.name for group in groups)]
     scenarios = [one for one in plan.scenarios if one.scenario.takes_models]
     short = replace(plan, scenarios=scenarios, agents=agents, turns=turns)
-    shelf = Shelf(whole.folder)
+    tapes = TapeIndex(whole.folder)
     with open_store(whole.folder / PARTIAL) as store:
         store.adopt(short)
         for group, run in runs:
             if run.status == FAILED:
                 store.add([run])
-            elif (path := shelf.path(group, run.seed)).exists():
+            elif (path := tapes.path(group, run.seed)).exists():
                 job = RunJob(
                     replace(group, turns=min(turns, group.turns)), (run.seed,), plan.episodes_csv, plan.turns_csv
                 )

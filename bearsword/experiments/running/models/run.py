@@ -19,7 +19,7 @@ from bearsword.experiments.config.plan import Group
 from bearsword.experiments.results.columns import MODEL_COLUMNS
 from bearsword.experiments.results.run_result import FAILED, STOPPED, RunResult
 from bearsword.experiments.running.jobs import RunJob, tally_run, with_what_was_learned
-from bearsword.experiments.running.models.shelf import open_tape, run_name
+from bearsword.experiments.running.models.tape_index import open_tape, run_name
 from bearsword.experiments.running.models.workflows import ScheduleLearner
 from bearsword.scheduling.loop import Stretch, python_run
 from bearsword.support.errors import SetupError
@@ -92,7 +92,7 @@ class ModelRun:
         if (tape := self.agent.tape) and not self.agent.counts.calls and not tape.replaying and not tape.replay_only:
             spent = Budget(Limits())
             spent.add_tape(tape.path)
-            # It would be left behind once a wrong model's name is mended. One that holds time-outs must stay.
+            # It would be left behind once a wrong model's name is corrected. One that holds time-outs must stay.
             if not spent.spent["tokens" if isinstance(error, SetupError) else "calls"]:
                 remove(tape.path, TAPE)
         extra = self._counts() | {"turns": self.turn}

@@ -62,7 +62,7 @@ class ScheduleLearner:
         except WorkflowError as error:
             if not self._is_self:
                 raise
-            # The mistake is the model's own, and mending it is part of scheduling itself.
+            # The mistake is the model's own, and repairing it is part of scheduling itself.
             agent.counts.failed_steps += 1
             agent.announce(f"Your schedule stopped early. {error}")
         # A note pasted into a prompt is a read. If it were free, a workflow would beat every learner.

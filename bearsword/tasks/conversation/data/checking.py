@@ -1,4 +1,4 @@
-"""Turns conversations as written into ones that can be scored, and counts what that leaves out or mends."""
+"""Turns conversations as written into ones that can be scored, and counts what that leaves out or repairs."""
 
 import re
 from collections import Counter

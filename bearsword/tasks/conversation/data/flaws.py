@@ -1,4 +1,4 @@
-"""The reasons for which something in a data set is left out or mended."""
+"""The reasons for which something in a data set is left out or repaired."""
 
 from collections.abc import Mapping
 from enum import Enum
@@ -19,8 +19,8 @@ class Flaw(Enum):
     DUPLICATE_MESSAGE = "Left out", "duplicate message", ""
     EMPTY_TEXT = "Left out", "empty text", ""
     EMPTY_CONVERSATION = "Left out", "conversation", "with no messages"
-    MISSPELT_ID = "Mended", "misspelt id", ""
-    BAD_AFTER = "Mended", "question", "whose `after` named no message or one before the evidence"
+    MISSPELT_ID = "Repaired", "misspelt id", ""
+    BAD_AFTER = "Repaired", "question", "whose `after` named no message or one before the evidence"
     DUPLICATE_CONVERSATION = "Merged", "duplicate conversation", ""
 
 
@@ -28,7 +28,7 @@ def tell(flaws: Mapping[Flaw, int]) -> list[str]:
     """A sentence for each thing that was done.
 
     >>> tell({Flaw.MISSPELT_ID: 1, Flaw.DUPLICATE_FACT: 2, Flaw.UNANSWERABLE: 3})
-    ['Left out: 3 questions with no true answer, 2 duplicate facts.', 'Mended: 1 misspelt id.']
+    ['Left out: 3 questions with no true answer, 2 duplicate facts.', 'Repaired: 1 misspelt id.']
     """
     phrases: dict[str, list[str]] = {}
     for flaw in Flaw:

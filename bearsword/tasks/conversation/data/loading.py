@@ -29,7 +29,7 @@ class Dataset:
 
     conversations: tuple[Conversation, ...] = field(repr=False)
     flaws: Counter[Flaw] = field(default_factory=Counter)
-    """What was left out or mended in the whole data set, even if this is a half of it."""
+    """What was left out or repaired in the whole data set, even if this is a half of it."""
     half: Half | None = None
 
     def __hash__(self) -> int:
@@ -42,7 +42,7 @@ class Dataset:
 
     @property
     def summary(self) -> str:
-        """Its size in words, and what was left out or mended."""
+        """Its size in words, and what was left out or repaired."""
         messages = counted(sum(len(each.messages) for each in self.conversations), "message")
         questions = counted(sum(len(each.questions) for each in self.conversations), "question")
         size = f"{counted(len(self.conversations), 'conversation')} with {messages} and {questions}"
@@ -72,12 +72,12 @@ def load(path: Path | str | None, half: Half | None = None, *, seed: int = 0, co
 
 
 def _contents(path: Path) -> _Files:
-    files, room = [], MAX_BYTES
+    files, bytes_left = [], MAX_BYTES
     try:
         for each in prefeval_files(path) if path.is_dir() else [path]:
             if each.exists() and not each.is_file():
                 raise UserError(f"Cannot read {each}: it is not a plain file.")
-            if (room := room - each.stat().st_size) < 0:
+            if (bytes_left := bytes_left - each.stat().st_size) < 0:
                 raise UserError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
             files.append((each, each.read_bytes()))
     except OSError as error:

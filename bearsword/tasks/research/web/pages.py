@@ -30,13 +30,17 @@ class Page(NamedTuple):
 
 def page_of(download: "Download") -> Page:
     kept: list[Part] = []
-    room = MAX_CHARACTERS
+    characters_left = MAX_CHARACTERS
     for place, text in _parts(download):
-        if len(text) > room:  # At a space, so that no half of a number can be quoted.
-            return Page(download.address, [*kept, Part(place, text[:room].rpartition(" ")[0] or text[:room])], True)
+        if len(text) > characters_left:  # At a space, so that no half of a number can be quoted.
+            return Page(
+                download.address,
+                [*kept, Part(place, text[:characters_left].rpartition(" ")[0] or text[:characters_left])],
+                True,
+            )
         if text.strip():
             kept.append(Part(place, text))
-            room -= len(text)
+            characters_left -= len(text)
     if not kept:
         raise UnreadableError("without text")
     return Page(download.address, kept, False)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bearsword.agents.llm.providers.keys import redact
-from bearsword.agents.llm.providers.refusals import Mend, RefusalError
+from bearsword.agents.llm.providers.refusals import RefusalError, Remedy
 from bearsword.agents.llm.providers.routes import load_litellm
 from bearsword.support.errors import SetupError, suggest
 from bearsword.tools import ToolError
@@ -45,14 +45,14 @@ def checked_price(provider: str, given: float | None) -> float:
 
 
 def search(provider: str, query: str) -> list[Result]:
-    """One request. A query that the provider will not take is the model's to mend."""
+    """One request. A query that the provider will not take is the model's to repair."""
     try:
         found = load_litellm().search(query=query, search_provider=provider, max_results=RESULTS, timeout=SECONDS)
     except Exception as error:
         refusal = RefusalError(error, None)
     else:
         return [Result(_line(each.title), each.url, _line(each.snippet)) for each in found.results[:RESULTS]]
-    if refusal.mend is Mend.DROP_WISH:
+    if refusal.remedy is Remedy.DROP_WISH:
         raise ToolError("The search engine refused that query. Try other words.")
     raise refusal  # Outside the handler, so that no traceback carries the unredacted error.
 

@@ -15,10 +15,10 @@ WIDTH = 100
 _WRITES = {Write.APPEND: "an append", Write.SUMMARY: "a summary"}
 
 
-def title_of(facts: Event) -> str:
-    labels = facts.get("labels") or {"task": facts.get("task"), "model": facts.get("agent", {}).get("model")}
+def title_of(header: Event) -> str:
+    labels = header.get("labels") or {"task": header.get("task"), "model": header.get("agent", {}).get("model")}
     return ", ".join(
-        f"{key} {value}" for key, value in (labels | {"seed": facts.get("seed")}).items() if value is not None
+        f"{key} {value}" for key, value in (labels | {"seed": header.get("seed")}).items() if value is not None
     )
 
 

@@ -19,31 +19,31 @@ from bearsword.version import __version__
 _RUN = ("labels", "seed", "fork", "earlier")
 
 
-class Shelf:
+class TapeIndex:
     """A tape is known by its header, not by its name, so one that an earlier version named is found too."""
 
     def __init__(self, folder: Path, subfolder: str = TAPES) -> None:
         self._folder = folder / subfolder
         self.headers = {path: todays_header(path) for path in sorted(self._folder.glob("*.jsonl")) if is_tape(path)}
         self._by_run: dict[bytes, list[Path]] = defaultdict(list)
-        for path, facts in self.headers.items():
-            self._by_run[_run_of(facts)].append(path)
+        for path, header in self.headers.items():
+            self._by_run[_run_of(header)].append(path)
 
     def path(self, group: Group, seed: int) -> Path:
         """The run's tape, or the place for a new one."""
-        return self.find(tape_facts(group, seed)) or self._folder / f"{run_name(group, seed)}.jsonl"
+        return self.find(run_header(group, seed)) or self._folder / f"{run_name(group, seed)}.jsonl"
 
-    def find(self, facts: Event) -> Path | None:
+    def find(self, header: Event) -> Path | None:
         """Version 0.1.0 kept a tape for each length of a run. The longest serves."""
-        own = [path for path in self._by_run[_run_of(facts)] if makes_the_same_calls(self.headers[path], facts)]
+        own = [path for path in self._by_run[_run_of(header)] if makes_the_same_calls(self.headers[path], header)]
         return max(own, key=lambda path: path.stat().st_size, default=None)
 
     def budget(self, plan: SweepPlan) -> Budget:
         """The plan's limits, less what these tapes have spent. The mock's never count against a paid model."""
         budget = Budget(plan.limits or Limits())
         rehearsing = all(agent.model.is_free for agent in plan.agents if agent.model)
-        for path, facts in self.headers.items():
-            if _is_free(facts.get("agent", {})) == rehearsing:
+        for path, header in self.headers.items():
+            if _is_free(header.get("agent", {})) == rehearsing:
                 budget.add_tape(path)
         return budget
 
@@ -51,14 +51,14 @@ class Shelf:
 def run_name(group: Group, seed: int) -> str:
     """Safe as a file's name, and different for runs whose settings lead to different calls."""
     words = "-".join(re.sub(r"\W+", "_", name).strip("_")[:20] for name in group.names)
-    return f"{words}-seed{seed}-{digest_of(tape_facts(group, seed))}"
+    return f"{words}-seed{seed}-{digest_of(run_header(group, seed))}"
 
 
-def digest_of(facts: Event) -> str:
-    return hashlib.sha256(to_json(_deciding(facts))).hexdigest()[:8]
+def digest_of(header: Event) -> str:
+    return hashlib.sha256(to_json(_deciding(header))).hexdigest()[:8]
 
 
-def tape_facts(group: Group, seed: int) -> Event:
+def run_header(group: Group, seed: int) -> Event:
     """Everything that a replay needs to build the run again. `turns` is the length that was first asked for."""
     assert group.agent.model is not None
     return {
@@ -86,29 +86,29 @@ def makes_the_same_calls(taped: Event, wanted: Event) -> bool:
 
 
 def open_tape(path: Path, group: Group, seed: int) -> Tape:
-    return Tape(path, None if is_tape(path) else tape_facts(group, seed))
+    return Tape(path, None if is_tape(path) else run_header(group, seed))
 
 
 def turns_on(path: Path) -> int:
     return sum(event["type"] == "turn" for event in read_events(path))
 
 
-def _deciding(facts: Event) -> dict[str, Event]:
+def _deciding(header: Event) -> dict[str, Event]:
     """The settings that decide a run's calls. A replay checks every prompt, so it finds a change in code."""
-    is_mock = facts["agent"]["model"] == MOCK
+    is_mock = header["agent"]["model"] == MOCK
     deciding = {
-        "run": {key: facts.get(key) for key in _RUN},
-        "agent": {key: value for key, value in facts["agent"].items() if key != "price"},
-        "scenario": task_named(facts["task"]).deciding(facts["scenario"], simulated=is_mock),
+        "run": {key: header.get(key) for key in _RUN},
+        "agent": {key: value for key, value in header["agent"].items() if key != "price"},
+        "scenario": task_named(header["task"]).deciding(header["scenario"], simulated=is_mock),
         # The path of a warm start changes when its folder moves.
-        "bandit": {key: value for key, value in facts["bandit"].items() if key != "warm_start"},
-        "mock": {"simulation": facts.get("simulation", 0)} if is_mock else {},
+        "bandit": {key: value for key, value in header["bandit"].items() if key != "warm_start"},
+        "mock": {"simulation": header.get("simulation", 0)} if is_mock else {},
     }
     return dict(from_json(to_json(deciding)))
 
 
-def _run_of(facts: Event) -> bytes:
-    return to_json([facts.get(key) for key in _RUN])
+def _run_of(header: Event) -> bytes:
+    return to_json([header.get(key) for key in _RUN])
 
 
 def _is_free(agent: Event) -> bool:

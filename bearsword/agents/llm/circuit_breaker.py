@@ -12,7 +12,7 @@ STEPS_IN_A_ROW = 20
 _MISTAKES = ("cut_off_replies", "empty_replies", "prose_replies", "bad_arguments", "unknown_tools", "tool_errors")
 
 
-class Headway:
+class CircuitBreaker:
     def __init__(self, settings: ModelSettings, counts: Counts) -> None:
         self._settings = settings
         self._counts = counts
@@ -20,7 +20,7 @@ class Headway:
         self._failures = 0
 
     def note(self, *, completed: bool, live: bool) -> None:
-        """A model that has worked before gets a fresh chance on a rerun: its server may have been mended."""
+        """A model that has worked before gets a fresh chance on a rerun: its server may have been repaired."""
         self._has_completed |= completed
         self._failures = 0 if completed else self._failures + (live or not self._has_completed)
 

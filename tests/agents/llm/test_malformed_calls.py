@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from bearsword.agents.llm.messages import Request
-from bearsword.agents.llm.providers.slips import AS_WRITTEN, CUT_OFF, mended
+from bearsword.agents.llm.providers.malformed_calls import AS_WRITTEN, CUT_OFF, repaired
 from bearsword.experiments import model_tapes
 from bearsword.experiments.sweep import run_sweep
 from bearsword.tools import Tool
@@ -38,7 +38,7 @@ def raw(arguments, name="save"):
 
 
 def made(message, cut_off=False):
-    calls = mended(message, Request([], TOOLS), cut_off=cut_off).get("tool_calls", ())
+    calls = repaired(message, Request([], TOOLS), cut_off=cut_off).get("tool_calls", ())
     return [(call["function"]["name"], call["function"]["arguments"]) for call in calls]
 
 
@@ -47,7 +47,7 @@ def meant(message):
 
 
 def answer(text, cut_off=False):
-    return mended(prose(text), Request([], schema=TOOLS[0]["parameters"]), cut_off=cut_off)["content"]
+    return repaired(prose(text), Request([], schema=TOOLS[0]["parameters"]), cut_off=cut_off)["content"]
 
 
 SLIPS = [
@@ -80,7 +80,7 @@ SLIPS = [
 
 
 @pytest.mark.parametrize(("written", "arguments"), SLIPS)
-def test_a_slip_in_the_arguments_is_mended(written, arguments):
+def test_malformed_arguments_are_repaired(written, arguments):
     assert meant(raw(written)) == [("save", arguments)]
     assert json.loads(answer(written)) == arguments
 
@@ -174,7 +174,7 @@ def test_nothing_is_taken_from_the_end_of_a_reply_that_was_cut_off():
 
 def test_a_sound_reply_is_untouched():
     for message in (raw('{"text":  "hi"}'), raw("", "show"), prose("Hello."), prose(None)):
-        assert mended(message, Request([], TOOLS), cut_off=False) is message
+        assert repaired(message, Request([], TOOLS), cut_off=False) is message
 
 
 TEXTS = st.text(st.sampled_from(list("ab 熊\"'\\{}[](),:/\n`<>")), max_size=12)
@@ -195,10 +195,10 @@ def test_every_value_survives_and_no_beginning_of_one_is_taken(arguments, spell)
 @given(st.lists(st.sampled_from([*"{}[]()\"',:\\\n1", "save", '"text"', '"name"', '"arguments"', "null", "\\ud800"])))
 def test_any_text_gives_a_message_that_a_tape_can_hold(parts):
     for message in (raw("".join(parts)), prose("".join(parts))):
-        assert json.dumps(mended(message, Request([], TOOLS), cut_off=False), ensure_ascii=False).encode()
+        assert json.dumps(repaired(message, Request([], TOOLS), cut_off=False), ensure_ascii=False).encode()
 
 
-def test_each_provider_takes_back_a_history_with_mended_calls(server, wire, tmp_path):
+def test_each_provider_takes_back_a_history_with_repaired_calls(server, wire, tmp_path):
     server.script += [
         Call("memory_list_random", {"count": None}),
         Say('Which way?</think>{"name": "command", "arguments": {"action": "down"}}'),
@@ -214,12 +214,12 @@ def test_each_provider_takes_back_a_history_with_mended_calls(server, wire, tmp_
 
 
 def test_a_model_is_told_that_its_call_was_cut_off():
-    cut = mended(calls(("act", {"what": "the fir"})), Request([], TOOLS), cut_off=True)
+    cut = repaired(calls(("act", {"what": "the fir"})), Request([], TOOLS), cut_off=True)
     agent, script, done = scripted(cut, calls(("act", {"what": "the first"})))
     agent.perform(ACT)
     assert done == ["the first"] and "cut off within this call" in script.text()
 
 
-def test_a_released_tape_with_slips_replays_as_it_ran():
+def test_a_released_tape_with_malformed_calls_replays_as_it_ran():
     row = model_tapes.replay(Path(__file__).parents[2] / "stored" / "tape-1-slips.jsonl")
     assert [row[key] for key in ("status", "calls", "bad_arguments", "prose_replies")] == ["ok", 8, 3, 2]

@@ -1,7 +1,7 @@
-"""Mend the slips in a model's reply before it is taped.
+"""Repair the malformed calls in a model's reply before it is taped.
 
-So a replay never depends on these rules, and a slip on an earlier tape is still answered as it was then. What cannot
-be mended without a guess is left as it is, and the model is told that it is wrong.
+So a replay never depends on these rules, and a call on an earlier tape is still answered as it was then. What cannot
+be repaired without a guess is left as it is, and the model is told that it is wrong.
 """
 
 import re
@@ -22,7 +22,7 @@ from bearsword.agents.llm.providers.written_calls import (
 )
 
 AS_WRITTEN = "as_written"
-"""The key under which a mended message keeps what the model wrote. It is never sent back."""
+"""The key under which a repaired message keeps what the model wrote. It is never sent back."""
 CUT_OFF = "(cut off)"
 """Stands for the arguments of a call that `max_tokens` ended."""
 
@@ -32,14 +32,14 @@ _OPENS_AN_ANSWER = re.compile(r'\s*(?:```\w*|<tool_call>)?[\s\[]*\{\s*["\']')
 _WRAPPED = re.compile(rf"(?:{WRAPPING})*+(.*[}}\]\"])(?:{WRAPPING}|;)*+", re.DOTALL)
 
 
-def mended(message: Message, request: Request, *, cut_off: bool) -> Message:
-    """The message as the model meant it. One that needs no mending is given back itself."""
+def repaired(message: Message, request: Request, *, cut_off: bool) -> Message:
+    """The message as the model meant it. One that needs no repair is given back itself."""
     content, calls = message.get("content"), message.get("tool_calls")
     text = _without_reasoning(content) if isinstance(content, str) else ""
     changes: Message = {"content": text or None} if isinstance(content, str) and text != content else {}
     schemas = {tool["name"]: tool.get("parameters") or {} for tool in request.tools}
     if calls:
-        changes["tool_calls"] = [_mended_call(call, schemas, request.schema) for call in calls]
+        changes["tool_calls"] = [_repaired_call(call, schemas, request.schema) for call in calls]
         if cut_off:  # Some servers close a cut-off call's brackets themselves, so whole JSON proves nothing.
             changes["tool_calls"][-1] = calls[-1] | {"function": calls[-1]["function"] | {"arguments": CUT_OFF}}
     elif request.schema and text:
@@ -59,7 +59,7 @@ def _without_reasoning(text: str) -> str:
     return "" if _OPENS_REASONING.match(text) else text
 
 
-def _mended_call(call: dict[str, Any], schemas: Schemas, asked: dict[str, Any] | None) -> dict[str, Any]:
+def _repaired_call(call: dict[str, Any], schemas: Schemas, asked: dict[str, Any] | None) -> dict[str, Any]:
     function = call["function"]
     name, written = function.get("name") or "", function.get("arguments")
     changes = {} if name in schemas or not name else {"name": offered_name(name, schemas)}
