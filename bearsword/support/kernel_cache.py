@@ -118,7 +118,7 @@ def _facts(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Iterator[
         yield value.__module__, list(value)
     elif isinstance(value, tuple | numba.types.BaseTuple):
         kind = getattr(value, "instance_class", type(value))
-        yield kind.__module__, getattr(kind, "_fields", None), len(value)
+        yield kind.__module__, kind.__qualname__, getattr(kind, "_fields", None), len(value)
         for item in value:
             yield from _facts(item, seen)
     else:

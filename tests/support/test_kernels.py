@@ -87,6 +87,11 @@ def test_a_kernel_is_cached_until_anything_that_it_reaches_changes(python, tmp_p
     assert python("print(*ask()); print(*ask())") == ["2222 0", "2222 1"]
 
 
+def test_a_kernel_is_not_loaded_for_a_class_that_has_been_renamed(python):
+    renamed = CALLEE.replace("class Pair", "class Couple") + "Pair = Couple"
+    assert python(f"print(*ask()); edit({CALLEE!r}, {renamed!r}); print(*ask())") == ["1111 0", "1111 0"]
+
+
 def test_only_our_own_long_unused_files_are_pruned(tmp_path):
     old = ["0123456789abcdef/x.nbi", "a.b-0123456789abcdef.kernel", "used-0123456789abcdef.kernel", "thesis.tex"]
     for path in (tmp_path / name for name in old):
