@@ -7,7 +7,7 @@ PUBLIC = Path(__file__).parents[4] / "shared" / "data"
 
 @pytest.fixture
 def public():
-    """The folder that holds LoCoMo and PrefEval."""
+    """The folder that holds the public data sets."""
     if not PUBLIC.is_dir():
-        pytest.skip(f"LoCoMo and PrefEval are not in {PUBLIC}")
+        pytest.skip(f"The public data sets are not in {PUBLIC}")
     return PUBLIC

@@ -14,6 +14,7 @@ from bearsword.support.yamlfile import dump_yaml, load_yaml
 from bearsword.tasks.conversation.data import load
 from bearsword.tasks.conversation.data import public as catalogue
 from bearsword.tasks.conversation.data.public import public_set
+from tests.tasks.conversation.test_users_data import write_realmem
 
 FILES = {
     f"{topic}.json": json.dumps(
@@ -89,6 +90,25 @@ def test_a_users_file_is_never_overwritten_or_mixed_in(server, toy, name, cause)
     with pytest.raises(UserError, match=cause):
         run("toy")
     assert [path.read_text() for path in toy.iterdir()] == ["mine"] and server.asked == []
+
+
+def test_realmem_is_fetched_by_its_published_checksums(server, tmp_path, monkeypatch):
+    published = public_set("realmem")
+    server.files = dict.fromkeys(published.files, b"{}")
+    with pytest.raises(UserError, match="checksum"):
+        run("realmem", "--mirror", server.url)
+    server.files = {path.name: path.read_bytes() for path in write_realmem(tmp_path / "ours").iterdir()}
+    checksums = {name: hashlib.sha256(content).hexdigest() for name, content in server.files.items()}
+    monkeypatch.setattr(catalogue, "CATALOGUE", tmp_path / "catalogue.yaml")
+    catalogue.CATALOGUE.write_text(dump_yaml({"realmem": published.model_dump() | {"files": checksums}}))
+    output = run("realmem", "--mirror", server.url)
+    assert "Apache 2.0" in output and "of 2 users" in output and "base: realmem" in output
+    assert load(advised_path(output)).digest == load(tmp_path / "ours").digest
+
+
+def test_realmems_checksums_are_those_of_the_originals(public):
+    listed = map(str.split, (public / "realmem" / "ORIGINAL.sha256").read_text().splitlines())
+    assert public_set("realmem").files == {name: checksum for checksum, name in listed}
 
 
 def test_an_unknown_name_gets_a_suggestion():

@@ -1,12 +1,22 @@
-"""Conversations from LoCoMo, PrefEval, a user's JSONL or the generator, all in one form."""
+"""Conversations from LoCoMo, PrefEval, RealMem, a user's JSONL or the generators, all in one form."""
 
 from bearsword.tasks.conversation.data.flaws import Flaw
 from bearsword.tasks.conversation.data.generator import TURNS, generate
 from bearsword.tasks.conversation.data.halves import Half
-from bearsword.tasks.conversation.data.loading import Dataset, load
-from bearsword.tasks.conversation.data.records import Conversation, Fact, Message, Question
+from bearsword.tasks.conversation.data.loading import Dataset, load, returning_users
+from bearsword.tasks.conversation.data.records import (
+    IMPLICIT_PREFERENCE,
+    Conversation,
+    Fact,
+    Message,
+    Question,
+    histories,
+)
+from bearsword.tasks.conversation.data.returning import MOST_TURNS, generate_user
 
 __all__ = [
+    "IMPLICIT_PREFERENCE",
+    "MOST_TURNS",
     "TURNS",
     "Conversation",
     "Dataset",
@@ -16,6 +26,9 @@ __all__ = [
     "Message",
     "Question",
     "generate",
+    "generate_user",
+    "histories",
     "load",
     "public",
+    "returning_users",
 ]

@@ -20,14 +20,14 @@ def checked(written: Iterable[tuple[WrittenConversation, str]], flaws: Counter[F
     kept: dict[tuple[tuple[str, str, str | None], ...], Conversation] = {}
     places: dict[str, str] = {}
     for number, (each, where) in enumerate(written, 1):
-        conversation = _Checker(where, flaws).conversation(each, each.id or f"#{number}")
+        conversation = Checker(where, flaws).conversation(each, each.id or f"#{number}")
         said = tuple((message.speaker, message.text, message.time) for message in conversation.messages)
         if not said:
             flaws[Flaw.EMPTY_CONVERSATION] += 1
         elif first := kept.get(said):
             flaws[Flaw.DUPLICATE_CONVERSATION] += 1
             facts = tuple(dict.fromkeys(first.facts + conversation.facts))
-            kept[said] = replace(first, facts=facts, questions=_distinct(first.questions + conversation.questions))
+            kept[said] = replace(first, facts=facts, questions=distinct(first.questions + conversation.questions))
         elif conversation.id in places:
             raise UserError(f"{where}: another conversation has the id {each.id!r} ({places[conversation.id]}).")
         else:
@@ -40,7 +40,7 @@ def folded(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _distinct(questions: Iterable[Question]) -> tuple[Question, ...]:
+def distinct(questions: Iterable[Question]) -> tuple[Question, ...]:
     firsts: dict[object, Question] = {}
     for each in questions:
         firsts.setdefault((folded(each.text), each.evidence, each.after, frozenset(each.choices)), each)
@@ -56,7 +56,7 @@ def _spelling(name: str) -> tuple[str, ...]:
     return tuple(part.lstrip("0") for part in _ID_PARTS.findall(name.casefold().removesuffix(".0")))
 
 
-class _Checker:
+class Checker:
     """Checks one conversation."""
 
     def __init__(self, where: str, flaws: Counter[Flaw]) -> None:
@@ -70,13 +70,13 @@ class _Checker:
             self._add(message, message.id or f"#{number}")
         facts = list(filter(None, map(self._fact, written.facts)))
         questions = list(filter(None, map(self._question, written.questions)))
-        result = Conversation(name, tuple(self.messages), tuple(dict.fromkeys(facts)), _distinct(questions))
+        result = Conversation(name, tuple(self.messages), tuple(dict.fromkeys(facts)), distinct(questions))
         self.flaws[Flaw.DUPLICATE_FACT] += len(facts) - len(result.facts)
         self.flaws[Flaw.DUPLICATE_QUESTION] += len(questions) - len(result.questions)
         return result
 
-    def _add(self, written: WrittenMessage, name: str) -> None:
-        message = Message(name, written.speaker or "user", written.text, written.time or None)
+    def _add(self, written: WrittenMessage, name: str, *, is_reply: bool = False) -> None:
+        message = Message(name, written.speaker or "user", written.text, written.time or None, is_reply)
         if not message.text:
             self.flaws[Flaw.EMPTY_TEXT] += 1
         elif name not in self.indices:

@@ -14,13 +14,17 @@ class Flaw(Enum):
     BAD_CHOICES = "Left out", "question", "whose answer is not one of two or more choices"
     DUPLICATE_QUESTION = "Left out", "duplicate question", ""
     BAD_EVIDENCE_ID = "Left out", "evidence id", "naming no message"
+    LATE_EVIDENCE = "Left out", "evidence id", "naming something that was said only later"
     FACT_WITHOUT_EVIDENCE = "Left out", "fact", "with no valid evidence"
     DUPLICATE_FACT = "Left out", "duplicate fact", ""
     DUPLICATE_MESSAGE = "Left out", "duplicate message", ""
     EMPTY_TEXT = "Left out", "empty text", ""
     EMPTY_CONVERSATION = "Left out", "conversation", "with no messages"
+    NO_TURN = "Left out", "conversation", "with no turn"
+    NOT_SPOKEN = "Left out", "message", "from the system or a tool"
     MISSPELT_ID = "Repaired", "misspelt id", ""
     BAD_AFTER = "Repaired", "question", "whose `after` named no message or one before the evidence"
+    UNKNOWN_SOURCE = "Repaired", "fact", "whose source was taken to be the most similar message"
     DUPLICATE_CONVERSATION = "Merged", "duplicate conversation", ""
 
 

@@ -65,7 +65,9 @@ def prefeval_files(folder: Path) -> list[Path]:
     for place in (folder / "benchmark_dataset" / "mcq_options", folder / "mcq_options", folder):
         if files := sorted(place.glob(TOPIC_FILES)):
             return files
-    raise UserError(f"{folder} is a folder, but holds none of PrefEval's .json files. For other data, name the file.")
+    raise UserError(
+        f"{folder} is a folder, but holds no .json file of PrefEval or RealMem. For other data, name the file."
+    )
 
 
 def from_prefeval(entries: Iterable[tuple[Path, JsonEntry]], flaws: Counter[Flaw]) -> dict[Half, list[Conversation]]:

@@ -33,3 +33,19 @@ prefeval:
     travel_hotel.json: ce5cb3bb4003dcb1f720c12a31a519ea070440cbea46e670dc44b22763d1b56b
     travel_restaurant.json: 06e9c60a783ebd9e0b4691504e14e2b94a5c9574b7f4ed567d1dc154cdc902d6
     travel_transportation.json: d836ada6b28f42c3f1394a49308dedbeeb1f587cd1721c93998cd6a545d7772f
+
+realmem:
+  credit: 'RealMem: "RealMem: Benchmarking LLMs in Real-World Memory-Driven Interaction" (arXiv 2601.06966)'
+  licence: Apache 2.0 (https://www.apache.org/licenses/LICENSE-2.0)
+  address: https://raw.githubusercontent.com/AvatarMemory/RealMemBench/67afd0891d603adcc4458ff0449df306ef296b7a/dataset
+  files:
+    Adeleke_Okonjo_dialogues_256k.json: 9dc2a8bf2777c182108b3859be6987b4203b65bd6df5cbb6e1a02e4e9f871fdb
+    Ethan_Hunt_dialogues_256k.json: 67bd20d962cd0b01c1531cc82a73a0b1a1e58ef17db6e2f743fc9b35273734ac
+    Kenta_Tanaka_dialogues_256k.json: b8fe2e606db96dbce1ffa0ab7c21b23ce83d4b5d472d80cd4bd23cd8a259d397
+    Kim_Ji_young_dialogues_256k.json: e3e286120bc5e42d3dbe513d720f969ecebf3518fbe1a4782595e927474356a9
+    Liam_O_Connor_dialogues_256k.json: 2427ab7d7012b28c0da9b2a70b1763cb60630f5198cf6eeed1ee68d0271c551c
+    Lin_Wanyu_dialogues_256k.json: a7a751066c48e829b3012a94f2b365febd0e6fb6db454a6d5f4ec01f9c55008a
+    Oliver_Smith_dialogues_256k.json: 25a829eb690d7f81bd47141a0cd7c174e1aa98d899111d8b04e9115f0b92e1f3
+    Pak_Budi_dialogues_256k.json: d35e08ac141e83780b8b7bc3611feef042dbd082d0986812da1d885d028b638a
+    Sarah_Miller_dialogues_256k.json: 2e84cfb4e29bfceebfb4eed09b84e7a2a7cae8a908d8584830e4c94a29819a6d
+    Sophie_Dubois_dialogues_256k.json: 75f71e5ec0d14606debaea409075a6e631faf6a57d74ce7ec49f17476ef44e26

@@ -99,3 +99,30 @@ class WrittenConversation(_Written):
     messages: Annotated[list[WrittenMessage], BeforeValidator(_within_limit)]
     facts: Annotated[list[WrittenFact], BeforeValidator(_within_limit)] = []
     questions: Annotated[list[WrittenQuestion], BeforeValidator(_within_limit)] = []
+
+
+# Only a file in which some conversation has a `user` is read with these keys.
+
+
+class WrittenUserMessage(WrittenMessage):
+    evidence: Ids = []
+    answer: Answer = ""
+    category: Text = ""
+
+
+class WrittenUserFact(WrittenFact):
+    id: Text = ""
+
+
+class WrittenUserQuestion(WrittenQuestion):
+    category: Text = ""
+
+
+class WrittenUserConversation(_Written):
+    id: Text = ""
+    user: Text = ""
+    time: Text = ""
+    filler: bool = False
+    messages: Annotated[list[WrittenUserMessage], BeforeValidator(_within_limit)]
+    facts: Annotated[list[WrittenUserFact], BeforeValidator(_within_limit)] = []
+    questions: Annotated[list[WrittenUserQuestion], BeforeValidator(_within_limit)] = []
