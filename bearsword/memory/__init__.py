@@ -14,7 +14,6 @@ __all__ = [
     "store",
     "structured",
     "table",
-    "tables",
     "tools",
     "transfer",
     "vectors",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bearsword.memory.namespaces import DEFAULT_NAMESPACE, key_of
 from bearsword.memory.structured import names
-from bearsword.memory.tables import TABLES
+from bearsword.memory.structured.tables import TABLES
 from bearsword.support.databases import Schema, executing
 from bearsword.support.errors import UserError
 

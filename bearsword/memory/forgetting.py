@@ -13,7 +13,7 @@ from bearsword.memory.names import NOTE, Name, name_of
 from bearsword.memory.notes import FIRST_ID, Note
 from bearsword.memory.search import embedded_texts
 from bearsword.memory.store import NoteStore
-from bearsword.memory.tables import TABLES
+from bearsword.memory.structured.tables import TABLES
 from bearsword.memory.vectors import digest_of, spelled_for
 from bearsword.support.errors import UserError
 

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, Protocol, Self
 from bearsword.memory.database import Database
 from bearsword.memory.namespaces import DEFAULT_NAMESPACE, checked_name, key_of
 from bearsword.memory.notes import FIRST_ID, MAX_NOTES, READ_ONLY_IDS, Change, Note, checked, note_id
+from bearsword.memory.structured.tables import TABLES
 from bearsword.memory.table import Row, Table
-from bearsword.memory.tables import TABLES
 from bearsword.support.databases import transaction
 from bearsword.support.errors import UserError
 from bearsword.tools import ToolError

@@ -39,3 +39,6 @@ PICTURES = Table(
     note_column="note",
     blobs=("data",),
 )
+
+TABLES = TRIPLES, RECORDS, PICTURES
+"""Each is made by a migration, and is covered by snapshots, exports and forgetting."""

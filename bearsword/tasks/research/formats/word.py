@@ -5,7 +5,7 @@ The file has no pages, but Word marks where it last broke them. Other programs d
 
 import re
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from io import BytesIO
 from itertools import zip_longest
 from typing import Any
@@ -24,27 +24,30 @@ from bearsword.tasks.research.formats.word_styles import Look, Styles, W, is_on,
 MAX_XML_BYTES = 50_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 
-_PAGE = "\f"
-_SIGNS = {"lastRenderedPageBreak": _PAGE, "noBreakHyphen": "-", "tab": " ", "ptab": " ", "br": " ", "cr": " "}
+PAGE = "\f"
+_SIGNS = {"lastRenderedPageBreak": PAGE, "noBreakHyphen": "-", "tab": " ", "ptab": " ", "br": " ", "cr": " "}
 _APART = {"p", "footnoteReference", "endnoteReference", "drawing", "pict", "object"}
 # Fallback repeats a text box for old programs, and rt is the reading that is printed above a Japanese word.
-_UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
+UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr"}
 _HIDING = ("vanish", "strike", "dstrike")
+_NOTES = ("footnote", "endnote")
 _NUMBER = re.compile(r"[-−]?\d*")
 
 
+Read = Callable[[Any, dict[str, list[Any]]], tuple[list[Paragraph], list[Part]]]
+"""From a document and its notes of each kind, to its body's paragraphs and a part for each note."""
+
+
 def parts(content: bytes, encoding: str | None) -> Iterator[Part]:
+    return laid_out(content, _read)
+
+
+def laid_out(content: bytes, read: Read) -> Iterator[Part]:
     try:
         _check_size(content)
         document = docx.Document(BytesIO(content))
-        body, styles = document.element.body, Styles(document.styles.element)
-        paragraphs = list(_paragraphs(body, styles, styles.headings()))
         blobs = {str(part.partname): part for part in document.part.package.iter_parts()}
-        notes = [
-            note
-            for kind in ("footnote", "endnote")
-            for note in _notes(kind, blobs.get(f"/word/{kind}s.xml"), body, styles)
-        ]
+        paragraphs, notes = read(document, {kind: _notes(blobs.get(f"/word/{kind}s.xml")) for kind in _NOTES})
     except (BadZipFile, OpcError, zlib.error, KeyError, ValueError, SyntaxError, RuntimeError, AttributeError):
         raise UnreadableError("damaged, locked with a password, or not a Word file") from None
     counted = re.search(rb"<Pages>(\d{1,9})<", blobs["/docProps/app.xml"].blob if "/docProps/app.xml" in blobs else b"")
@@ -54,6 +57,17 @@ def parts(content: bytes, encoding: str | None) -> Iterator[Part]:
     else:
         yield from sections(paragraphs)
     yield from notes
+
+
+def _read(document: Any, notes: dict[str, list[Any]]) -> tuple[list[Paragraph], list[Part]]:
+    """A note is unseen where its reference is."""
+    body, styles, found = document.element.body, Styles(document.styles.element), list[Part]()
+    for kind, all_notes in notes.items():
+        references = body.iter(f"{W}{kind}Reference")
+        unseen = {one.get(f"{W}id") for one in references if any(_is_unseen(up, styles) for up in one.iterancestors())}
+        seen = enumerate((note for note in all_notes if note.get(f"{W}id") not in unseen), start=1)
+        found += (Part(f"{kind} {number}", joined(_paragraphs(note, styles))) for number, note in seen)
+    return list(_paragraphs(body, styles, styles.headings())), found
 
 
 def _check_size(content: bytes) -> None:
@@ -76,20 +90,22 @@ def _paragraphs(parent: Any, styles: Styles, headings: Collection[str] = ()) -> 
                 start = ""
         elif name == "tr":
             # Where a row runs over a page, each of its cells has the mark.
-            cells = [written(_text(cell, styles)).split(_PAGE) for cell in element if name_of(cell) in ("tc", "sdt")]
-            yield Paragraph(_PAGE.join(map(_row, zip_longest(*cells, fillvalue=""))))
+            cells = [written(_text(cell, styles)).split(PAGE) for cell in element if name_of(cell) in ("tc", "sdt")]
+            yield Paragraph(row_of(cells))
         else:
             yield from _paragraphs(element, styles, headings)
 
 
-def _row(cells: tuple[str, ...]) -> str:
-    return " | ".join(cells) if "".join(cells).strip() else ""
+def row_of(cells: list[list[str]]) -> str:
+    """Each cell comes as its text on each page."""
+    pages = zip_longest(*cells, fillvalue="")
+    return PAGE.join(" | ".join(page) if "".join(page).strip() else "" for page in pages)
 
 
 def _text(element: Any, styles: Styles) -> str:
     name = name_of(element)
     if _is_unseen(element, styles):
-        return _PAGE * len(element.findall(f"{W}lastRenderedPageBreak"))  # Struck text still fills its pages.
+        return PAGE * len(element.findall(f"{W}lastRenderedPageBreak"))  # Struck text still fills its pages.
     if name == "t":
         look = styles.look_of(element.getparent())
         return _placed(drawn(unmarked(element.text or ""), look.get("rFonts", "")), look)
@@ -111,7 +127,7 @@ def _is_unseen(element: Any, styles: Styles) -> bool:
     if name == "r":
         look = styles.look_of(element)
         return any(is_on(look, way) for way in _HIDING)
-    return name in _UNSEEN or (name == "tr" and bool(setting(element, "trPr", "del")))
+    return name in UNSEEN or (name == "tr" and bool(setting(element, "trPr", "del")))
 
 
 def _placed(text: str, look: Look) -> str:
@@ -124,16 +140,12 @@ def _placed(text: str, look: Look) -> str:
 def _pages(paragraphs: list[Paragraph]) -> list[list[Paragraph]]:
     pages: list[list[Paragraph]] = [[]]
     for paragraph in paragraphs:
-        first, *rest = (paragraph._replace(text=text) for text in paragraph.text.split(_PAGE))
+        first, *rest = (paragraph._replace(text=text) for text in paragraph.text.split(PAGE))
         pages[-1].append(first)
         pages += ([piece] for piece in rest)
     return pages
 
 
-def _notes(kind: str, part: Any, body: Any, styles: Styles) -> Iterator[Part]:
-    """Those with a type are the lines that Word draws above the others. A note is unseen where its reference is."""
-    references = body.iter(f"{W}{kind}Reference")
-    unseen = {one.get(f"{W}id") for one in references if any(_is_unseen(up, styles) for up in one.iterancestors())}
-    notes = (note for note in (parse_xml(part.blob) if part else ()) if note.get(f"{W}type", "normal") == "normal")
-    seen = (note for note in notes if note.get(f"{W}id") not in unseen)
-    return (Part(f"{kind} {number}", joined(_paragraphs(note, styles))) for number, note in enumerate(seen, start=1))
+def _notes(part: Any) -> list[Any]:
+    """Those with a type are the lines that Word draws above the others."""
+    return [note for note in (parse_xml(part.blob) if part else ()) if note.get(f"{W}type", "normal") == "normal"]
