@@ -29,6 +29,7 @@ __all__ = [
     "learner",
     "load",
     "make",
+    "own",
     "ppo",
     "progress",
     "registry",
@@ -37,7 +38,6 @@ __all__ = [
     "scheduled",
     "schedules",
     "spec",
-    "threads",
     "wrapping",
 ]
 

@@ -8,8 +8,22 @@ import math
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import PER_ARM, SCALE, Kind, ScaledSettings, draw_arm, in_range, learner_record, to_unit
-from bearsword.support.kernels import Array, Record, inline
+from bearsword.bandits.kind import (
+    MAX_ARMS,
+    PER_ARM,
+    SCALE,
+    Kind,
+    OutcomeView,
+    ScaledSettings,
+    TurnView,
+    draw_arm,
+    in_range,
+    learner_record,
+    to_unit,
+)
+from bearsword.support.kernels import Array, Record, inline, record
+
+_DECISION = record(arm=np.uint8, drawn=np.uint8, probability=np.float64)
 
 
 class Exp3Settings(ScaledSettings):
@@ -26,25 +40,20 @@ def _probability(learner: Record, arm: int) -> float:
 
 
 @inline
-def select(learner: Record, context: Array) -> int:
+def decide(learner: Record, turn: TurnView, decision: Record) -> int:
     for arm in range(learner.arms):
         learner.probabilities[arm] = learner.share[arm] if learner.frozen else _probability(learner, arm)
-    return draw_arm(learner, learner.probabilities)
+    arm = draw_arm(learner, learner.probabilities)
+    decision.drawn, decision.probability = arm, learner.probability
+    return arm
 
 
 @inline
-def update(learner: Record, arm: int, reward: float) -> None:
-    _reweigh(learner, arm, reward, _probability(learner, arm))
-
-
-@inline
-def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, drawn_with: float) -> None:
-    _reweigh(learner, arm, reward, drawn_with if drawn_with > 0.0 else _probability(learner, arm))
-
-
-@inline
-def _reweigh(learner: Record, arm: int, reward: float, probability: float) -> None:
-    gain = to_unit(learner, in_range(learner, reward)) / probability
+def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
+    """A reward is weighed by the probability of its own draw or, if it had none, by that which its arm has now."""
+    arm, was_drawn = decision.arm, decision.drawn == decision.arm and decision.probability > 0.0
+    probability, decision.probability = decision.probability if was_drawn else _probability(learner, arm), 0.0
+    gain = to_unit(learner, in_range(learner, outcome.reward)) / probability
     learner.share[arm] *= math.exp(learner.gamma * gain / learner.arms)
     total = 0.0
     for other in range(learner.arms):
@@ -55,10 +64,10 @@ def _reweigh(learner: Record, arm: int, reward: float, probability: float) -> No
 
 
 KIND = Kind(
-    learner_record(gamma=np.float64, share=PER_ARM, probabilities=PER_ARM, **SCALE),
-    select,
-    update,
+    learner_record(_DECISION, gamma=np.float64, share=PER_ARM, probabilities=PER_ARM, **SCALE),
+    decide,
+    learn,
     settings=Exp3Settings,
     learned=("share",),
-    late_update=late_update,
+    limits={"decision.drawn": MAX_ARMS},
 )

@@ -11,7 +11,7 @@ import math
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, learner_record, softmax
+from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, from_select, from_update, learner_record, softmax
 from bearsword.support.kernels import Array, Record, inline
 
 
@@ -60,8 +60,8 @@ KIND = Kind(
     learner_record(
         **dict.fromkeys(HistoryOriginalSettings.model_fields, np.float64), probabilities=PER_ARM, **_LEARNED
     ),
-    select,
-    update,
+    from_select(select),
+    from_update(update),
     settings=HistoryOriginalSettings,
     learned=(*_LEARNED,),
 )

@@ -1,23 +1,26 @@
-"""What a host can tell a learner beside features and rewards: prices, the turn's words, and which notes a read found.
+"""The protocol between a host and a learner, and what a host can tell it beside features and rewards.
 
-An informed learner keeps a *thread* for each conversation and gives a *ticket* for each decision. Both are small
-records that hold no text, so a host may store them, and bring the ticket back whenever the reward comes.
+`decide` returns an arm and a *decision record*. The host keeps the record, and hands it to `learn` with the outcome, at
+any later time. Sweeps and the Scheduler are such hosts. `select` and `update` are the simple face of this.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from bearsword.support.kernels import Array, Record, record
+from bearsword.support.kernels import Array, record
 
 WORD_CODES = 6144
 MAX_WORDS = 48
 MAX_RECALLED = 10
+RECALLABLE_TURNS = 2048
+"""In a sweep, a note that is older than this has no provenance."""
 
+# What a task keeps up to date for the loop of a run. A class with `hear` is given a copy.
 CLUES = record(
     # Of the coming turn. Until a host has told them, the count is 0 and `has_words` is false.
     has_words=np.bool_,
@@ -62,34 +65,54 @@ class Vocabulary(NamedTuple):
     """The learner's name and the user's name for each feature that is in use."""
 
 
-@dataclass(frozen=True)
-class Informed:
-    thread: np.dtype[Any]
-    ticket: np.dtype[Any]
-    """Its field `read_chances` has the probabilities with which 0 to 3 reads were drawn."""
-    meet: Callable[[Array, tuple[str, ...], Host], bool]
-    """Readies a new learner for these features and this host. Returns whether it can use them."""
-    hear: Callable[[Record, Record], None]
-    """Takes `CLUES`, for `select` and `update` to use."""
-    decide: Callable[[Record, Record, Array, Array, bool, Record, int], int]
-    """Given the thread, the context, the words, whether those are known, the ticket to fill, and a `Safeguard`."""
-    learn: Callable[[Record, Record, float, float, Array, Array, bool], None]
-    """Given the ticket, the reward before prices, the charge, tickets, the places among them of those recalled, and
-    whether the reward only stands in for one that never came."""
-    finish: Callable[[Record, Record, float], None]
-    """Ends a thread, with any reward for the whole of it."""
-    is_sound_thread: Callable[[Record], bool]
-    is_sound_ticket: Callable[[Record], bool]
-    """Whether one that was stored can be used. Kernels check no index."""
+@dataclass(slots=True)
+class Turn:
+    """What a learner is told before it decides."""
+
+    features: Array
+    """Finite, 32-bit numbers."""
+    text: str | None = None
+    """None where turns have no text."""
+    words: Array | None = None
+    """The text's words as 16-bit codes below `WORD_CODES`: the opening word, and then the others once each."""
+    episode: Any = b""
+    """The learner's own state for this episode, which `decide` may replace. It starts empty."""
+    safeguard: int = Safeguard.NONE
 
 
-@runtime_checkable
-class Hearing(Protocol):
-    """A learner that the loop of a run gives its clues to, if it `is_informed`."""
+@dataclass(slots=True)
+class Outcome:
+    """What came of a decision."""
 
-    is_informed: bool
+    reward: float
+    """After prices."""
+    gross: float
+    """Before prices."""
+    cost: float
+    recalled: Sequence[Any] = ()
+    """Provenance: the record of the decision that wrote each note which was read, best first. None if it is unknown."""
+    imputed: bool = False
+    """Whether the reward only stands in for one that never came."""
+    arm: int | None = None
+    """The one that was played, which may not be the one that was chosen. A user's class is always told it."""
 
-    def hear(self, clues: Array) -> None: ...
+
+class Policy(Protocol):
+    """A learner as a host calls it. Records and episode states are bytes with no text, so a host may store them."""
+
+    costs: Sequence[float]
+    """Of each arm, as far as it knows them."""
+
+    def decide(self, turn: Turn) -> tuple[int, bytes]:
+        """The arm, and the decision record."""
+
+    def overruled(self, record: bytes, arm: int) -> bytes:
+        """The record of a decision in whose place this arm was played."""
+
+    def learn(self, record: bytes, outcome: Outcome) -> None: ...
+
+    def finish(self, episode: bytes, reward: float) -> None:
+        """End an episode, with any reward for the whole of it."""
 
 
 def checked_costs(costs: Any, arms: int) -> tuple[float, ...]:

@@ -1,22 +1,23 @@
 """What every built-in learner has in common.
 
-A learner is a record of state and two kernels, `select(learner, context)` and `update(learner, arm, reward)`.
-Its settings are copied into the fields of the same names.
+A learner is a record of state and two kernels. `decide(learner, turn, decision)` returns an arm and fills a decision
+record, and `learn(learner, decision, outcome)` takes that record at any later time. Most learners need no record, and
+make these from `select(learner, context)` and `update(learner, arm, reward)`. Settings go in fields of the same names.
 """
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
 
-from bearsword.bandits.features import PLACES
-from bearsword.bandits.informed import Informed
+from bearsword.bandits.features import PLACES, Features
+from bearsword.bandits.informed import Host
 from bearsword.support.chance import STREAM, weighted
 from bearsword.support.checked import CheckedKeys
-from bearsword.support.kernels import Array, Record, inline, record
+from bearsword.support.kernels import Array, Record, inline, record, whole
 
 MAX_ARMS = 256
 MAX_CONTEXT = 95  # Numbers in a context.
@@ -30,13 +31,62 @@ MEANS = {"count": PER_ARM, "mean": PER_ARM, "turns": np.float64, "squares": np.f
 SCALE = {"low": np.float64, "high": np.float64, "widens": np.bool_}
 
 
-def learner_record(**fields: Any) -> np.dtype[Any]:
+DECISION = record(arm=np.uint8)
+
+
+def learner_record(decision: np.dtype[Any] = DECISION, **fields: Any) -> np.dtype[Any]:
     """`probability` is that of the last arm selected, or NaN. A `frozen` learner no longer explores or learns.
 
-    `waiting` counts each arm's earlier selects that have no reward yet, and `waits` is their sum.
+    `decision` is the record in hand, whose `arm` the caller fills. `waiting` counts each arm's earlier selects that
+    have no reward yet, and `waits` is their sum. A field named `scratch` is never saved.
     """
     common = {"arms": np.int64, "stream": STREAM, "probability": np.float64, "frozen": np.bool_, "updates": np.int64}
-    return record(**common, waits=np.int64, **fields, places=PLACES, waiting=PER_ARM)
+    return record(**common, waits=np.int64, decision=decision, **fields, places=PLACES, waiting=PER_ARM, costs=PER_ARM)
+
+
+class TurnView(NamedTuple):
+    """A `Turn`, for kernels."""
+
+    context: Array
+    words: Array
+    has_words: bool
+    safeguard: int
+
+
+class OutcomeView(NamedTuple):
+    """An `Outcome`, for kernels. An unknown record in `recalled` is all zeros."""
+
+    reward: float
+    gross: float
+    cost: float
+    recalled: Array
+    imputed: bool
+    off_policy: bool
+    """Whether the learner never made this decision, whose record then holds only the arm."""
+    context: Array
+    """That of the decision."""
+    next_context: Array
+    """That of the decision after it. Empty if there is none yet."""
+
+
+Decide = Callable[[Record, TurnView, Record], int]
+Learn = Callable[[Record, Record, OutcomeView], None]
+
+
+def from_select(select: Callable[[Record, Array], int]) -> Decide:
+    def decide(learner: Record, turn: TurnView, decision: Record) -> int:
+        return select(learner, turn.context)
+
+    decide.__module__ = select.__module__  # Numba names its machine code by this.
+    return inline(decide)
+
+
+def from_update(update: Callable[[Record, int, float], None]) -> Learn:
+    def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
+        update(learner, whole(decision.arm), outcome.reward)
+
+    learn.__module__ = update.__module__
+    return inline(learn)
 
 
 class Settings(CheckedKeys):
@@ -75,26 +125,27 @@ class ScaledSettings(Settings):
 
 
 @inline
-def ignore_episodes(learner: Record) -> None:
+def _ignore_episodes(learner: Record, reward: float) -> None:
     pass
 
 
 @inline
-def ignore_reward(learner: Record, arm: int, reward: float) -> None:
+def _ignore_outcome(learner: Record, decision: Record, outcome: OutcomeView) -> None:
     pass
 
 
-def _last_probability(learner: Record) -> float:
-    return float(learner["probability"])
+@inline
+def _always_sound(learner: Record, decision: Record) -> bool:
+    return True
 
 
 @dataclass(frozen=True)
 class Kind:
     state: np.dtype[Any]
-    select: Callable[[Record, Array], int]
-    update: Callable[[Record, int, float], None] = ignore_reward
-    end_episode: Callable[[Record], None] = ignore_episodes
-    """Unlike `update`, it is called for a frozen learner too."""
+    decide: Decide
+    learn: Learn = _ignore_outcome
+    finish: Callable[[Record, float], None] = _ignore_episodes
+    """Ends an episode, with any reward for the whole of it. Unlike `learn`, it is called for a frozen learner too."""
     settings: type[Settings] = Settings
     learned: tuple[str, ...] = ()
     """The fields that a saved learner keeps. They hold only floats, and no kernel uses them as an index."""
@@ -103,16 +154,17 @@ class Kind:
     """Whether it looks features up by name, in `places`. Otherwise it takes any numbers, by their order."""
     carry_over: Callable[[Array], None] | None = None
     """Readies what was learned in one scenario for use in another."""
-    late_update: Callable[[Record, int, float, Array, Array, float], None] | None = None
-    """Takes the place of an `update` that relies on what the last `select` left behind, when other calls came between.
-
-    It is also given that select's context, the next select's context (empty if there is none yet), and its `memo`
-    (NaN if the select is not known).
-    """
-    memo: Callable[[Record], float] = _last_probability
+    configure: Callable[[Array, Features, Host], bool] | None = None
+    """Readies a new learner to be *informed*, and returns whether it can be. It is then told words and provenance, and
+    its field `episode` holds the state of whichever episode is in hand."""
+    hyperparameters: Mapping[str, Any] = field(default_factory=dict)
+    """For its field `hyper`. A saved learner keeps its own."""
     limits: Mapping[str, int] = field(default_factory=dict)
     """For each integer field that the kernels change, the number that it stays below. A file is held to these."""
-    informed: Informed | None = None
+    saved_as: Mapping[str, str] = field(default_factory=dict)
+    """A file's name for each field that the code now names otherwise. Names in files never change."""
+    is_sound: Callable[[Record, Record], bool] = _always_sound
+    """Whether its `episode`, and a decision record that a host has stored, can be used. Kernels check no index."""
     data: str = ""
     """A hash of any table that it reads from a file."""
 

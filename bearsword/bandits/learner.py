@@ -1,10 +1,7 @@
-"""One learner behind `select` and `update`: a built-in one, or a user's class. Both check what they are given."""
+"""A built-in learner from Python: its kernels behind `decide` and `learn`, and behind `select` and `update`."""
 
-import inspect
 import math
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, Protocol
 
@@ -12,14 +9,15 @@ import numpy as np
 
 from bearsword.bandits.arms import checked_choice
 from bearsword.bandits.features import Features, named_context, places_in, require
-from bearsword.bandits.informed import CLUES, Host, Informed
-from bearsword.bandits.kind import MAX_CONTEXT, Settings
+from bearsword.bandits.informed import Host, Outcome, Turn
+from bearsword.bandits.kind import MAX_CONTEXT, Decide, Learn, OutcomeView, Settings, TurnView
 from bearsword.bandits.pending import Pending, Select, numbers_of
 from bearsword.bandits.registry import kind_named
 from bearsword.support.chance import Purpose, new_stream
-from bearsword.support.kernels import Array, HoldsEntries, bind, direct, inline, type_of
+from bearsword.support.kernels import Array, bind, direct, inline, type_of
 
 NO_CONTEXT = np.zeros(0, np.float32)
+_NO_WORDS = np.zeros(0, np.uint16)
 MAX_REWARD = 1e100  # Its square, summed over any run, is still finite.
 
 
@@ -69,11 +67,10 @@ def checked_context(context: Any) -> Array:
 
 
 # `bind` gives these names a kind's kernels.
-select: Callable[..., int]
-update: Callable[..., None]
-late_update: Callable[..., None]
-end_episode: Callable[..., None]
-hear: Callable[..., None]
+decide: Decide
+learn: Learn
+finish: Callable[..., None]
+is_sound: Callable[..., bool]
 
 
 @inline
@@ -83,58 +80,82 @@ def _need_finite(context: Array) -> None:
             raise ValueError("A context holds only finite numbers.")
 
 
-def _select(state: Array, context: Array) -> int:
+@inline
+def _need(holds: bool) -> None:
+    if not holds:
+        raise ValueError("A stored conversation or decision is damaged.")
+
+
+def _decide(state: Array, context: Array, words: Array, has_words: bool, safeguard: int) -> int:
+    learner = state[0]
     _need_finite(context)
-    return select(state[0], context)
+    _need(is_sound(learner, learner.decision))
+    arm = decide(learner, TurnView(context, words, has_words, safeguard), learner.decision)
+    learner.decision.arm = arm
+    return arm
 
 
-def _update(state: Array, arm: int, reward: float) -> None:
-    if not state[0].frozen:
-        state[0].updates += 1
-        update(state[0], arm, reward)
-
-
-def _late_update(state: Array, arm: int, reward: float, context: Array, following: Array, memo: float) -> None:
+def _learn(
+    state: Array,
+    arm: int,
+    reward: float,
+    gross: float,
+    cost: float,
+    recalled: Array,
+    imputed: bool,
+    off_policy: bool,
+    context: Array,
+    next_context: Array,
+) -> None:
+    learner = state[0]
+    learner.decision.arm = arm
     _need_finite(context)
-    if not state[0].frozen:
-        state[0].updates += 1
-        late_update(state[0], arm, reward, context, following, memo)
+    _need(0 <= arm < learner.arms and is_sound(learner, learner.decision))
+    for place in range(len(recalled)):
+        _need(recalled[place].arm < learner.arms and is_sound(learner, recalled[place]))
+    if not learner.frozen:
+        learner.updates += 1
+        outcome = OutcomeView(reward, gross, cost, recalled, imputed, off_policy, context, next_context)
+        learn(learner, learner.decision, outcome)
 
 
-def _end_episode(state: Array) -> None:
-    end_episode(state[0])
-
-
-def _hear(state: Array, clues: Array) -> None:
-    hear(state[0], clues[0])
+def _finish(state: Array, reward: float) -> None:
+    _need(is_sound(state[0], state[0].decision))
+    finish(state[0], reward)
 
 
 @cache
 def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None]]:
     kind = kind_named(name)
-    state = np.zeros(1, kind.state)
+    kernels = {role: getattr(kind, role) for role in ("decide", "learn", "finish", "is_sound")}
+    state, recalled = np.zeros(1, kind.state), np.zeros(0, kind.state["decision"])
+    outcome = 0.0, 0.0, 0.0, recalled, False, False, NO_CONTEXT, NO_CONTEXT
     return (
-        direct(bind(_select, name, select=kind.select), type_of(state, NO_CONTEXT)),
-        direct(bind(_update, name, update=kind.update), type_of(state, 0, 0.0)),
-        direct(bind(_end_episode, name, end_episode=kind.end_episode), type_of(state)),
+        direct(bind(_decide, name, **kernels), type_of(state, NO_CONTEXT, _NO_WORDS, False, 0)),
+        direct(bind(_learn, name, **kernels), type_of(state, 0, *outcome)),
+        direct(bind(_finish, name, **kernels), type_of(state, 0.0)),
     )
 
 
-@cache
-def _late_entry(name: str) -> Callable[..., None]:
-    kind = kind_named(name)
-    types = type_of(np.zeros(1, kind.state), 0, 0.0, NO_CONTEXT, NO_CONTEXT, 0.0)
-    return direct(bind(_late_update, name, late_update=kind.late_update), types)
+class _Entries:
+    """What Python needs to call one learner's kernels. A compiled sweep does without it."""
+
+    def __init__(self, name: str, state: Array) -> None:
+        self.decide, self.learn, self.finish = _entries(name)
+        self.costs, self.no_records = state["costs"][0].tolist(), np.zeros(0, state.dtype["decision"])
+        # Bytes are copied through views of the state, which is quicker than making an array of each.
+        self.decision = state["decision"].view(np.uint8).data
+        has_episodes = "episode" in (state.dtype.names or ())
+        self.episode = state["episode"].view(np.uint8).data if has_episodes else self.decision[:0]
+        self.arm_at = state.dtype["decision"].fields["arm"][1]
+        self.no_decision, self.no_episode = bytes(len(self.decision)), bytes(len(self.episode))
 
 
-@cache
-def _hear_entry(name: str, informed: Informed) -> Callable[..., None]:
-    types = type_of(np.zeros(1, kind_named(name).state), np.zeros(1, CLUES))
-    return direct(bind(_hear, name, hear=informed.hear), types)
+class Learner:
+    """A built-in learner. The fields of its state read as attributes, such as `values`, `mean` or `count`.
 
-
-class Learner(HoldsEntries):
-    """A built-in learner. The fields of its state read as attributes, such as `values`, `mean` or `count`."""
+    A host calls one that `is_informed` as a `Policy`. Behind `select` and `update`, it keeps its own decision records.
+    """
 
     def __init__(
         self,
@@ -155,35 +176,65 @@ class Learner(HoldsEntries):
         self.state["stream"] = new_stream(seed, Purpose.LEARNER, part)
         self.state["places"] = places_in(features)
         settings.apply(self.state)
-        self.is_informed = bool(self.kind.informed and host and self.kind.informed.meet(self.state, features, host))
+        if self.kind.hyperparameters:
+            self.state["hyper"] = tuple(self.kind.hyperparameters.values())
+        self.is_informed = bool(self.kind.configure and host and self.kind.configure(self.state, features, host))
         self._contextual, self.context_length = self.kind.contextual, -1
         self._pending = Pending()
         # The last select joins the pending ones only if its reward is not the next thing to come.
-        self._latest: tuple[int, bytes] | None = None
+        self._latest: int | None = None
+        self._context: bytes | None = None
+
+    def decide(self, turn: Turn) -> tuple[int, bytes]:
+        call, words = self._call, _NO_WORDS if turn.words is None else turn.words
+        call.decision[:], call.episode[:] = call.no_decision, turn.episode or call.no_episode
+        arm = call.decide(self.state, turn.features, words, words is turn.words, turn.safeguard)
+        turn.episode = call.episode.tobytes()
+        return arm, call.decision.tobytes()
+
+    def overruled(self, record: bytes, arm: int) -> bytes:
+        at = self._call.arm_at
+        return record[:at] + arm.to_bytes() + record[at + 1 :]
+
+    def learn(self, record: bytes, outcome: Outcome) -> None:
+        call = self._call
+        call.decision[:], recalled = record, call.no_records
+        if outcome.recalled:
+            recalled = np.frombuffer(b"".join([one or call.no_decision for one in outcome.recalled]), recalled.dtype)
+        reward, gross, cost, none = outcome.reward, outcome.gross, outcome.cost, NO_CONTEXT
+        call.learn(self.state, record[call.arm_at], reward, gross, cost, recalled, outcome.imputed, False, none, none)
+
+    def finish(self, episode: bytes, reward: float) -> None:
+        call = self._call
+        call.decision[:], call.episode[:] = call.no_decision, episode or call.no_episode
+        call.finish(self.state, reward)
 
     def select(self, context: Any = None) -> int:
-        if self._latest:
+        if self._latest is not None:
             self._queue_latest()
         numbers = self._checked(context) if self._contextual else NO_CONTEXT
-        arm: int = self._select(self.state, numbers)
-        self._latest = arm, numbers.tobytes() if self._contextual else b""
+        arm = self._latest = self._call.decide(self.state, numbers, _NO_WORDS, False, 0)
+        self._context = numbers.tobytes() if self._contextual else b""
         if self._pending:
-            self._pending.follow_with(self._latest[1])
+            self._pending.follow_with(self._context)
         return arm
 
     def update(self, arm: int, reward: float, context: Any = None) -> None:
         arm, reward = checked_choice(arm, self.arms), checked_reward(reward)
         named = self._checked(context).tobytes() if context is not None and self._contextual else None
-        if not self._pending and (named is None or (self._latest and self._latest[1] == named)):
+        call, select, following, off_policy = self._call, None, NO_CONTEXT, self._context is None
+        if not self._pending and (named is None or (self._latest is not None and self._context == named)):
             self._latest = None
-            self._update(self.state, arm, reward)
         elif select := self.pending().take(arm, named):
             self._count_waiting(select.arm, -1)
-            self._credit(arm, reward, select if select.arm == arm else replace(select, memo=math.nan))
-        elif named is None:
-            self._update(self.state, arm, reward)
-        else:
-            self._credit(arm, reward, Select(arm, named, math.nan))
+            call.decision[:], self._context, off_policy = select.record, select.context, False
+            following = numbers_of(select.following) if select.following else NO_CONTEXT
+        elif named is not None:
+            call.decision[:], self._context, off_policy = call.no_decision, named, True
+        cost, seen = call.costs[arm], np.frombuffer(self._context, np.float32) if self._context else NO_CONTEXT
+        call.learn(self.state, arm, reward, reward + cost, cost, call.no_records, False, off_policy, seen, following)
+        if select and select.ends_episode:
+            self.end_episode_now()
 
     def give_up(self, arm: int, context: Any = None) -> None:
         named = self._checked(context).tobytes() if context is not None and self._contextual else None
@@ -192,19 +243,12 @@ class Learner(HoldsEntries):
             if select.ends_episode:
                 self.end_episode_now()
 
-    def hear(self, clues: Array) -> None:
-        """Take one record of `CLUES`, after each turn and before its reward, and at the start of each episode."""
-        if clues.dtype != CLUES or clues.shape != (1,):
-            raise ValueError("Clues are one record of CLUES.")
-        if self.kind.informed:
-            _hear_entry(self.name, self.kind.informed)(self.state, clues)
-
     def end_episode(self) -> None:
         if not self.pending().defer_end():
             self.end_episode_now()
 
     def end_episode_now(self) -> None:
-        self._end_episode(self.state)
+        self._call.finish(self.state, 0.0)
 
     def pending(self) -> Pending:
         self._queue_latest()
@@ -216,39 +260,28 @@ class Learner(HoldsEntries):
             self._count_waiting(given_up.arm, -1)
 
     def _queue_latest(self) -> None:
-        if self._latest:
-            self.wait_for(Select(*self._latest, self.kind.memo(self.state[0])))
+        if self._latest is not None:
+            self.wait_for(Select(self._latest, self._context or b"", self._call.decision.tobytes()))
             self._latest = None
 
     def _count_waiting(self, arm: int, change: int) -> None:
         self.state["waiting"][0, arm] += change
         self.state["waits"][0] += change
 
-    def _credit(self, arm: int, reward: float, select: Select) -> None:
-        if self.kind.late_update is None:
-            self._update(self.state, arm, reward)
-        else:
-            contexts = numbers_of(select.context), numbers_of(select.following)
-            _late_entry(self.name)(self.state, arm, reward, *contexts, select.memo)
-        if select.ends_episode:
-            self.end_episode_now()
-
     @property
     def probability(self) -> float:
         return float(self.state["probability"][0])
 
-    # A compiled sweep never needs these, so they load late.
     @cached_property
-    def _select(self) -> Callable[..., int]:
-        return _entries(self.name)[0]
+    def _call(self) -> _Entries:
+        return _Entries(self.name, self.state)
 
-    @cached_property
-    def _update(self) -> Callable[..., None]:
-        return _entries(self.name)[1]
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_call"}
 
-    @cached_property
-    def _end_episode(self) -> Callable[..., None]:
-        return _entries(self.name)[2]
+    def move_to(self, state: Array) -> None:
+        self.state = state
+        vars(self).pop("_call", None)
 
     def __getattr__(self, name: str) -> Any:
         if "state" not in vars(self) or name not in self.state.dtype.names:
@@ -265,52 +298,3 @@ class Learner(HoldsEntries):
                 raise ValueError(f"This context has {len(numbers)} numbers, and the first had {self.context_length}.")
             self.context_length = len(numbers)
         return numbers
-
-
-class UserLearner:
-    """A user's object with `select` and `update` and, if it likes, `end_episode`, `hear` and `probability`.
-
-    An `update` with a parameter named `context` is told the context that a caller names.
-    """
-
-    def __init__(self, own: Any, arms: int) -> None:
-        self.own, self.arms = own, arms
-        self.is_informed, self._takes_context = hasattr(own, "hear"), False
-        with suppress(ValueError):  # A compiled extension's method may have no signature.
-            self._takes_context = "context" in inspect.signature(own.update).parameters
-
-    def select(self, context: Any = None) -> int:
-        arm = self.own.select(context)
-        if type(arm) is int and 0 <= arm < self.arms:  # Here and in `update`, the usual case is spared a call.
-            return arm
-        try:
-            return checked_choice(arm, self.arms)
-        except ValueError as error:
-            raise ValueError(f"{type(self.own).__name__}.select() returned a bad arm. {error}") from None
-
-    def update(self, arm: int, reward: float, context: Any = None) -> None:
-        if not (type(arm) is int and 0 <= arm < self.arms and type(reward) is float and abs(reward) <= MAX_REWARD):
-            arm, reward = checked_choice(arm, self.arms), checked_reward(reward)
-        if self._takes_context:
-            self.own.update(arm, reward, context=context)
-        else:
-            self.own.update(arm, reward)
-
-    def give_up(self, arm: int, context: Any = None) -> None:
-        pass
-
-    def hear(self, clues: Array) -> None:
-        self.own.hear(clues[0].copy())
-
-    def end_episode(self) -> None:
-        if hasattr(self.own, "end_episode"):
-            self.own.end_episode()
-
-    end_episode_now = end_episode
-
-    @property
-    def probability(self) -> float:
-        return float(getattr(self.own, "probability", math.nan))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(vars(self).get("own"), name)

@@ -11,8 +11,10 @@ from bearsword.bandits.kind import (
     MAX_CONTEXT,
     MEANS,
     Kind,
+    OutcomeView,
     Settings,
     add_to_means,
+    from_select,
     learner_record,
     reward_noise,
     untried_arm,
@@ -83,7 +85,9 @@ def predict(learner: Record, arm: int) -> tuple[float, float]:
 
 
 @inline
-def update(learner: Record, arm: int, reward: float) -> None:
+def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
+    arm, reward = decision.arm, outcome.reward
+    _look_at(learner, outcome.context)
     add_to_means(learner, arm, reward)
     expected, deviation = predict(learner, arm)
     for row in range(learner.size):
@@ -93,20 +97,13 @@ def update(learner: Record, arm: int, reward: float) -> None:
             explained[column] += step * learner.gain[column]
 
 
-@inline
-def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, memo: float) -> None:
-    _look_at(learner, context)
-    update(learner, arm, reward)
-
-
 def linear_kind(select: Callable[[Record, Array], int]) -> Kind:
     return Kind(
         learner_record(**FIELDS),
-        select,
-        update,
+        from_select(select),
+        learn,
         settings=LinearSettings,
         learned=(*LEARNED,),
         contextual=True,
-        late_update=late_update,
         limits={"size": MAX_CONTEXT + 2},
     )

@@ -3,7 +3,7 @@
 select       the arm with the highest Q(s, a) + c·√(ln N(s) / N(s, a))
 end_episode  for the i-th last choice, Q ← Q + rate·(R·decay^i - Q)
 
-MemCon schedules only reads, and its state and R come from its own tasks. Here the state is four yes-or-no facts of
+MemCon schedules only reads, and its state and R come from its own tasks. Here the state is four yes-or-no features of
 the observation (no, where a task lacks one), and R is the episode's mean reward scaled to [0, 1].
 """
 
@@ -18,7 +18,9 @@ from bearsword.bandits.kind import (
     MAX_COUNT,
     SCALE,
     Kind,
+    OutcomeView,
     ScaledSettings,
+    from_select,
     in_range,
     learner_record,
     least_played,
@@ -49,8 +51,8 @@ def _situation(context: Array, at: Record) -> int:
 
 @inline
 def select(learner: Record, context: Array) -> int:
-    learner.situation = _situation(context, learner.places)
-    values, count = learner.q[learner.situation], learner.count[learner.situation]
+    situation = _situation(context, learner.places)
+    values, count = learner.q[situation], learner.count[situation]
     visits = 0.0
     for arm in range(learner.arms):
         if count[arm] == 0.0 and not learner.frozen:
@@ -66,22 +68,17 @@ def select(learner: Record, context: Array) -> int:
 
 
 @inline
-def update(learner: Record, arm: int, reward: float) -> None:
-    learner.count[learner.situation, arm] += 1.0
-    learner.situations[learner.choices % _HISTORY] = learner.situation
+def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
+    arm, situation = decision.arm, _situation(outcome.context, learner.places)
+    learner.count[situation, arm] += 1.0
+    learner.situations[learner.choices % _HISTORY] = situation
     learner.chosen[learner.choices % _HISTORY] = arm
     learner.choices += 1
-    learner.total += in_range(learner, reward)
+    learner.total += in_range(learner, outcome.reward)
 
 
 @inline
-def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, memo: float) -> None:
-    learner.situation = _situation(context, learner.places)
-    update(learner, arm, reward)
-
-
-@inline
-def end_episode(learner: Record) -> None:
+def finish(learner: Record, reward: float) -> None:
     credit = to_unit(learner, learner.total / max(learner.choices, 1))
     for back in range(0 if learner.frozen else min(learner.choices, _HISTORY)):
         choice = (learner.choices - 1 - back) % _HISTORY
@@ -96,7 +93,6 @@ KIND = Kind(
         c=np.float64,
         rate=np.float64,
         decay=np.float64,
-        situation=np.int64,
         choices=np.int64,
         total=np.float64,
         situations=(np.uint8, (_HISTORY,)),
@@ -105,13 +101,12 @@ KIND = Kind(
         count=_TABLE,
         **SCALE,
     ),
-    select,
-    update,
-    end_episode,
+    from_select(select),
+    learn,
+    finish,
     settings=MemconSettings,
     learned=("q", "count"),
     contextual=True,
     watches=True,
-    late_update=late_update,
-    limits={"situation": _SITUATIONS, "situations": _SITUATIONS, "chosen": MAX_ARMS, "choices": MAX_COUNT},
+    limits={"situations": _SITUATIONS, "chosen": MAX_ARMS, "choices": MAX_COUNT},
 )

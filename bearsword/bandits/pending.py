@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,8 @@ class Select:
 
     arm: int
     context: bytes
-    memo: float
-    """One number that the owner needs back with the reward."""
+    record: Any
+    """Its owner's decision record."""
     following: bytes | None = None
     """The context of the next select, once there is one."""
     ends_episode: bool = False

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bearsword.bandits.kind import MAX_ARMS, MAX_CONTEXT, PER_ARM, Kind, draw_arm, learner_record, softmax
+from bearsword.bandits.kind import MAX_ARMS, MAX_CONTEXT, PER_ARM, Kind, draw_arm, from_select, learner_record, softmax
 from bearsword.support.kernels import Array, Record, inline
 
 WIDTH = 64
@@ -47,7 +47,7 @@ def select(learner: Record, context: Array) -> int:
 
 KIND = Kind(
     learner_record(lower=_LAYER, upper=_LAYER, probabilities=PER_ARM, **_NETWORK),
-    select,
+    from_select(select),
     learned=LAYERS,
     contextual=True,
 )

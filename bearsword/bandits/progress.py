@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from bearsword.bandits.fields import fields_of, fill, trimmed
+from bearsword.bandits.fields import fields_of, fill, saved_name, trimmed
 from bearsword.bandits.informed import UNKNOWN_HOST
 from bearsword.bandits.kind import MAX_CONTEXT, MAX_COUNT
 from bearsword.bandits.learner import Bandit, Learner
@@ -16,7 +17,7 @@ from bearsword.bandits.wrapping import Block, Wrapped
 from bearsword.support.errors import UserError
 
 _LARGEST = float(np.finfo(np.float32).max)
-_KEPT_APART = {"stream", "frozen", "waiting", "waits"}
+_KEPT_APART = {"stream", "frozen", "waiting", "waits", "hyper", "scratch"}
 
 Count = Annotated[int, Field(ge=0, lt=MAX_COUNT)]
 Stream = Annotated[int, Field(ge=0, lt=2**64)]
@@ -30,7 +31,8 @@ class Saved(BaseModel):
 class SavedSelect(Saved):
     arm: Count
     context: Context
-    memo: float | None
+    record: dict[str, Any] | Count
+    """The fields of its decision record or, in a wrapper, the number of its block."""
     following: Context | None
     ends_episode: bool
 
@@ -44,7 +46,7 @@ class PartProgress(Saved):
     stream: Stream
     context_length: int = Field(ge=-1, le=MAX_CONTEXT)
     state: dict[str, Any]
-    """The fields that are not learned, where they differ from a new learner's."""
+    """The fields that are not learned, but for zeros and whole numbers that are still a new learner's."""
     pending: SavedPending
 
 
@@ -97,24 +99,34 @@ def resume(bandit: Bandit, progress: Progress) -> None:
 
 def _part_progress(learner: Learner) -> PartProgress:
     host = UNKNOWN_HOST if learner.is_informed else None  # As `load` builds it.
-    new = dict(fields_of(Learner(learner.name, learner.arms, 0, learner.settings, 0, learner.features, host).state))
+    blank = Learner(learner.name, learner.arms, 0, learner.settings, 0, learner.features, host)
+    new, apart = dict(fields_of(blank.state)), {*learner.kind.learned, *_KEPT_APART}
+    # A prior is saved even if it is still a new learner's, since the code's may change.
     state = {
-        name: trimmed(field[0])
+        saved_name(learner.kind, name): trimmed(field[0])
         for name, field in fields_of(learner.state)
-        if name not in {*learner.kind.learned, *_KEPT_APART} and field.tobytes() != new[name].tobytes()
+        if name.partition(".")[0] not in apart
+        and (field.tobytes() != new[name].tobytes() or (field.dtype.kind == "f" and (abs(field) > 0).any()))
     }
-    stream, pending = int(learner.stream[0]), _saved_pending(learner.pending())
+
+    def fields_in(record: bytes) -> dict[str, Any]:
+        fields = fields_of(np.frombuffer(record, learner.state.dtype["decision"]), "decision.")
+        return {saved_name(learner.kind, name): trimmed(field[0]) for name, field in fields}
+
+    stream, pending = int(learner.stream[0]), _saved_pending(learner.pending(), fields_in)
     return PartProgress(stream=stream, context_length=learner.context_length, state=state, pending=pending)
 
 
 def _resume_part(learner: Learner, saved: PartProgress) -> None:
-    _need(not _KEPT_APART & saved.state.keys(), "fields")
-    for name, values in saved.state.items():
-        fill(learner, name, values)
-    learner.state["stream"], learner.context_length = np.uint64(saved.stream), saved.context_length
-    learner.pending().lossy = saved.pending.lossy
+    _need(not _KEPT_APART & {name.partition(".")[0] for name in saved.state}, "fields")
+    learner.pending().lossy, decision = saved.pending.lossy, learner.state["decision"].view(np.uint8)
     for select in _selects(saved.pending, learner.arms):
+        _need(isinstance(select.record, dict) and all(name.startswith("decision.") for name in select.record), "kind")
+        fill(learner, select.record)
+        select.record, decision[:] = decision.tobytes(), 0
         learner.wait_for(select)
+    fill(learner, saved.state)
+    learner.state["stream"], learner.context_length = np.uint64(saved.stream), saved.context_length
 
 
 def _wrapper_progress(wrapped: Wrapped) -> WrapperProgress:
@@ -122,7 +134,7 @@ def _wrapper_progress(wrapped: Wrapped) -> WrapperProgress:
         number: SavedBlock(choice=one.choice, context=_listed(one.context), rewards=one.rewards, total=one.total)
         for number, one in wrapped.blocks.items()
     }
-    stream, pending = int(wrapped.stream[0]), _saved_pending(wrapped.pending)
+    stream, pending = int(wrapped.stream[0]), _saved_pending(wrapped.pending, int)
     return WrapperProgress(stream=stream, turn=wrapped.turn, choice=wrapped.choice, blocks=blocks, pending=pending)
 
 
@@ -132,7 +144,8 @@ def _resume_wrapper(wrapped: Wrapped, saved: WrapperProgress) -> None:
     wrapped.stream[0], wrapped.turn, wrapped.choice = saved.stream, saved.turn, saved.choice
     wrapped.pending.extend(_selects(saved.pending, wrapped.arms))
     wrapped.pending.lossy = saved.pending.lossy
-    unsettled = Counter(select.memo for select in wrapped.pending)
+    _need(all(isinstance(select.record, int) for select in wrapped.pending), "blocks")
+    unsettled = Counter(select.record for select in wrapped.pending)
     if unplayed := -saved.turn % wrapped.hold:
         unsettled[saved.turn // wrapped.hold] += unplayed
     begun = all(0 <= number * wrapped.hold < saved.turn for number in saved.blocks)
@@ -143,12 +156,12 @@ def _resume_wrapper(wrapped: Wrapped, saved: WrapperProgress) -> None:
         )
 
 
-def _saved_pending(pending: Pending) -> SavedPending:
+def _saved_pending(pending: Pending, saved_record: Callable[[Any], Any]) -> SavedPending:
     selects = [
         SavedSelect(
             arm=select.arm,
             context=_listed(select.context),
-            memo=None if math.isnan(select.memo) else select.memo,
+            record=saved_record(select.record),
             following=None if select.following is None else _listed(select.following),
             ends_episode=select.ends_episode,
         )
@@ -163,7 +176,7 @@ def _selects(saved: SavedPending, arms: int) -> list[Select]:
         Select(
             select.arm,
             _packed(select.context),
-            math.nan if select.memo is None else select.memo,
+            select.record,
             None if select.following is None else _packed(select.following),
             select.ends_episode,
         )

@@ -1,7 +1,4 @@
-"""A built-in learner as a JSON file of plain numbers, from which it can go on or another run can start warm.
-
-Version 2 added `features` and `progress`. In version 1, `default` named the learner that is now `discovery`.
-"""
+"""A built-in learner as a JSON file of plain numbers, from which it can go on or another run can start warm."""
 
 import math
 from pathlib import Path
@@ -11,9 +8,10 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.bandits.features import USUAL_FEATURES, Assumed, Features
-from bearsword.bandits.fields import fill, trimmed
+from bearsword.bandits.fields import fill, saved_name, trimmed
 from bearsword.bandits.kind import MAX_ARMS, MAX_HOLD
 from bearsword.bandits.learner import Bandit, Learner
+from bearsword.bandits.old_files import upgraded
 from bearsword.bandits.progress import Progress, Saved, learners_of
 from bearsword.bandits.registry import KINDS, kind_named
 from bearsword.bandits.wrapping import ArmSet, Wrapped
@@ -62,9 +60,11 @@ class SavedLearner(Trained):
     noun = "learner"
 
     format: Literal["bearsword-learner"] = "bearsword-learner"
-    version: Literal[1, 2] = 2
+    version: Literal[3] = 3
     kind: str
     settings: dict[str, Any] = Field(default_factory=dict)
+    hyperparameters: dict[str, Any] = Field(default_factory=dict)
+    """Those that it learned under, which give its numbers their meaning."""
     hold: int = Field(1, ge=1, le=MAX_HOLD)
     arm_set: ArmSet = "joint"
     training_turns: int = Field(ge=0)
@@ -82,11 +82,7 @@ class SavedLearner(Trained):
             raise ValueError(f"{kind!r} is no built-in learner")
         return kind
 
-    @model_validator(mode="before")
-    @classmethod
-    def _renamed(cls, keys: Any) -> Any:
-        is_old = isinstance(keys, dict) and (keys.get("version"), keys.get("kind")) == (1, "default")
-        return keys | {"kind": "discovery"} if is_old else keys
+    _upgraded = model_validator(mode="before")(upgraded)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -107,20 +103,22 @@ def snapshot(bandit: Bandit, training_turns: int | None = None, trained_on: list
     return SavedLearner(
         kind=first.name,
         settings=first.settings.model_dump(exclude_none=True),
+        hyperparameters={name: first.state["hyper"][name][0].tolist() for name in first.kind.hyperparameters},
         hold=hold,
         arm_set=bandit.arm_set if isinstance(bandit, Wrapped) else "joint",
         training_turns=int(first.state["updates"][0]) * hold if training_turns is None else training_turns,
         trained_on=trained_on or [],
         features=None if isinstance(first.features, Assumed) else first.features,
-        parts=[
-            SavedPart(arms=part.arms, state={name: trimmed(part.state[name][0]) for name in part.kind.learned})
-            for part in learners
-        ],
+        parts=[SavedPart(arms=part.arms, state=_learned(part)) for part in learners],
     )
 
 
-def restore(learner: Learner, part: SavedPart) -> None:
-    if set(part.state) != set(learner.kind.learned):
-        raise UserError(f"A saved {learner.name} needs the fields {', '.join(learner.kind.learned)}.")
-    for name, saved in part.state.items():
-        fill(learner, name, saved)
+def _learned(learner: Learner) -> dict[str, Any]:
+    return {saved_name(learner.kind, name): trimmed(learner.state[name][0]) for name in learner.kind.learned}
+
+
+def restore(learner: Learner, saved: SavedLearner, part: int) -> None:
+    state, names = saved.parts[part].state, [saved_name(learner.kind, name) for name in learner.kind.learned]
+    if set(state) != set(names):
+        raise UserError(f"A saved {learner.name} needs the fields {', '.join(names)}.")
+    fill(learner, state | {f"hyper.{name}": value for name, value in saved.hyperparameters.items()})

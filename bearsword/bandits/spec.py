@@ -1,6 +1,5 @@
 """A learner as a config names it, checked and ready to build for any seed."""
 
-import inspect
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +12,8 @@ from bearsword.bandits.arms import ARM_COUNT
 from bearsword.bandits.features import USUAL_FEATURES, Assumed, Features
 from bearsword.bandits.informed import UNKNOWN_HOST, Host
 from bearsword.bandits.kind import MAX_ARMS, MAX_HOLD, ScaledSettings, Settings
-from bearsword.bandits.learner import Learner, Made, UserLearner
+from bearsword.bandits.learner import Learner, Made
+from bearsword.bandits.own import InformedUserLearner, UserLearner, asked_for, check_class, decides
 from bearsword.bandits.progress import Progress, resume
 from bearsword.bandits.registry import KINDS, kind_named, module_of
 from bearsword.bandits.saved import SavedLearner, restore
@@ -21,7 +21,7 @@ from bearsword.bandits.wrapping import ArmSet, Part, Wrapped, part_arms
 from bearsword.support.chance import Purpose, new_stream
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError, suggest
-from bearsword.support.plugins import check_methods, check_settings, code_digest, load_class, names_a_class
+from bearsword.support.plugins import check_settings, code_digest, load_class, names_a_class
 from bearsword.support.sources import code_version
 
 
@@ -69,8 +69,8 @@ class LearnerSpec:
             raise UserError("the key 'kind' is missing.")
         if names_a_class(kind):
             found = load_class(kind)
-            check_methods(kind, found, {"select": ("context",), "update": ("arm", "reward")})
-            check_settings(kind, found, 1, 0, **_names_for(found, ()) | settings)
+            check_class(kind, found)
+            check_settings(kind, found, 1, 0, **asked_for(found, (), UNKNOWN_HOST) | settings)
             return cls(kind, settings, hold, arm_set, user_class=found, user_code=code_digest(found))
         if (name := kind.casefold()) not in KINDS:
             raise UserError(f"unknown learner {kind!r}. {suggest(kind, KINDS)}")
@@ -129,20 +129,16 @@ class LearnerSpec:
     def _part(self, arms: int, seed: int, part: int, features: Features, host: Host | None) -> Part:
         if self.user_class is not None:
             own_seed = int(new_stream(seed, Purpose.LEARNER, part)[0]) % 2**32 if part else seed
-            settings = _names_for(self.user_class, features) | self.settings
-            return UserLearner(self.user_class(arms, own_seed, **settings), arms)
+            host = host or UNKNOWN_HOST
+            own = self.user_class(arms, own_seed, **asked_for(self.user_class, features, host) | self.settings)
+            return InformedUserLearner(own, arms, host) if decides(self.user_class) else UserLearner(own, arms)
         learner = Learner(self.kind, arms, seed, self._checked_settings, part, features, host)
         if self.saved is not None:
-            restore(learner, self.saved.parts[part])
+            restore(learner, self.saved, part)
             if learner.kind.carry_over is not None and not self.resumes:
                 learner.kind.carry_over(learner.state)
             learner.state["frozen"] = self.frozen
         return learner
-
-
-def _names_for(user_class: Any, features: Features) -> dict[str, Any]:
-    """A class with the parameter `feature_names` is told them."""
-    return {"feature_names": tuple(features)} if "feature_names" in inspect.signature(user_class).parameters else {}
 
 
 def setting_names(kind: str | None) -> list[str]:

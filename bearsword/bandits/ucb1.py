@@ -23,6 +23,8 @@ from bearsword.bandits.kind import (
     ScaledSettings,
     add_to_means,
     best_tried_arm,
+    from_select,
+    from_update,
     in_range,
     learner_record,
     untried_arm,
@@ -59,8 +61,8 @@ def update(learner: Record, arm: int, reward: float) -> None:
 
 KIND = Kind(
     learner_record(c=np.float64, inverse_root=PER_ARM, **SCALE, **MEANS),
-    select,
-    update,
+    from_select(select),
+    from_update(update),
     settings=Ucb1Settings,
     learned=("inverse_root", *MEANS),
 )

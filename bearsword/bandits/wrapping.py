@@ -13,7 +13,8 @@ from bearsword.bandits.arms import ARM_COUNT, ARM_SHAPE, checked_choice
 from bearsword.bandits.default.plans import LASTING_READS
 from bearsword.bandits.discovery.rules import SCHEDULES as RULES
 from bearsword.bandits.features import Features, named_context, places_in, require
-from bearsword.bandits.learner import NO_CONTEXT, Learner, UserLearner, checked_context, checked_reward
+from bearsword.bandits.learner import NO_CONTEXT, Learner, checked_context, checked_reward
+from bearsword.bandits.own import UserLearner
 from bearsword.bandits.pending import Pending, Select, numbers_of
 from bearsword.bandits.schedules import SCHEDULE, by_periods, by_rates, scheduled_arm
 from bearsword.support.chance import Purpose, new_stream
@@ -74,8 +75,10 @@ class Block:
 class Wrapped:
     """One select for each block of `hold` turns, then one update with the block's mean reward. Blocks span episodes.
 
-    A block stays open until its last reward has come. A pending select's memo is the number of its block.
+    A block stays open until its last reward has come. A pending select's record is the number of its block.
     """
+
+    is_informed = False
 
     def __init__(
         self, parts: Sequence[Part], arms: int, seed: int, hold: int, arm_set: ArmSet, features: Features
@@ -99,7 +102,7 @@ class Wrapped:
         """Make these the states of the built-in learners inside."""
         for index, part in enumerate(self.parts):
             assert isinstance(part, Learner)
-            part.state = states[index : index + 1]
+            part.move_to(states[index : index + 1])
 
     def select(self, context: Any = None) -> int:
         # Taken first, and copied, since a user's learner may change the one that it is given.
@@ -129,7 +132,7 @@ class Wrapped:
             if named is not None and (self.hold > 1 or len(self.schedules)):
                 raise ValueError(f"No select of arm {arm} with this context is waiting for a reward.")
             select = self._take_turn(arm, named or b"")
-        block = self.blocks[int(select.memo)]
+        block = self.blocks[select.record]
         block.total += reward
         block.rewards += 1
         if not len(self.schedules):
@@ -156,10 +159,10 @@ class Wrapped:
         return Select(arm, context, number)
 
     def _settle(self, select: Select) -> None:
-        block = self.blocks[int(select.memo)]
+        block = self.blocks[select.record]
         block.unsettled -= 1
         if block.unsettled == 0:
-            del self.blocks[int(select.memo)]
+            del self.blocks[select.record]
             rest, context = block.choice, numbers_of(block.context) if block.context else None
             for part in reversed(self.parts):
                 rest, choice = divmod(rest, part.arms)

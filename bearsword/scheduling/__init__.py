@@ -9,5 +9,6 @@ __all__ = [
     "observer",
     "play",
     "prices",
+    "telling",
     "text_features",
 ]

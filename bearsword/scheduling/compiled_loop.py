@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bearsword.bandits.informed import CLUES
+from bearsword.bandits.informed import CLUES, MAX_RECALLED, RECALLABLE_TURNS
+from bearsword.bandits.kind import Decide, Learn, OutcomeView, TurnView
 from bearsword.bandits.registry import KINDS, kind_named, module_of
 from bearsword.bandits.schedules import SCHEDULE, scheduled_arm
 from bearsword.scheduling.play import POINTER_TYPE, RESET, CompiledPlay
-from bearsword.support.kernels import Array, Record, bind, direct, inline, record, type_of
+from bearsword.support.kernels import Array, bind, direct, record, type_of
 
 _BLOCK = record(held=np.int64, turn=np.int64, choice=np.int64, total=np.float64)
 _TURN_FIELDS = {
@@ -41,11 +42,16 @@ class Runs(NamedTuple):
     blocks: Array
     hold: int
     schedules: Array
-    observation: Array
+    observations: Array
+    """What the learner is to see next, and what it saw at its last decision."""
+    decisions: Array
+    """A ring of the latest records, then one of zeros, then space for those that a read recalls."""
 
 
 def new_runs(play: CompiledPlay, seeds: Array, parts: Array, streams: Array, hold: int, schedules: Array) -> Runs:
-    return Runs(seeds, parts, streams, np.zeros(len(seeds), _BLOCK), hold, schedules, np.zeros(play.width, np.float32))
+    blocks, observations = np.zeros(len(seeds), _BLOCK), np.zeros((2, play.width), np.float32)
+    decisions = np.zeros(RECALLABLE_TURNS + 1 + MAX_RECALLED, parts.dtype["decision"])
+    return Runs(seeds, parts, streams, blocks, hold, schedules, observations, decisions)
 
 
 def take_turns(name: str, play: CompiledPlay, runs: Runs, logs: Array, seen: Array = UNSEEN) -> None:
@@ -70,25 +76,21 @@ def _first_of_its_module(name: str) -> str:
 def _loop(name: str) -> Callable[..., None]:
     """The learner is compiled into the loop. The task, which is far larger, is compiled once and called."""
     kind = kind_named(name)
-    kernels: dict[str, Any] = {"select": kind.select, "update": kind.update, "end_episode": kind.end_episode}
-    hears = kind.informed.hear if kind.informed else _ignore_clues
+    kernels: dict[str, Any] = {"decide": kind.decide, "learn": kind.learn, "finish": kind.finish}
+    kernels |= {"is_informed": kind.configure is not None, "is_contextual": kind.contextual}
     whole, turns = np.zeros(0, np.int64), np.zeros((2, 4), _TURN)[:, ::2]
     task = 0, whole, whole, np.zeros(0, CLUES)
     runs = whole, np.zeros((0, 0), kind.state), np.zeros(0, np.uint64), np.zeros(0, _BLOCK), 0, np.zeros(0, SCHEDULE)
-    types = type_of(*task, *runs, np.zeros(0, np.float32), turns, np.zeros((0, 0, 0)), UNSEEN)
-    return direct(bind(_take_turns, name, nogil=True, hear=hears, **kernels), (POINTER_TYPE, *types))
+    types = type_of(*task, *runs, UNSEEN, np.zeros(0, kind.state["decision"]), turns, np.zeros((0, 0, 0)), UNSEEN)
+    return direct(bind(_take_turns, name, nogil=True, **kernels), (POINTER_TYPE, *types))
 
 
 # `bind` gives these names a kind's kernels.
-select: Callable[..., int]
-update: Callable[..., None]
-end_episode: Callable[..., None]
-hear: Callable[..., None]
-
-
-@inline
-def _ignore_clues(learner: Record, clues: Record) -> None:
-    pass
+decide: Decide
+learn: Learn
+finish: Callable[..., None]
+is_informed: bool
+is_contextual: bool
 
 
 def _take_turns(
@@ -103,26 +105,30 @@ def _take_turns(
     blocks: Array,
     hold: int,
     schedules: Array,
-    observation: Array,
+    observations: Array,
+    decisions: Array,
     logs: Array,
     logs_as_words: Array,
     seen: Array,
 ) -> None:
-    """`python_run`, with `Wrapped` written in."""
+    """`python_run`, with `Wrapped` and `told` written in."""
+    observation, context, clue, recalled = observations[0], observations[1], clues[0], decisions[RECALLABLE_TURNS + 1 :]
     for run in range(len(seeds)):
         parts, stream, block, log, words = all_parts[run], streams[run:], blocks[run], logs[run], logs_as_words[run]
         if block.turn == 0:
             seed[0], episodes[0] = seeds[run], 0
             advance(parcel, RESET, observation, words[0, :0])
-            hear(parts[0], clues[0])
         for index in range(len(log)):
             turn = log[index]
             for feature in range(len(observation) if len(seen) else 0):
                 seen[index, feature] = observation[feature]
             if block.held == 0:
-                block.choice = 0
+                block.choice, shown = 0, TurnView(observation, clue.words[: clue.word_count], clue.has_words, 0)
                 for part in range(len(parts)):
-                    block.choice = block.choice * parts[part].arms + select(parts[part], observation)
+                    learner = parts[part]
+                    block.choice = block.choice * learner.arms + decide(learner, shown, learner.decision)
+                for feature in range(len(observation) if is_contextual else 0):
+                    context[feature] = observation[feature]
             arm = block.choice
             turn.probability = parts[0].probability * (parts[1].probability if len(parts) > 1 else 1.0)
             if len(schedules):
@@ -130,21 +136,29 @@ def _take_turns(
                 turn.probability = math.nan
             facts = words[index, _FIRST_FACT:]
             turn.reward, turn.won, cut_off, turn.reads, turn.writes = advance(parcel, arm, observation, facts)
-            hear(parts[0], clues[0])
             turn.arm, turn.ended = arm, turn.won | cut_off
+            count = clue.recalled_count if is_informed else 0
+            for rank in range(count):
+                age = clue.recalled[rank]
+                is_kept = 0 < age <= min(block.turn, RECALLABLE_TURNS - 1)
+                recalled[rank] = decisions[(block.turn - age) % RECALLABLE_TURNS if is_kept else RECALLABLE_TURNS]
             block.total += turn.reward
-            block.turn += 1
             block.held += 1
             if block.held == hold:
                 mean, rest = block.total if hold == 1 else block.total / hold, block.choice
                 for part in range(len(parts) - 1, -1, -1):
-                    rest, choice = divmod(rest, parts[part].arms) if part else (0, rest)
-                    if not parts[part].frozen:
-                        update(parts[part], choice, mean)
+                    learner = parts[part]
+                    rest, learner.decision.arm = divmod(rest, learner.arms) if part else (0, rest)
+                    if not learner.frozen:
+                        cost, writers = learner.costs[learner.decision.arm] + clue.surcharge, recalled[:count]
+                        outcome = OutcomeView(mean, mean + cost, cost, writers, False, False, context, context[:0])
+                        learn(learner, learner.decision, outcome)
                 block.held, block.total = 0, 0.0
+            if is_informed:
+                decisions[block.turn % RECALLABLE_TURNS] = parts[0].decision
+            block.turn += 1
             if turn.ended:
                 for part in range(len(parts)):
-                    end_episode(parts[part])
+                    finish(parts[part], 0.0)
                 if len(observation):  # A task that shows nothing has nothing to reset.
                     advance(parcel, RESET, observation, facts[:0])
-                    hear(parts[0], clues[0])

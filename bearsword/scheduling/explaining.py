@@ -16,7 +16,7 @@ from bearsword.support.errors import UserError
 def explain(learner: bandits.Bandit | str | Path, texts: Iterable[str] = ()) -> str:
     """When a `default` learner reads and writes, and what decides that. `learner` may be its saved file.
 
-    It keeps only the hashes of words. Give some `texts` like those that it met, and it names the words among them.
+    It keeps only the hashes of words. Give some `texts` like those that it saw, and it names the words among them.
     Of your own features, it names those that were declared beforehand.
     """
     found = bandits.load(learner) if isinstance(learner, str | Path) else learner

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bearsword.bandits import Bandit
-from bearsword.bandits.informed import Hearing
 from bearsword.bandits.wrapping import Wrapped
 from bearsword.scheduling.compiled_loop import new_runs, take_turns, turn_record
 from bearsword.scheduling.play import RESET, CompiledPlay, Play
+from bearsword.scheduling.telling import told
 from bearsword.support.chance import Purpose, new_streams
 from bearsword.support.kernels import Array
 
@@ -43,11 +43,9 @@ def python_run(
     width, layout, observation = play.width, turn_record(play.fact_count), np.empty(play.width, np.float32)
     pack = struct.Struct(f"{_TURN_FORMAT}{play.fact_count}d").pack
     play.start(seed)
+    bandit = told(bandit, play)
     advance, choose, credit = play.stepper(), bandit.select, bandit.update
     advance(RESET, observation)
-    hear = bandit.hear if isinstance(bandit, Hearing) and bandit.is_informed else None
-    if hear:
-        hear(play.clues)
     for start in range(0, turns, stretch):
         log, seen = bytearray(), []
         for _ in range(min(stretch, turns - start)):
@@ -58,15 +56,11 @@ def python_run(
             observation = np.empty(width, _FLOAT32)  # The learner may keep or change the one that it was given.
             reward, won, cut_off, reads, writes, facts = advance(arm, observation)
             ended = won or cut_off
-            if hear:
-                hear(play.clues)
             credit(arm, reward)
             log += pack(reward, probability, arm, reads, writes, won, ended, *facts)
             if ended:
                 bandit.end_episode()
                 advance(RESET, observation)
-                if hear:
-                    hear(play.clues)
         yield Stretch(np.frombuffer(log, layout), np.array(seen, np.float32))
 
 

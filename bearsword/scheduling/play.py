@@ -47,6 +47,20 @@ class Play(ABC):
         """One record of `CLUES`, as of the last `advance`. A compiled play keeps the same array up to date."""
         return _NO_CLUES
 
+    @property
+    def text(self) -> str | None:
+        """Of the coming turn."""
+        return None
+
+    def text_and_words(self) -> tuple[str | None, Array | None]:
+        clues = self.clues[0]
+        return self.text, clues["words"][: clues["word_count"]] if clues["has_words"] else None
+
+    def surcharge_and_ages(self) -> tuple[float, list[int]]:
+        """Of the turn just taken, as `CLUES` has them."""
+        clues = self.clues[0]
+        return float(clues["surcharge"]), clues["recalled"][: clues["recalled_count"]].tolist()
+
     def vocabulary(self) -> Vocabulary:
         """Words that its turns have shown, by which to say what a learner has learned."""
         return Vocabulary({}, {})

@@ -1,3 +1,3 @@
-"""Our own learner. `learner.py` says how it works."""
+"""Our own learner. docs/default.md gives its algorithm, and `learner.py` joins its parts."""
 
 __all__ = ["explanation", "plans"]

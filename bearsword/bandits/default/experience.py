@@ -1,7 +1,7 @@
-"""Where reads stay in the context, the first guess at a plan's reward is what it earned on like, generated tasks.
+"""Where reads stay in the context, the plans' prior is an empirical one: their rewards on similar, generated tasks.
 
-`benchmarks/experience.py` makes the table. A task is alike if its context has a like size, and if it too starts with
-notes, or without.
+`benchmarks/experience.py` makes the table. A task is weighted by a Gaussian kernel on the logarithm of its context's
+size, if it too starts with notes, or without.
 """
 
 import hashlib
@@ -20,14 +20,12 @@ TABLE = np.loadtxt(_TEXT.splitlines(), delimiter=",", skiprows=1)
 
 _PLANS = len(LASTING_READS)
 _CONTEXT, _NOTES, _PRICE, _REWARDS, _OPERATIONS = 0, 1, 2, 3, 3 + _PLANS
-_WIDTH = 0.4  # In doublings of the context.
-_UNLIKE = 0.002  # Every task counts a little.
 
 
 @kernel
-def guess_from_experience(learner: Record, context_size: float, has_notes: bool, price: float) -> None:
+def set_prior(learner: Record, context_size: float, has_notes: bool, price: float) -> None:
     """Where the `price` of an operation is NaN, each task has one of its own."""
-    mean, moments, rewards, total = learner.guess, learner.guess_doubt, learner.room, 0.0
+    mean, moments, rewards, total = learner.prior_mean, learner.prior_covariance, learner.scratch.net_rewards, 0.0
     for row in range(_PLANS):
         mean[row] = 0.0
         for column in range(_PLANS):
@@ -35,8 +33,8 @@ def guess_from_experience(learner: Record, context_size: float, has_notes: bool,
     plans = PLAN_COUNTS[whole(learner.steps_stay)]  # A loop of a known, short length would not be vectorised.
     for number in range(len(TABLE)):
         task = TABLE[number]
-        distance = math.log2(task[_CONTEXT] / max(context_size * COUNT_CAP, 1.0)) / _WIDTH
-        weight = _UNLIKE + math.exp(-0.5 * distance**2) * ((task[_NOTES] > 0.0) == has_notes)
+        distance = math.log2(task[_CONTEXT] / max(context_size * COUNT_CAP, 1.0)) / learner.hyper.bandwidth
+        weight = learner.hyper.least_task_weight + math.exp(-0.5 * distance**2) * ((task[_NOTES] > 0.0) == has_notes)
         total += weight
         for plan in range(_PLANS):
             rewards[plan] = (

@@ -8,32 +8,32 @@ from typing import Any
 import numpy as np
 
 from bearsword.bandits.arms import Write
-from bearsword.bandits.default import credit, cues, gate, need
-from bearsword.bandits.default.learner import SAFE_TURNS
-from bearsword.bandits.default.plans import FREQUENT, LISTS, Plan, Store
+from bearsword.bandits.default import credit, gate, hashing
+from bearsword.bandits.default.plans import FREQUENT, LISTS, MemoryPlan, WriteMode
+from bearsword.bandits.default.reward_model import CONTRACTION, GAP, LOGIT, MEAN
 from bearsword.bandits.informed import Vocabulary
 from bearsword.bandits.learner import Learner
 from bearsword.bandits.schedules import Schedule, Trigger
 from bearsword.support.kernels import Array, Record
 
 _NAMED = 6
-_LEAST_EFFECT, _LEAST_KNOWN = 0.4, 0.05  # In logits, and as a share of the first doubt.
+_LEAST_EFFECT, _LEAST_CONTRACTION = 0.4, 0.05  # In logits, and as a posterior contraction.
 _LEAST_APPENDS, _LEAST_WORTH = 8, 1.5
-_STORES = {
-    Store.NOTHING: "It writes nothing.",
-    Store.MESSAGES: "It appends every message.",
-    Store.SUMMARIES: "It writes a summary just before the context forgets something unsaved.",
-    Store.FREQUENT_SUMMARIES: f"It writes a summary every {FREQUENT} turns.",
+_WRITE_MODES = {
+    WriteMode.NOTHING: "It writes nothing.",
+    WriteMode.MESSAGES: "It appends every message.",
+    WriteMode.SUMMARIES: "It writes a summary just before the context forgets something unsaved.",
+    WriteMode.FREQUENT_SUMMARIES: f"It writes a summary every {FREQUENT} turns.",
 }
 _LENGTHS = dict(
     enumerate(f"a text of {count} words" for count in ("1 or 2", "3 to 9", "10 to 17", "18 to 26", "over 26"))
 )
 _OF_THE_TEXT = ("text_length", "question_mark")
 _LEVELS = (4, *range(4), *range(5, 41), *range(-1, -13, -1))  # The usual first. A flag that is set has level 4.
-_FIXED_CUES = {
-    cues.NO_NOTES: "an empty store",
-    cues.FIRST_TURN: "a conversation's first turn",
-    cues.ROOM_LEFT: "a context that is not yet full",
+_FIXED_NAMES = {
+    hashing.NO_NOTES: "an empty store",
+    hashing.FIRST_TURN: "a conversation's first turn",
+    hashing.CONTEXT_NOT_FULL: "a context that is not yet full",
 }
 
 
@@ -44,7 +44,8 @@ class _Fields:
         self._record = record
 
     def __getattr__(self, name: str) -> Any:
-        return self._record[name]
+        value = self._record[name]
+        return _Fields(value) if value.dtype.names else value
 
 
 def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
@@ -55,22 +56,22 @@ def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
     state = _Fields(learner.state[0])
     plans = LISTS[int(state.steps_stay)]
     if not state.steps_stay and not state.plan_values.any():
-        return [
-            f"It is still in its safe start, in which it appends every message. That lasts for {SAFE_TURNS} rewards."
-        ]
+        length = f"{state.hyper.safe_rewards:.0f} rewards"
+        return [f"It is still in its safe start, in which it appends every message. That lasts for {length}."]
     if not state.plan_values.any():
         return ["It has tried nothing yet."]
     plan, names = plans[int(state.plan_values[: len(plans)].argmax())], _Names(vocabulary)
     if not (plan.schedule.read_level or plan.schedule.write_level) or (plan.gated and _hardly_reads(state, plan)):
         return ["It uses no memory, as it estimates that none repays its price."]
     reading = _gate(state, plan, names) if plan.gated else [_scheduled_reads(plan.schedule)]
-    writing = _picking(state, names) if plan.store == Store.PICKED else [_writes(plan)]
+    writing = _picking(state, names) if plan.write_mode == WriteMode.PICKED else [_writes(plan)]
     return [*reading, *writing]
 
 
-def _hardly_reads(state: Record, plan: Plan) -> bool:
-    hardly_writes = plan.store == Store.NOTHING or (plan.store == Store.PICKED and gate.picking(state)[0] < 0.05)
-    return bool(hardly_writes and state.prospects[plan.store, gate.READS] < 0.01)
+def _hardly_reads(state: Record, plan: MemoryPlan) -> bool:
+    mode = plan.write_mode
+    hardly_writes = mode == WriteMode.NOTHING or (mode == WriteMode.PICKED and gate.picking(state)[0] < 0.05)
+    return bool(hardly_writes and state.expected_gains[mode, gate.READS] < 0.01)
 
 
 def _every(period: float) -> str:
@@ -88,40 +89,40 @@ def _scheduled_reads(schedule: Schedule) -> str:
     return f"It makes {schedule.reads} read{'s' * (schedule.reads > 1)} {when}."
 
 
-def _writes(plan: Plan) -> str:
+def _writes(plan: MemoryPlan) -> str:
     schedule = plan.schedule
-    if plan.store or not schedule.write_level:
-        return _STORES[Store(plan.store)]
+    if plan.write_mode or not schedule.write_level:
+        return _WRITE_MODES[WriteMode(plan.write_mode)]
     if schedule.write_trigger == Trigger.WATCH:
         return "It writes a summary just before its last read leaves the context."
     return f"It {'appends' if schedule.write == Write.APPEND else 'writes a summary'} {_every(schedule.write_level)}."
 
 
-def _gate(state: Record, plan: Plan, names: "_Names") -> Iterator[str]:
-    share = state.prospects[plan.store, gate.READS]
+def _gate(state: Record, plan: MemoryPlan, names: "_Names") -> Iterator[str]:
+    share = state.expected_gains[plan.write_mode, gate.READS]
     yield f"It reads where a read should repay its price, which is on about {share:.0%} of turns."
     beliefs = state.weights
-    known = np.flatnonzero(beliefs[:, need.PROMISE, need.KNOWN] > _LEAST_KNOWN)
-    promise, loss = (beliefs[known, head, need.MEAN].astype(float) for head in (need.PROMISE, need.LOSS))
-    usual = beliefs[cues.EVERY_TURN, :, need.MEAN] + [0.0, need.FIRST_LOSS]
-    effects = _log_gain(usual[0] + promise, usual[1] + loss) - _log_gain(usual[:1], usual[1:])
+    known = np.flatnonzero(beliefs[:, LOGIT, CONTRACTION] > _LEAST_CONTRACTION)
+    logit, gap = (beliefs[known, head, MEAN].astype(float) for head in (LOGIT, GAP))
+    usual = beliefs[hashing.BIAS, :, MEAN] + [0.0, state.hyper.prior_gap]
+    effects = _log_gain(usual[0] + logit, usual[1] + gap) - _log_gain(usual[:1], usual[1:])
     for sign, verb in ((1, "likelier"), (-1, "less likely")):
         if found := names.first(known, sign * effects, _LEAST_EFFECT):
             yield f"A read is {verb} with {found}."
 
 
-def _log_gain(promise: Array, loss: Array) -> Array:
+def _log_gain(logit: Array, gap: Array) -> Array:
     """The logarithm of what a read gains."""
-    served, unserved = ((1 + np.tanh(logit / 2)) / 2 for logit in (promise, promise - loss))
-    return np.log(np.maximum(served - unserved, 1e-6))  # type: ignore[no-any-return]
+    with_memory, without = ((1 + np.tanh(one / 2)) / 2 for one in (logit, logit - gap))
+    return np.log(np.maximum(with_memory - without, 1e-6))  # type: ignore[no-any-return]
 
 
 def _picking(state: Record, names: "_Names") -> Iterator[str]:
     yield f"It appends the messages that later reads should need, which is about {gate.picking(state)[0]:.0%} of them."
-    sums = state.cue_credit
+    sums = state.feature_credit
     known = np.flatnonzero(sums[:, credit.APPENDS] >= _LEAST_APPENDS)
     worth = sums[known, credit.CREDIT] / sums[known, credit.APPENDS] / max(credit.mean_credit(state), 1e-12)
-    # A cue counts for more if it is common as well as telling.
+    # A feature counts for more if it is common as well as telling.
     if found := names.first(known, (worth > _LEAST_WORTH) * (worth - 1) * np.sqrt(sums[known, credit.APPENDS]), 0.0):
         yield f"An append is likelier with {found}."
 
@@ -131,7 +132,7 @@ class _Names:
         self._features, self._vocabulary = _feature_names(vocabulary.features), vocabulary
 
     def first(self, some: Array, effects: Array, least: float) -> str:
-        """The names of those cues that have the largest effects."""
+        """The names of those hashed features that have the largest effects."""
         strong = np.flatnonzero(effects > least)
         names = filter(None, map(self._of, some[strong[np.argsort(-effects[strong])]].tolist()))
         first = list(islice(names, _NAMED))
@@ -139,26 +140,26 @@ class _Names:
         others = [name for name in first if name not in words]
         return "; ".join([*others, *[f"the word{'s' * (len(words) > 1)} {', '.join(words)}"] * bool(words)])
 
-    def _of(self, cue: int) -> str | None:
-        if cue >= cues.FIRST_WORD:
-            word = self._vocabulary.words.get(cue - cues.FIRST_WORD)
+    def _of(self, index: int) -> str | None:
+        if index >= hashing.FIRST_WORD:
+            word = self._vocabulary.words.get(index - hashing.FIRST_WORD)
             return word and f"“{word}”"
-        if cue >= cues.FIRST_OPENING:
+        if index >= hashing.FIRST_OPENING:
             word = next(
-                (word for code, word in self._vocabulary.openings.items() if cues.opening_cue(code) == cue), None
+                (word for code, word in self._vocabulary.openings.items() if hashing.opening_index(code) == index), None
             )
             return word and f"the opening “{word}”"
-        return self._features.get(cue)
+        return self._features.get(index)
 
 
 @lru_cache(16)
 def _feature_names(features: tuple[tuple[str, str], ...]) -> dict[int, str]:
     """Where two share a hash, a feature of the text stands for it, or else the one with the more usual value."""
-    names = dict(_FIXED_CUES)
+    names = dict(_FIXED_NAMES)
     for some in ([one for one in features if one[0] in _OF_THE_TEXT], features):
         for level, (name, shown) in product(_LEVELS, some):
-            if (salt := cues.salt_of(name)) and not cues.is_bucket(name) and (words := _at_level(shown, level)):
-                names.setdefault(cues.feature_cue(salt, level), words)
+            if (salt := hashing.salt_of(name)) and not hashing.is_bucket(name) and (words := _at_level(shown, level)):
+                names.setdefault(hashing.feature_index(salt, level), words)
     return names
 
 

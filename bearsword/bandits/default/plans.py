@@ -14,7 +14,7 @@ from bearsword.bandits.schedules import SCHEDULE, Schedule, Trigger, by_periods,
 from bearsword.support.kernels import record
 
 
-class Store(IntEnum):
+class WriteMode(IntEnum):
     """What a plan's writes leave for a read to find."""
 
     NOTHING = 0
@@ -26,48 +26,48 @@ class Store(IntEnum):
     FREQUENT_SUMMARIES = 4
 
 
-class Plan(NamedTuple):
+class MemoryPlan(NamedTuple):
     schedule: Schedule
-    store: int = Store.NOTHING
+    write_mode: int = WriteMode.NOTHING
     gated: bool = False
     """Whether it reads only on the turns that need it."""
 
 
-NO_MEMORY = Plan(by_periods(0, 0))
+NO_MEMORY = MemoryPlan(by_periods(0, 0))
 
 # Chosen one at a time, each as the one that most lowered the regret left on generated tasks.
 LASTING_READS = (
     NO_MEMORY,
-    *(Plan(by_rule(1, period, "append")) for period in (1, 3, 6)),
-    Plan(by_rule(2, 2, "append")),
-    *(Plan(by_rule(1, period)) for period in (0, 7, 16)),
-    *(Plan(by_rule(2, period)) for period in (4, 7, 16)),
-    Plan(by_rule(2)),
-    *(Plan(by_periods(period, period, 1, "append")) for period in (1, 2, 3)),
-    Plan(by_periods(2, 6)),
-    Plan(by_periods(3, 16, 2)),
-    Plan(by_periods(0, 7)),
+    *(MemoryPlan(by_rule(1, period, "append")) for period in (1, 3, 6)),
+    MemoryPlan(by_rule(2, 2, "append")),
+    *(MemoryPlan(by_rule(1, period)) for period in (0, 7, 16)),
+    *(MemoryPlan(by_rule(2, period)) for period in (4, 7, 16)),
+    MemoryPlan(by_rule(2)),
+    *(MemoryPlan(by_periods(period, period, 1, "append")) for period in (1, 2, 3)),
+    MemoryPlan(by_periods(2, 6)),
+    MemoryPlan(by_periods(3, 16, 2)),
+    MemoryPlan(by_periods(0, 7)),
 )
 
 FREQUENT = 4
 
 
-def writing(store: Store, reads: int = MAX_READS, period: int = 1, gated: bool = False) -> Plan:
+def writing(write_mode: WriteMode, reads: int = MAX_READS, period: int = 1, gated: bool = False) -> MemoryPlan:
     schedule = {
-        Store.NOTHING: by_periods(period, 0, reads),
-        Store.SUMMARIES: by_periods(period, 1, reads)._replace(write_trigger=Trigger.UNSAVED),
-        Store.FREQUENT_SUMMARIES: by_periods(period, FREQUENT, reads),
-    }.get(store, by_periods(period, 1, reads, "append"))
-    return Plan(schedule, store, gated)
+        WriteMode.NOTHING: by_periods(period, 0, reads),
+        WriteMode.SUMMARIES: by_periods(period, 1, reads)._replace(write_trigger=Trigger.UNSAVED),
+        WriteMode.FREQUENT_SUMMARIES: by_periods(period, FREQUENT, reads),
+    }.get(write_mode, by_periods(period, 1, reads, "append"))
+    return MemoryPlan(schedule, write_mode, gated)
 
 
 # Plans that are not gated are for rewards that come turns after the read that earned them.
 PASSING_READS = (
     NO_MEMORY,
-    *(writing(store, gated=True) for store in Store),
+    *(writing(write_mode, gated=True) for write_mode in WriteMode),
     *(
-        writing(store, reads, period)
-        for store in (Store.NOTHING, Store.MESSAGES, Store.SUMMARIES)
+        writing(write_mode, reads, period)
+        for write_mode in (WriteMode.NOTHING, WriteMode.MESSAGES, WriteMode.SUMMARIES)
         for reads, period in ((MAX_READS, 1), (1, 1), (1, FREQUENT))
     ),
 )
@@ -78,10 +78,10 @@ MOST_PLANS = max(map(len, LISTS))
 PLAN_COUNTS = np.array([len(plans) for plans in LISTS])
 PLANS = np.array(
     [[*plans, *[NO_MEMORY] * (MOST_PLANS - len(plans))] for plans in LISTS],
-    record(schedule=SCHEDULE, store=np.int64, gated=np.bool_),
+    record(schedule=SCHEDULE, write_mode=np.int64, gated=np.bool_),
 )
 """The same, for kernels."""
 
-_KEEPS_ALL = (PLANS[0]["store"] == Store.MESSAGES) & (PLANS[0]["schedule"]["read_level"] == 1)
+_KEEPS_ALL = (PLANS[0]["write_mode"] == WriteMode.MESSAGES) & (PLANS[0]["schedule"]["read_level"] == 1)
 ALLOWED = np.array([np.ones(MOST_PLANS, bool), _KEEPS_ALL, _KEEPS_ALL & PLANS[0]["gated"]])
 """The plans that make sense under each `Safeguard`."""

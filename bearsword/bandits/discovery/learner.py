@@ -15,12 +15,12 @@ import math
 
 import numpy as np
 
-from bearsword.bandits import thompson
+from bearsword.bandits import kalman, thompson
 from bearsword.bandits.arms import ARM_COUNT, FORCED
 from bearsword.bandits.discovery.prices import FIRST_COST, FIRST_WORTH, PRICES, add_turn, estimate
 from bearsword.bandits.discovery.rules import FIRST_COVARIANCE, FIRST_MEAN, RULE_COUNT, RULES
 from bearsword.bandits.features import feature
-from bearsword.bandits.kind import MAX_COUNT, MEANS, Kind, add_to_means, highest, learner_record
+from bearsword.bandits.kind import MAX_COUNT, MEANS, Kind, OutcomeView, TurnView, add_to_means, highest, learner_record
 from bearsword.bandits.schedules import scheduled_arm
 from bearsword.support.kernels import Array, Record, inline, kernel, record
 
@@ -43,7 +43,7 @@ _TOTALS = record(turns=_PER_RULE, found=_PER_RULE, operations=_PER_RULE, reward=
 
 _LEARNED = {
     "belief": _VECTOR,
-    "doubt": _MATRIX,
+    "covariance": _MATRIX,
     "price_estimates": _PAIR,
     "trials": np.float64,
     # Sums over the scenarios that it was trained on before this one.
@@ -54,8 +54,8 @@ _LEARNED = {
     **MEANS,
 }
 _STATE = learner_record(
+    record(arm=np.uint8, rule=np.uint8),
     spread=np.float64,
-    watching=np.bool_,
     turn=np.int64,
     context_size=np.float32,
     leader=np.int64,
@@ -65,9 +65,9 @@ _STATE = learner_record(
     trial=_TRIAL,
     totals=_TOTALS,
     prices=PRICES,
-    price_guesses=_PAIR,
-    first_belief=_VECTOR,
-    first_doubt=_MATRIX,
+    prior_prices=_PAIR,
+    prior_mean=_VECTOR,
+    prior_covariance=_MATRIX,
     gain=_VECTOR,
     rule_values=_PER_RULE,
     **_LEARNED,
@@ -80,10 +80,10 @@ class DiscoverySettings(thompson.ThompsonSettings):
         _start_from(state, FIRST_MEAN, FIRST_COVARIANCE, np.array([FIRST_COST, FIRST_WORTH]))
 
 
-def _start_from(state: Array, belief: Array, doubt: Array, prices: Array) -> None:
-    state["belief"] = state["first_belief"] = belief
-    state["doubt"] = state["first_doubt"] = doubt
-    state["price_estimates"] = state["price_guesses"] = prices
+def _start_from(state: Array, belief: Array, covariance: Array, prices: Array) -> None:
+    state["belief"] = state["prior_mean"] = belief
+    state["covariance"] = state["prior_covariance"] = covariance
+    state["price_estimates"] = state["prior_prices"] = prices
 
 
 def carry_over(state: Array) -> None:
@@ -92,7 +92,7 @@ def carry_over(state: Array) -> None:
     if saved["trials"]:
         saved["scenarios"] += 1
         saved["belief_sum"] += saved["belief"]
-        saved["moment_sum"] += np.outer(saved["belief"], saved["belief"]) + saved["doubt"]
+        saved["moment_sum"] += np.outer(saved["belief"], saved["belief"]) + saved["covariance"]
         saved["price_sum"] += saved["price_estimates"]
         saved["trials"] = 0
     if count := saved["scenarios"]:
@@ -109,11 +109,10 @@ def _can_watch(learner: Record, context: Array) -> bool:
 
 
 @inline
-def select(learner: Record, context: Array) -> int:
-    learner.watching = _can_watch(learner, context)
-    if not learner.watching:
+def decide(learner: Record, turn: TurnView, decision: Record) -> int:
+    trial, context = learner.trial, turn.context
+    if not _can_watch(learner, context):
         return thompson.select(learner, context)
-    trial = learner.trial
     if learner.turn and not learner.frozen:
         _advance_trial(learner, context)
     if learner.unseen:
@@ -128,28 +127,21 @@ def select(learner: Record, context: Array) -> int:
         _end_trial(learner, _STUCK_PENALTY)
     learner.turn += 1
     arm = scheduled_arm(RULES[trial.rule], learner.turn - 1, learner.stream, context, learner.places)
-    learner.last_operations = _operations(arm)
+    learner.last_operations, decision.rule = _operations(arm), trial.rule
     return arm
 
 
 @inline
-def update(learner: Record, arm: int, reward: float) -> None:
-    if learner.watching and learner.arms == ARM_COUNT:
-        learner.unseen, learner.last_reward, learner.last_operations = True, reward, _operations(arm)
-    else:
-        add_to_means(learner, arm, reward)
-
-
-@inline
-def late_update(learner: Record, arm: int, reward: float, context: Array, following: Array, rule: float) -> None:
-    """What came of a turn shows in the following context. It says nothing of a rule since the last fresh start."""
+def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
+    """What came of a turn shows in the next context. It says nothing of a rule since the last fresh start."""
+    arm, context, reward = decision.arm, outcome.context, outcome.reward
     if not _can_watch(learner, context):
         add_to_means(learner, arm, reward)
-    elif 0 <= rule < RULE_COUNT and feature(context, learner.places.context_size) == learner.context_size:
-        if len(following):
-            _add_result(learner, int(rule), _operations(arm), reward, following)
+    elif not outcome.off_policy and feature(context, learner.places.context_size) == learner.context_size:
+        if len(outcome.next_context):
+            _add_result(learner, decision.rule, _operations(arm), reward, outcome.next_context)
         else:
-            update(learner, arm, reward)
+            learner.unseen, learner.last_reward, learner.last_operations = True, reward, _operations(arm)
 
 
 @inline
@@ -182,9 +174,9 @@ def _add_result(learner: Record, rule: int, operations: float, reward: float, fo
 def _start_afresh(learner: Record, context_size: float) -> None:
     learner.context_size, totals = context_size, learner.totals
     for row in range(2 * RULE_COUNT):
-        learner.belief[row] = learner.first_belief[row]
+        learner.belief[row] = learner.prior_mean[row]
         for column in range(2 * RULE_COUNT):
-            learner.doubt[row, column] = learner.first_doubt[row, column]
+            learner.covariance[row, column] = learner.prior_covariance[row, column]
     for rule in range(RULE_COUNT):
         totals.turns[rule] = totals.found[rule] = totals.operations[rule] = totals.reward[rule] = 0.0
     _begin_trial(learner, False)
@@ -203,21 +195,13 @@ def _end_trial(learner: Record, penalty: int) -> None:
 
 @kernel
 def _observe(learner: Record, index: int, value: float, noise: float) -> None:
-    """Kalman's update of the belief, from one noisy measurement of one of its numbers."""
-    variance, surprise = learner.doubt[index, index] + noise, value - learner.belief[index]
-    for row in range(2 * RULE_COUNT):
-        learner.gain[row] = learner.doubt[index, row]
-    for row in range(2 * RULE_COUNT):
-        share = learner.gain[row] / variance
-        learner.belief[row] += share * surprise
-        for column in range(2 * RULE_COUNT):
-            learner.doubt[row, column] -= share * learner.gain[column]
+    kalman.observe(learner.belief, learner.covariance, index, value, noise, learner.gain)
 
 
 @kernel
 def _begin_trial(learner: Record, rescue: bool) -> None:
     """In a rescue, the leader finishes an episode that another rule got stuck in, and is not judged on it."""
-    cost, worth = estimate(learner.prices, learner.price_guesses)
+    cost, worth = estimate(learner.prices, learner.prior_prices)
     learner.price_estimates[0], learner.price_estimates[1] = cost, worth
     worth *= _WORTH_AT_MARGIN
     unexplained = _value_rules(learner, cost, worth)
@@ -226,10 +210,10 @@ def _begin_trial(learner: Record, rescue: bool) -> None:
     if learner.scenarios:
         optimism *= learner.turn / (learner.turn + _WARM_PATIENCE)
     for rule in range(RULE_COUNT):
-        # Doubt that a rule shares with the leader is no reason to try it.
-        own, leaders, doubt = RULE_COUNT + rule, RULE_COUNT + leader, learner.doubt
-        variance = worth**2 * (doubt[rule, rule] - doubt[rule, leader])
-        variance += cost**2 * (doubt[own, own] - doubt[own, leaders])
+        # Variance that a rule shares with the leader is no reason to try it.
+        own, leaders, covariance = RULE_COUNT + rule, RULE_COUNT + leader, learner.covariance
+        variance = worth**2 * (covariance[rule, rule] - covariance[rule, leader])
+        variance += cost**2 * (covariance[own, own] - covariance[own, leaders])
         if unexplained > _LEAST_UNEXPLAINED:
             variance += 1.0 / (1.0 / (unexplained - _LEAST_UNEXPLAINED) + learner.totals.turns[rule] / _REWARD_NOISE)
         learner.rule_values[rule] += optimism * math.sqrt(max(variance, 0.0))
@@ -259,20 +243,21 @@ def _value_rules(learner: Record, cost: float, worth: float) -> float:
     return unexplained
 
 
-def _rule_on_trial(learner: Record) -> float:
-    return float(learner["trial"]["rule"])
-
-
 KIND = Kind(
     _STATE,
-    select,
-    update,
+    decide,
+    learn,
     settings=DiscoverySettings,
     learned=(*_LEARNED,),
     contextual=True,
     watches=True,
     carry_over=carry_over,
-    late_update=late_update,
-    memo=_rule_on_trial,
-    limits={"leader": RULE_COUNT, "trial.rule": RULE_COUNT, "trial.turns": MAX_COUNT, "trial.stuck": MAX_COUNT},
+    limits=dict.fromkeys(("leader", "trial.rule", "decision.rule"), RULE_COUNT)
+    | dict.fromkeys(("trial.turns", "trial.stuck"), MAX_COUNT),
+    saved_as={
+        "covariance": "doubt",
+        "prior_mean": "first_belief",
+        "prior_covariance": "first_doubt",
+        "prior_prices": "price_guesses",
+    },
 )

@@ -12,8 +12,8 @@ _LINE = record(**dict.fromkeys(("n", "x", "y", "xx", "xy", "yy"), np.float64))
 # Blocked turns and moves are fitted apart: a blocked turn's reward is often nothing but its costs.
 PRICES = record(blocked=_LINE, moved=_LINE, operations=np.float64, found=np.float64, reward=np.float64)
 
-_COST_PRECISION = 400.0  # The guess counts as a measurement to ±0.05.
-_WORTH_CELLS = 100.0  # The guess counts as this many cells.
+_COST_PRECISION = 400.0  # The prior counts as a measurement to ±0.05.
+_WORTH_CELLS = 100.0  # The prior counts as this many cells.
 
 
 @inline
@@ -32,9 +32,9 @@ def add_turn(prices: Record, operations: float, reward: float, found: float, blo
 
 
 @kernel
-def estimate(prices: Record, guesses: Array) -> tuple[float, float]:
-    """The cost and the worth, starting from a guess at each."""
-    weighted, precision = guesses[0] * _COST_PRECISION, _COST_PRECISION
+def estimate(prices: Record, prior_means: Array) -> tuple[float, float]:
+    """The cost and the worth, starting from a prior mean for each."""
+    weighted, precision = prior_means[0] * _COST_PRECISION, _COST_PRECISION
     for line in (prices.blocked, prices.moved):
         if line.n > 2.0:
             xx, xy = line.xx - line.x * line.x / line.n, line.xy - line.x * line.y / line.n
@@ -44,4 +44,4 @@ def estimate(prices: Record, guesses: Array) -> tuple[float, float]:
             precision += xx / variance
     cost = max(weighted / precision, 0.0)
     gain = prices.reward + cost * prices.operations
-    return cost, max(gain + guesses[1] * _WORTH_CELLS, 0.0) / (prices.found + _WORTH_CELLS)
+    return cost, max(gain + prior_means[1] * _WORTH_CELLS, 0.0) / (prices.found + _WORTH_CELLS)

@@ -7,6 +7,7 @@ import sqlite3
 from bearsword.support.databases import Schema
 
 # The columns of `conversations`, `decisions` and `calls` are the fields of their records, in order.
+# `thread` holds the field `episode`, and `ticket` the field `record`.
 _TABLES = (
     "TABLE scheduler (token TEXT, salt BLOB, settled INTEGER, pruned INTEGER, setup TEXT)",
     """TABLE conversations (

@@ -7,7 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from bearsword.scheduling.live.database import SCHEMA
-from bearsword.scheduling.live.records import Call, Conversation, Entry, Period
+from bearsword.scheduling.live.records import Call, ConversationState, Entry, Period
 from bearsword.support.databases import SharedDatabase
 
 _LAST_DECISION = "coalesce((SELECT max(number) FROM decisions), (SELECT pruned FROM scheduler))"
@@ -20,11 +20,12 @@ class _Table:
         names = [field.name for field in fields(record)][1:]
         changing = names[names.index(first_changing) :]
         self.insert = f"INSERT INTO {name} VALUES ({next_number}{', ?' * len(names)})"
-        self.update = f"UPDATE {name} SET {' = ?, '.join(changing)} = ? WHERE number = ?"
+        columns = ("thread" if one == "episode" else one for one in changing)
+        self.update = f"UPDATE {name} SET {' = ?, '.join(columns)} = ? WHERE number = ?"
         self.inserted, self.updated = attrgetter(*names), attrgetter(*changing, "number")
 
 
-_CONVERSATIONS = _Table("conversations", Conversation, "last", "NULL")
+_CONVERSATIONS = _Table("conversations", ConversationState, "last", "NULL")
 _DECISIONS = _Table("decisions", Entry, "cost", f"{_LAST_DECISION} + 1")
 
 
@@ -60,14 +61,14 @@ class FileStore(SharedDatabase):
         """Names and note ids may be a user's text, such as an address or a title."""
         return hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=12, salt=self._salt).hexdigest()
 
-    def conversation(self, key: str) -> Conversation | None:
+    def conversation(self, key: str) -> ConversationState | None:
         row = self._run("SELECT * FROM conversations WHERE key = ? ORDER BY number DESC LIMIT 1", (key,)).fetchone()
-        return Conversation(*row) if row else None
+        return ConversationState(*row) if row else None
 
-    def add_conversation(self, conversation: Conversation) -> None:
+    def add_conversation(self, conversation: ConversationState) -> None:
         conversation.number = self._run(_CONVERSATIONS.insert, _CONVERSATIONS.inserted(conversation)).lastrowid or 0
 
-    def put_conversation(self, conversation: Conversation) -> None:
+    def put_conversation(self, conversation: ConversationState) -> None:
         self._run(_CONVERSATIONS.update, _CONVERSATIONS.updated(conversation))
 
     def entry(self, number: int) -> Entry | None:

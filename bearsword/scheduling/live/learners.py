@@ -2,6 +2,7 @@
 
 A learner is too large to write at each decision. So every process that shares a store holds a copy of it, logs each
 call that it makes to its copy, and first repeats the calls that others have logged. Snapshots keep that log short.
+No text is logged, so the decisions of a class that is told the text are not repeated: it is rebuilt by `learn` alone.
 """
 
 import gc
@@ -12,11 +13,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+import numpy as np
+
+from bearsword.bandits.informed import Outcome, Turn
 from bearsword.bandits.saved import SavedLearner
 from bearsword.bandits.spec import LearnerSpec
-from bearsword.scheduling.live.policy import Policy, new_policy, resumed_policy
+from bearsword.scheduling.live.policy import LivePolicy
 from bearsword.scheduling.live.records import DECIDE, FINISH, GIVE_UP, LEARN, SET_UP, SIDES, Call
-from bearsword.scheduling.live.settings import Setup, spec_of, stored
+from bearsword.scheduling.live.settings import SchedulerSetup, spec_of, stored
 from bearsword.scheduling.live.store import SharedStore
 from bearsword.support.errors import UserError
 
@@ -46,9 +50,10 @@ class Learners:
 
     def __init__(self, given: dict[str, Any], specs: Specs) -> None:
         self.transaction: AbstractContextManager[Any] = threading.Lock()
+        self.policies: Sequence[LivePolicy | _Logged]
         self.setup, self.policies = _new(given, specs)
 
-    def change(self, setup: Setup) -> None:
+    def change(self, setup: SchedulerSetup) -> None:
         self.setup = setup
 
     def close(self) -> None:
@@ -58,7 +63,7 @@ class Learners:
 class SharedLearners(Learners):
     def __init__(self, store: SharedStore, given: dict[str, Any], specs: Specs) -> None:
         self.transaction, self._store, self._given, self._specs = self, store, given, specs
-        self._copies: list[Policy] = []
+        self._copies: list[LivePolicy] = []
         self._calls, self._snapshot_due = 0, math.inf
         # Whether the copies may differ from the store's, as they do after a transaction that failed midway.
         self._unsure = True
@@ -69,7 +74,7 @@ class SharedLearners(Learners):
             if (setup := self.setup.reopened(given, specs)) != self.setup:
                 self.change(setup)
 
-    def change(self, setup: Setup) -> None:
+    def change(self, setup: SchedulerSetup) -> None:
         self.log(Call(SET_UP))
         self._store.put_setup(setup.model_dump_json())
         self.setup = setup
@@ -140,20 +145,24 @@ class SharedLearners(Learners):
             self.setup.reopened({}, self._specs)
             known = zip(SIDES, self._specs, self.setup.learners, strict=False)
             specs = [spec or identity.spec(side) for side, spec, identity in known]
-            self._copies = [new_policy(spec, self.setup, side) for side, spec in enumerate(specs)]
+            self._copies = [LivePolicy.new(spec, self.setup, side) for side, spec in enumerate(specs)]
         self.policies = [_Logged(copy, side, self) for side, copy in enumerate(self._copies)]
 
     def _read_setup(self) -> None:
-        self.setup = stored(Setup, self._store.setup() or "")
+        self.setup = stored(SchedulerSetup, self._store.setup() or "")
 
     def _repeat(self, call: Call) -> None:
         policy = self._copies[call.side]
         if call.kind == DECIDE:
-            policy.decide(call.state, call.observation, call.more, call.flag)
+            features, words = np.frombuffer(call.observation, np.float32), np.frombuffer(call.more, np.uint16)
+            policy.decide(Turn(features, None, words, call.state, call.flag))
         elif call.kind == LEARN:
-            policy.learn(call.state, call.observation, call.more, call.reward, call.cost, bool(call.flag))
+            records = (call.more[at : at + len(call.state)] for at in range(0, len(call.more), len(call.state)))
+            recalled = [record if any(record) else None for record in records]
+            outcome = Outcome(call.reward - call.cost, call.reward, call.cost, recalled, bool(call.flag))
+            policy.learn(call.state + call.observation, outcome)
         elif call.kind == GIVE_UP:
-            policy.give_up(call.state, call.observation)
+            policy.give_up(call.state + call.observation)
         elif call.kind == FINISH:
             policy.finish(call.state, call.reward)
         else:
@@ -173,46 +182,43 @@ class SharedLearners(Learners):
         else:
             self._store.put_snapshots(self._calls, snapshots)
 
-    def _resumed(self, snapshots: list[str]) -> list[Policy]:
-        return [resumed_policy(stored(SavedLearner, one), self.setup) for one in snapshots]
+    def _resumed(self, snapshots: list[str]) -> list[LivePolicy]:
+        return [LivePolicy.resumed(stored(SavedLearner, one), self.setup) for one in snapshots]
 
     def _plan_snapshot(self, call: int, snapshots: list[str]) -> None:
         self._snapshot_due = call + max(SNAPSHOT_CALLS, sum(map(len, snapshots)) // _BYTES_A_CALL)
 
 
 class _Logged:
-    def __init__(self, policy: Policy, side: int, learners: SharedLearners) -> None:
+    def __init__(self, policy: LivePolicy, side: int, learners: SharedLearners) -> None:
         self._policy, self._side, self._log = policy, side, learners.log
-        self.learns, self.is_informed, self.no_ticket = policy.learns, policy.is_informed, policy.no_ticket
+        self.learns, self.is_informed = policy.learns, policy.is_informed
+        self.takes_episode_reward = policy.takes_episode_reward
+        self.overruled, self.read_probabilities, self.saved = policy.overruled, policy.read_probabilities, policy.saved
 
-    def decide(
-        self, thread: bytes, observation: bytes, words: bytes, safeguard: int
-    ) -> tuple[int, bytes, bytes, bytes]:
-        self._log(Call(DECIDE, self._side, thread, observation, words, flag=safeguard))
-        return self._policy.decide(thread, observation, words, safeguard)
+    def decide(self, turn: Turn) -> tuple[int, bytes]:
+        if self._policy.is_built_in or not self.is_informed:
+            words = turn.words.tobytes() if self.is_informed and turn.words is not None else b""
+            self._log(Call(DECIDE, self._side, turn.episode, turn.features.tobytes(), words, flag=turn.safeguard))
+        return self._policy.decide(turn)
 
-    def overruled(self, ticket: bytes, arm: int) -> bytes:
-        return self._policy.overruled(ticket, arm)
+    def learn(self, record: bytes, outcome: Outcome) -> None:
+        # Records are logged at one width. Only a user's differ, and those are floats, so the padding reads as NaN.
+        width = max(len(one or b"") for one in (record, *outcome.recalled))
+        state, *recalled = (one.ljust(width, b"\xff") if one else bytes(width) for one in (record, *outcome.recalled))
+        self._log(Call(LEARN, self._side, state, b"", b"".join(recalled), outcome.gross, outcome.cost, outcome.imputed))
+        self._policy.learn(record, outcome)
 
-    def learn(
-        self, ticket: bytes, observation: bytes, recalled: bytes, reward: float, cost: float, is_default: bool
-    ) -> None:
-        self._log(Call(LEARN, self._side, ticket, observation, recalled, reward, cost, is_default))
-        self._policy.learn(ticket, observation, recalled, reward, cost, is_default)
+    def give_up(self, record: bytes) -> None:
+        self._log(Call(GIVE_UP, self._side, record))
+        self._policy.give_up(record)
 
-    def give_up(self, ticket: bytes, observation: bytes) -> None:
-        self._log(Call(GIVE_UP, self._side, ticket, observation))
-        self._policy.give_up(ticket, observation)
-
-    def finish(self, thread: bytes, reward: float) -> None:
-        self._log(Call(FINISH, self._side, thread, reward=reward))
-        self._policy.finish(thread, reward)
-
-    def saved(self) -> SavedLearner:
-        return self._policy.saved()
+    def finish(self, episode: bytes, reward: float) -> None:
+        self._log(Call(FINISH, self._side, episode, reward=reward))
+        self._policy.finish(episode, reward)
 
 
-def _new(given: dict[str, Any], specs: Specs) -> tuple[Setup, list[Policy]]:
+def _new(given: dict[str, Any], specs: Specs) -> tuple[SchedulerSetup, list[LivePolicy]]:
     named = [specs[0] or spec_of("default", "learner"), *filter(None, specs[1:])]
-    setup = Setup.new(given, named)
-    return setup, [new_policy(spec, setup, side) for side, spec in enumerate(named)]
+    setup = SchedulerSetup.new(given, named)
+    return setup, [LivePolicy.new(spec, setup, side) for side, spec in enumerate(named)]

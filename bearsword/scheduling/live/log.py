@@ -12,7 +12,7 @@ import numpy as np
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.scheduling.live.database import SCHEMA
 from bearsword.scheduling.live.records import SIDES, STATUSES, WAITING, id_prefix, still_waits
-from bearsword.scheduling.live.settings import Setup, stored
+from bearsword.scheduling.live.settings import SchedulerSetup, stored
 from bearsword.support.databases import local_path
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
@@ -54,7 +54,7 @@ class LoggedDecision(NamedTuple):
 
 
 class Log:
-    def __init__(self, db: sqlite3.Connection, token: str, setup: Setup, now: float) -> None:
+    def __init__(self, db: sqlite3.Connection, token: str, setup: SchedulerSetup, now: float) -> None:
         self._db, self._prefix, self.now = db, id_prefix(token), now
         self.settings, self.features = setup.settings, setup.features
         self.learner = str(setup.learners[0])
@@ -111,7 +111,7 @@ def open_log(path: str | os.PathLike[str], now: float | None = None) -> Iterator
         token, setup = db.execute("SELECT token, setup FROM scheduler").fetchone()
         if setup is None:
             raise UserError(f"No Scheduler has used {path} yet.")
-        yield Log(db, token, stored(Setup, setup), time.time() if now is None else now)
+        yield Log(db, token, stored(SchedulerSetup, setup), time.time() if now is None else now)
     except sqlite3.Error as error:
         raise SCHEMA.unusable(file, error) from None
     finally:

@@ -4,7 +4,7 @@ import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 
-from bearsword.scheduling.live.records import WAITING, Conversation, Entry, Period
+from bearsword.scheduling.live.records import WAITING, ConversationState, Entry, Period
 
 MAX_CONVERSATIONS = 20_000
 MAX_DECISIONS = 50_000
@@ -16,7 +16,7 @@ class MemoryStore:
 
     def __init__(self, give_up: Callable[[Entry], None]) -> None:
         self.token, self._give_up = secrets.token_hex(4), give_up
-        self._conversations: OrderedDict[str, Conversation] = OrderedDict()
+        self._conversations: OrderedDict[str, ConversationState] = OrderedDict()
         self._entries: dict[int, Entry] = {}
         self._writers: OrderedDict[str | tuple[int, str], int] = OrderedDict()
         self._started = self._decided = self._settled = self._pruned = 0
@@ -24,16 +24,16 @@ class MemoryStore:
     def key_of(self, name: str) -> str:
         return name
 
-    def conversation(self, key: str) -> Conversation | None:
+    def conversation(self, key: str) -> ConversationState | None:
         return self._conversations.get(key)
 
-    def add_conversation(self, conversation: Conversation) -> None:
+    def add_conversation(self, conversation: ConversationState) -> None:
         conversation.number = self._started = self._started + 1
         self._conversations[conversation.key] = conversation
         if len(self._conversations) > MAX_CONVERSATIONS:
             self._conversations.popitem(last=False)
 
-    def put_conversation(self, conversation: Conversation) -> None:
+    def put_conversation(self, conversation: ConversationState) -> None:
         self._conversations.move_to_end(conversation.key)
 
     def entry(self, number: int) -> Entry | None:

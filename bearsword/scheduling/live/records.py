@@ -11,7 +11,7 @@ WAITING, REWARDED, DEFAULTED, UNREWARDED = range(len(STATUSES))
 
 
 @dataclass(slots=True)
-class Conversation:
+class ConversationState:
     number: int
     key: str
     generation: int
@@ -24,7 +24,7 @@ class Conversation:
     last: float
     memory: bytes = b""
     """As it was before the latest turn, which is counted at the next, once the host has said what it did."""
-    thread: bytes = b""
+    episode: bytes = b""
     """Its learner's state for it."""
     latest: int = 0
     """The number of its latest decision."""
@@ -55,9 +55,9 @@ class Entry:
     arm: int
     capped: bool
     observation: bytes
-    chances: bytes
+    probabilities: bytes
     """Of each count of reads, as 32-bit floats. Empty where they are not known."""
-    ticket: bytes
+    record: bytes
     """What its learner needs back with the reward."""
     cost: float
     teaches: bool
@@ -81,10 +81,10 @@ class Call(NamedTuple):
     kind: int
     side: int = LEARNER
     state: bytes = b""
-    """A thread or a ticket."""
+    """An episode's state, or a decision record."""
     observation: bytes = b""
     more: bytes = b""
-    """The text's word codes, or the tickets of the notes that were read."""
+    """The text's word codes, or the records of the notes that were read."""
     reward: float = 0.0
     cost: float = 0.0
     flag: int = 0

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
-from bearsword.bandits.informed import MAX_RECALLED
+from bearsword.bandits.informed import MAX_RECALLED, Outcome
 from bearsword.scheduling.live import cap
 from bearsword.scheduling.live.checks import (
     Name,
@@ -33,14 +33,14 @@ from bearsword.scheduling.live.records import (
     REWARDED,
     SIDES,
     WAITING,
-    Conversation,
+    ConversationState,
     Entry,
     Period,
     id_prefix,
     still_waits,
 )
 from bearsword.scheduling.live.settings import Named, Settings, spec_of
-from bearsword.scheduling.live.store import Store
+from bearsword.scheduling.live.store import SchedulerStore
 from bearsword.scheduling.text_features import letters_of
 from bearsword.support.databases import is_unused, local_path
 from bearsword.support.errors import UserError
@@ -98,7 +98,7 @@ class Scheduler:
         self._match_id = re.compile(re.escape(self._prefix) + "([1-9][0-9]{0,17})").fullmatch
         self._follow_setup()
 
-    def _open(self, given: dict[str, Any], specs: Any) -> tuple[Store, Learners]:
+    def _open(self, given: dict[str, Any], specs: Any) -> tuple[SchedulerStore, Learners]:
         if self.path is None:
             return MemoryStore(self._expire), Learners(given, specs)
         if is_unused(self.path):
@@ -115,7 +115,6 @@ class Scheduler:
         self._observing, self._due = Observing(setup), 0.0
         self._charges, self._operations = setup.settings.charges(), setup.settings.operations()
         self._max_ops, self._wait = setup.settings.max_ops, setup.settings.reward_wait
-        self._safeguard = int(setup.settings.safeguard)
 
     @property
     def settings(self) -> Settings:
@@ -152,21 +151,18 @@ class Scheduler:
                 one = self._start(name, key, one.generation + 1 if one else 0, now)
             if notes is not None:
                 one.notes = notes
-            observation, words = self._observing.next_turn(one, letters, asks, own)
-            policy = self._learners.policies[one.side]
-            chosen, one.thread, ticket, chances = policy.decide(
-                one.thread, observation, words if policy.is_informed else b"", self._safeguard
-            )
-            must_write = bool(self._safeguard) and not may_delay
+            turn, policy = self._observing.next_turn(one, letters, asks, own), self._learners.policies[one.side]
+            turn.text = text or ""
+            chosen, record = policy.decide(turn)
+            one.episode, observation, probabilities = turn.episode, turn.features.tobytes(), policy.read_probabilities()
+            turn.text, must_write = None, bool(turn.safeguard) and not may_delay
             arm = wanted = _WITH_A_WRITE[chosen] if must_write else chosen
             if self._max_ops is not None and one.side == LEARNER:
-                arm, chances = self._capped(self._max_ops, one, wanted, chances, must_write)
+                arm, probabilities = self._capped(self._max_ops, one, wanted, probabilities, must_write)
             if arm != chosen:
-                ticket = policy.overruled(ticket, arm)
-            side, cost, capped, teaches = one.side, self._charges[arm], arm != wanted, policy.learns
-            entry = Entry(
-                0, one.number, key, one.latest, side, now, arm, capped, observation, chances, ticket, cost, teaches
-            )
+                record = policy.overruled(record, arm)
+            decided = arm, arm != wanted, observation, probabilities, record, self._charges[arm], policy.learns
+            entry = Entry(0, one.number, key, one.latest, one.side, now, *decided)
             store.add_entry(entry)
             reads, writes = self._operations[arm]
             one.last, one.latest, one.arm, one.exchanges, one.cleared = now, entry.number, arm, 1, False
@@ -176,7 +172,7 @@ class Scheduler:
             one.notes += writes
             store.put_conversation(one)
         reads, write = _STEPS[arm]
-        return Decision(f"{self._prefix}{entry.number}", reads, write, arm, SIDES[side])
+        return Decision(f"{self._prefix}{entry.number}", reads, write, arm, SIDES[entry.side])
 
     def done(
         self,
@@ -263,9 +259,10 @@ class Scheduler:
             if reward is not None and not self._learners.setup.rewarded:
                 self._note_first_reward()
             if reward is not None and policy.learns:
-                self._teach_waiting(one, (self.settings.default_reward or 0.0) if policy.is_informed else reward)
-            if policy.is_informed or not one.ended:
-                policy.finish(one.thread, reward or 0.0)
+                each = (self.settings.default_reward or 0.0) if policy.takes_episode_reward else reward
+                self._teach_waiting(one, each)
+            if policy.takes_episode_reward or not one.ended:
+                policy.finish(one.episode, reward or 0.0)
             one.last, one.ended, one.end_reward = self._now(), True, reward
             self._store.put_conversation(one)
             return True
@@ -313,21 +310,21 @@ class Scheduler:
             self._follow_setup()
         return self.clock()
 
-    def _start(self, name: str, key: str, generation: int, now: float) -> Conversation:
+    def _start(self, name: str, key: str, generation: int, now: float) -> ConversationState:
         share, side = self.settings.share, LEARNER
         if share < 1:
             drawn = hashlib.blake2b(f"{self.settings.seed} {generation} {name}".encode(errors="surrogatepass"))
             side = LEARNER if int.from_bytes(drawn.digest()[:6]) < share * 2**48 else BASELINE
-        conversation = Conversation(0, key, generation, side, share, now, self._store.decisions() + 1, now)
+        conversation = ConversationState(0, key, generation, side, share, now, self._store.decisions() + 1, now)
         self._store.add_conversation(conversation)
         return conversation
 
     def _capped(
-        self, max_ops: float, conversation: Conversation, arm: int, chances: bytes, must_write: bool
+        self, max_ops: float, conversation: ConversationState, arm: int, probabilities: bytes, must_write: bool
     ) -> tuple[int, bytes]:
         allowed = cap.allowance(max_ops, conversation)
         if allowed >= sum(self._operations[ARM_COUNT - 1]):
-            return arm, chances
+            return arm, probabilities
         capped = cap.within(allowed, arm, conversation, one_search=self.settings.one_search, must_write=must_write)
         return capped, CERTAIN[capped] if allowed <= must_write else UNKNOWN
 
@@ -355,23 +352,24 @@ class Scheduler:
         settings, policy = self.settings, self._learners.policies[entry.side]
         entry.status, entry.reward = settings.status_after_wait, settings.default_reward
         if entry.teaches and not policy.is_informed and entry.reward is None:
-            policy.give_up(entry.ticket, entry.observation)
+            policy.give_up(entry.record + entry.observation)
         # Defaults alone would teach that memory is worthless, before rewards are even wired up.
         elif entry.teaches and entry.reward is not None and (self._learners.setup.rewarded or not policy.is_informed):
-            self._teach(entry, entry.reward, is_default=True)
+            self._teach(entry, entry.reward, imputed=True)
         entry.teaches = False
         self._store.put_entry(entry)
 
-    def _teach(self, entry: Entry, reward: float, is_default: bool = False) -> None:
-        entry.teaches, policy = False, self._learners.policies[entry.side]
+    def _teach(self, entry: Entry, reward: float, imputed: bool = False) -> None:
+        entry.teaches, policy, record = False, self._learners.policies[entry.side], entry.record
+        outcome = Outcome(reward - entry.cost, reward, entry.cost, (), imputed)
         if not policy.is_informed:
-            return policy.learn(entry.ticket, entry.observation, b"", reward, entry.cost, is_default)
-        recalled = b""
-        for writer in map(self._store.entry, array("q", entry.recalled)) if entry.recalled else ():
-            recalled += writer.ticket if writer and writer.side == entry.side else policy.no_ticket
-        return policy.learn(entry.ticket, b"", recalled, reward, entry.cost, is_default)
+            record += entry.observation
+        elif entry.recalled:
+            writers = map(self._store.entry, array("q", entry.recalled))
+            outcome.recalled = [writer.record if writer and writer.side == entry.side else None for writer in writers]
+        policy.learn(record, outcome)
 
-    def _teach_waiting(self, conversation: Conversation, reward: float) -> None:
+    def _teach_waiting(self, conversation: ConversationState, reward: float) -> None:
         waiting, number = [], conversation.latest
         while entry := self._store.entry(number):
             waiting += [entry] * entry.teaches

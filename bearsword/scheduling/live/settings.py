@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from bearsword.bandits.features import Features
 from bearsword.bandits.informed import Safeguard
+from bearsword.bandits.own import check_class
 from bearsword.bandits.registry import kind_named
 from bearsword.bandits.spec import LearnerSpec, Options, setting_names
 from bearsword.bandits.wrapping import ArmSet
@@ -20,7 +21,7 @@ from bearsword.scheduling.observer import COMMON_FEATURES, feature_names
 from bearsword.scheduling.prices import Price, Prices, steps
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.errors import UserError
-from bearsword.support.plugins import check_methods, class_name
+from bearsword.support.plugins import class_name
 from bearsword.support.yamlfile import explaining
 
 Named = str | os.PathLike[str] | type | Mapping[str, Any]
@@ -108,7 +109,7 @@ class Identity(CheckedKeys):
         return self.name + (f" ({', '.join(listed)})" if listed else "")
 
 
-class Setup(CheckedKeys):
+class SchedulerSetup(CheckedKeys):
     settings: Settings
     learners: tuple[Identity, ...] = Field(min_length=1, max_length=len(SIDES))
     """The learner, then any baseline."""
@@ -176,7 +177,7 @@ def spec_of(named: Named, side: str) -> LearnerSpec:
         if not isinstance(kind, type):
             return LearnerSpec.of(kind, **keys)
         # The class itself is used, since one that was made in a function cannot be imported by its name.
-        check_methods(kind.__name__, kind, {"select": ("context",), "update": ("arm", "reward")})
+        check_class(kind.__name__, kind)
         options = Options(**{key: keys.pop(key) for key in ("hold", "arm_set") if key in keys})
         return LearnerSpec(class_name(kind), keys, options.hold, options.arm_set, user_class=kind)
 

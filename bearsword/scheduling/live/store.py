@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from bearsword.scheduling.live.records import Call, Conversation, Entry, Period
+from bearsword.scheduling.live.records import Call, ConversationState, Entry, Period
 
 
-class Store(Protocol):
+class SchedulerStore(Protocol):
     """Used by one thread at a time, within a transaction. A record that was changed is handed back with `put_`."""
 
     token: str
@@ -15,13 +15,13 @@ class Store(Protocol):
     def key_of(self, name: str) -> str:
         """What stands for a conversation's name."""
 
-    def conversation(self, key: str) -> Conversation | None:
+    def conversation(self, key: str) -> ConversationState | None:
         """The latest of that name."""
 
-    def add_conversation(self, conversation: Conversation) -> None:
+    def add_conversation(self, conversation: ConversationState) -> None:
         """Gives it a number that was never used."""
 
-    def put_conversation(self, conversation: Conversation) -> None: ...
+    def put_conversation(self, conversation: ConversationState) -> None: ...
 
     def entry(self, number: int) -> Entry | None: ...
 
@@ -53,7 +53,7 @@ class Store(Protocol):
         """
 
 
-class SharedStore(Store, Protocol):
+class SharedStore(SchedulerStore, Protocol):
     """A store that outlives its process, and that others use at the same time."""
 
     def begin(self, writing: bool) -> None:

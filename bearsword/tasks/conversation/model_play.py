@@ -52,6 +52,10 @@ class ModelConversations(ModelPlay):
     def clues(self) -> Array:
         return self._simulated.clues
 
+    @property
+    def text(self) -> str:
+        return self._simulated.text
+
     def vocabulary(self) -> Vocabulary:
         return self._simulated.vocabulary()
 

@@ -175,6 +175,13 @@ class SimulatedConversations(CompiledPlay):
     def clues(self) -> Array:
         return self.state.clues  # type: ignore[no-any-return]
 
+    @property
+    def text(self) -> str:
+        clock = self.state.timeline.clock[0]
+        talk, item = self._library.conversations[clock["talk"]], self.state.timeline.turns[clock["turn"]]
+        question = item - self.state.corpus.talks[clock["talk"]]["questions"]["start"]
+        return str((talk.questions[question] if question >= 0 else talk.messages[clock["arrived"] - 1]).text)
+
     def vocabulary(self) -> Vocabulary:
         return self._library.vocabulary
 

@@ -56,11 +56,15 @@ class OwnPlay(Play):
         self._show(self._text or "", observation)
         return reward - price, self._text is None, False, reads, writes, NO_FACTS
 
+    def text_and_words(self) -> tuple[str, Array]:
+        return self._text or "", word_codes(self._text or "")
+
+    def surcharge_and_ages(self) -> tuple[float, list[int]]:
+        return 0.0, self._recalled[:MAX_RECALLED]
+
     @property
     def clues(self) -> Array:
-        codes, recalled = word_codes(self._text or ""), self._recalled[:MAX_RECALLED]
-        if len(self._texts) < _NAMING_TEXTS:
-            self._texts.append(self._text or "")
+        codes, recalled = self.text_and_words()[1], self.surcharge_and_ages()[1]
         clues = np.zeros(1, CLUES)
         clues["has_words"], clues["word_count"], clues["recalled_count"] = True, len(codes), len(recalled)
         clues["words"][0, : len(codes)], clues["recalled"][0, : len(recalled)] = codes, recalled
@@ -74,6 +78,8 @@ class OwnPlay(Play):
         return {"text": self._text or ""}
 
     def _show(self, text: str, observation: Array) -> None:
+        if len(self._texts) < _NAMING_TEXTS:
+            self._texts.append(text)
         features = getattr(self.task, "features", None)
         if features is not None and not isinstance(features, Mapping):
             raise self._wrong("features must be numbers by name", features)

@@ -14,7 +14,6 @@ from bearsword.agents.llm.messages import ModelError
 from bearsword.agents.llm.tape_format import TAPE
 from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
 from bearsword.bandits.arms import ARM_COUNT
-from bearsword.bandits.informed import Hearing
 from bearsword.experiments.config.plan import Group
 from bearsword.experiments.results.columns import MODEL_COLUMNS
 from bearsword.experiments.results.run_result import FAILED, STOPPED, RunResult
@@ -22,9 +21,9 @@ from bearsword.experiments.running.jobs import RunJob, tally_run, with_what_was_
 from bearsword.experiments.running.models.tape_index import open_tape, run_name
 from bearsword.experiments.running.models.workflows import ScheduleLearner
 from bearsword.scheduling.loop import Stretch, python_run
+from bearsword.scheduling.telling import told
 from bearsword.support.errors import SetupError
 from bearsword.support.files import FileKind, remove, replacing
-from bearsword.support.kernels import Array
 from bearsword.tasks.protocol import ModelPlay
 
 WORKFLOW = FileKind.opening("a saved workflow", "version: ")
@@ -138,10 +137,10 @@ def follows(tape: Path, group: Group, seed: int) -> bool:
 
 def failure(job: RunJob, error: BaseException) -> RunResult:
     """A fault of the model or the tape is told in words. Any other is in someone's code, and gets its traceback."""
-    told = (
+    words = (
         str(error) if isinstance(error, ModelError | TapeMismatchError) else "".join(traceback.format_exception(error))
     )
-    return RunResult(job.group.names, job.seeds[0], FAILED, error=told)
+    return RunResult(job.group.names, job.seeds[0], FAILED, error=words)
 
 
 class _Relay:
@@ -150,15 +149,10 @@ class _Relay:
     arms = ARM_COUNT
 
     def __init__(self, groups: Earlier, seed: int, play: ModelPlay) -> None:
-        self._waiting = [(last_turn, _learner(group, seed, play)) for last_turn, group in groups]
+        learners = [(last_turn, _learner(group, seed, play)) for last_turn, group in groups]
+        self._waiting = [(last_turn, told(learner, play)) for last_turn, learner in learners]
         self._turn, self._play = 0, play
-        self._now = self.last = self._waiting[-1][1]
-        self._hearing = [one for _, one in self._waiting if isinstance(one, Hearing) and one.is_informed]
-        self.is_informed = bool(self._hearing)
-
-    def hear(self, clues: Array) -> None:
-        for learner in self._hearing:
-            learner.hear(clues)
+        self._now, self.last = self._waiting[-1][1], learners[-1][1]
 
     def select(self, context: Any = None) -> int:
         self._turn += 1
