@@ -3,17 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import (
-    MEANS,
-    Kind,
-    Settings,
-    add_to_means,
-    best_tried_arm,
-    from_select,
-    from_update,
-    learner_record,
-    untried_arm,
-)
+from bearsword.bandits.kind import MEANS, Kind, Settings, add_to_means, best_tried_arm, learner_record, untried_arm
 from bearsword.support.chance import below, uniform
 from bearsword.support.kernels import Array, Record, inline
 
@@ -36,10 +26,6 @@ def select(learner: Record, context: Array) -> int:
     return arm
 
 
-KIND = Kind(
-    learner_record(epsilon=np.float64, **MEANS),
-    from_select(select),
-    from_update(add_to_means),
-    settings=EpsilonGreedySettings,
-    learned=(*MEANS,),
+KIND = Kind.simple(
+    learner_record(epsilon=np.float64, **MEANS), select, add_to_means, settings=EpsilonGreedySettings, learned=(*MEANS,)
 )

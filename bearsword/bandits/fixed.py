@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import Kind, Settings, from_select, learner_record
+from bearsword.bandits.kind import Kind, Settings, learner_record
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, Record, inline
 
@@ -23,4 +23,4 @@ def select(learner: Record, context: Array) -> int:
     return int(learner.arm)
 
 
-KIND = Kind(learner_record(arm=np.int64), from_select(select), settings=FixedSettings)
+KIND = Kind.simple(learner_record(arm=np.int64), select, settings=FixedSettings)

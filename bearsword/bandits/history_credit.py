@@ -12,7 +12,7 @@ import math
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, from_select, from_update, learner_record, softmax
+from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, learner_record, softmax
 from bearsword.support.kernels import Array, Record, inline
 
 
@@ -53,10 +53,10 @@ _LEARNED = {
     "variance": np.float64,
 }
 
-KIND = Kind(
+KIND = Kind.simple(
     learner_record(rate=np.float64, decay=np.float64, baseline=np.float64, history=PER_ARM, **_LEARNED),
-    from_select(select),
-    from_update(update),
+    select,
+    update,
     settings=HistoryCreditSettings,
     learned=(*_LEARNED,),
 )

@@ -11,7 +11,7 @@ import math
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, from_select, from_update, learner_record, softmax
+from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, learner_record, softmax
 from bearsword.support.kernels import Array, Record, inline
 
 
@@ -56,12 +56,12 @@ def update(learner: Record, arm: int, reward: float) -> None:
 
 _LEARNED = {"values": PER_ARM, "history": PER_ARM, "count": PER_ARM, "turns": np.float64, "usual_reward": np.float64}
 
-KIND = Kind(
+KIND = Kind.simple(
     learner_record(
         **dict.fromkeys(HistoryOriginalSettings.model_fields, np.float64), probabilities=PER_ARM, **_LEARNED
     ),
-    from_select(select),
-    from_update(update),
+    select,
+    update,
     settings=HistoryOriginalSettings,
     learned=(*_LEARNED,),
 )

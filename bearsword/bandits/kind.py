@@ -2,7 +2,7 @@
 
 A learner is a record of state and two kernels. `decide(learner, turn, decision)` returns an arm and fills a decision
 record, and `learn(learner, decision, outcome)` takes that record at any later time. Most learners need no record, and
-make these from `select(learner, context)` and `update(learner, arm, reward)`. Settings go in fields of the same names.
+give `Kind.simple` a `select(learner, context)` and an `update(learner, arm, reward)`.
 """
 
 import math
@@ -34,7 +34,7 @@ SCALE = {"low": np.float64, "high": np.float64, "widens": np.bool_}
 DECISION = record(arm=np.uint8)
 
 
-def learner_record(decision: np.dtype[Any] = DECISION, **fields: Any) -> np.dtype[Any]:
+def learner_record(decision: Any = DECISION, **fields: Any) -> np.dtype[Any]:
     """`probability` is that of the last arm selected, or NaN. A `frozen` learner no longer explores or learns.
 
     `decision` is the record in hand, whose `arm` the caller fills. `waiting` counts each arm's earlier selects that
@@ -71,22 +71,6 @@ class OutcomeView(NamedTuple):
 
 Decide = Callable[[Record, TurnView, Record], int]
 Learn = Callable[[Record, Record, OutcomeView], None]
-
-
-def from_select(select: Callable[[Record, Array], int]) -> Decide:
-    def decide(learner: Record, turn: TurnView, decision: Record) -> int:
-        return select(learner, turn.context)
-
-    decide.__module__ = select.__module__  # Numba names its machine code by this.
-    return inline(decide)
-
-
-def from_update(update: Callable[[Record, int, float], None]) -> Learn:
-    def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
-        update(learner, whole(decision.arm), outcome.reward)
-
-    learn.__module__ = update.__module__
-    return inline(learn)
 
 
 class Settings(CheckedKeys):
@@ -130,7 +114,7 @@ def _ignore_episodes(learner: Record, reward: float) -> None:
 
 
 @inline
-def _ignore_outcome(learner: Record, decision: Record, outcome: OutcomeView) -> None:
+def _ignore_reward(learner: Record, arm: int, reward: float) -> None:
     pass
 
 
@@ -143,7 +127,7 @@ def _always_sound(learner: Record, decision: Record) -> bool:
 class Kind:
     state: np.dtype[Any]
     decide: Decide
-    learn: Learn = _ignore_outcome
+    learn: Learn
     finish: Callable[[Record, float], None] = _ignore_episodes
     """Ends an episode, with any reward for the whole of it. Unlike `learn`, it is called for a frozen learner too."""
     settings: type[Settings] = Settings
@@ -167,6 +151,19 @@ class Kind:
     """Whether its `episode`, and a decision record that a host has stored, can be used. Kernels check no index."""
     data: str = ""
     """A hash of any table that it reads from a file."""
+
+    @classmethod
+    def simple(
+        cls, state: np.dtype[Any], select: Callable[..., int], update: Callable[..., None] = _ignore_reward, **keys: Any
+    ) -> Self:
+        def decide(learner: Record, turn: TurnView, decision: Record) -> int:
+            return select(learner, turn.context)
+
+        def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
+            update(learner, whole(decision.arm), outcome.reward)
+
+        decide.__module__ = learn.__module__ = select.__module__  # Numba names machine code by this.
+        return cls(state, inline(decide), inline(learn), **keys)
 
 
 @inline

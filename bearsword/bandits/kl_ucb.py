@@ -15,8 +15,6 @@ from bearsword.bandits.kind import (
     ScaledSettings,
     add_to_means,
     best_tried_arm,
-    from_select,
-    from_update,
     in_range,
     learner_record,
     to_unit,
@@ -78,10 +76,6 @@ def update(learner: Record, arm: int, reward: float) -> None:
     add_to_means(learner, arm, in_range(learner, reward))
 
 
-KIND = Kind(
-    learner_record(c=np.float64, **SCALE, **MEANS),
-    from_select(select),
-    from_update(update),
-    settings=KlUcbSettings,
-    learned=(*MEANS,),
+KIND = Kind.simple(
+    learner_record(c=np.float64, **SCALE, **MEANS), select, update, settings=KlUcbSettings, learned=(*MEANS,)
 )

@@ -10,7 +10,7 @@ import numpy as np
 from bearsword.bandits.arms import checked_choice
 from bearsword.bandits.features import Features, named_context, places_in, require
 from bearsword.bandits.informed import Host, Outcome, Turn
-from bearsword.bandits.kind import MAX_CONTEXT, Decide, Learn, OutcomeView, Settings, TurnView
+from bearsword.bandits.kind import MAX_CONTEXT, Decide, Kind, Learn, OutcomeView, Settings, TurnView
 from bearsword.bandits.pending import Pending, Select, numbers_of
 from bearsword.bandits.registry import kind_named
 from bearsword.support.chance import Purpose, new_stream
@@ -170,7 +170,7 @@ class Learner:
         """A learner with no `host` chooses among something other than one turn's arms."""
         require(settings.needs(), features, name)
         self.features = features
-        self.name, self.arms, self.kind, self.settings = name, arms, kind_named(name), settings
+        self.name, self.arms, self.settings = name, arms, settings
         self.state = np.zeros(1, self.kind.state)
         self.state["arms"], self.state["probability"] = arms, math.nan
         self.state["stream"] = new_stream(seed, Purpose.LEARNER, part)
@@ -273,11 +273,15 @@ class Learner:
         return float(self.state["probability"][0])
 
     @cached_property
+    def kind(self) -> Kind:
+        return kind_named(self.name)
+
+    @cached_property
     def _call(self) -> _Entries:
         return _Entries(self.name, self.state)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_call"}
+        return {name: value for name, value in vars(self).items() if name not in ("kind", "_call")}
 
     def move_to(self, state: Array) -> None:
         self.state = state

@@ -1,12 +1,13 @@
 """Linear Thompson sampling (Agrawal and Goyal, 2013): draw each arm's θ·x from its posterior, and take the highest."""
 
+from bearsword.bandits.kind import TurnView
 from bearsword.bandits.linear import best_arm, linear_kind
-from bearsword.support.kernels import Array, Record, inline
+from bearsword.support.kernels import Record, inline
 
 
 @inline
-def select(learner: Record, context: Array) -> int:
-    return best_arm(learner, context, True)
+def decide(learner: Record, turn: TurnView, decision: Record) -> int:
+    return best_arm(learner, turn.context, True)
 
 
-KIND = linear_kind(select)
+KIND = linear_kind(decide)

@@ -1,7 +1,6 @@
 """For LinUCB and linear Thompson: a ridge regression for each arm, from the context and a constant to the reward."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from pydantic import Field
@@ -10,11 +9,11 @@ from bearsword.bandits.kind import (
     MAX_ARMS,
     MAX_CONTEXT,
     MEANS,
+    Decide,
     Kind,
     OutcomeView,
     Settings,
     add_to_means,
-    from_select,
     learner_record,
     reward_noise,
     untried_arm,
@@ -97,10 +96,10 @@ def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
             explained[column] += step * learner.gain[column]
 
 
-def linear_kind(select: Callable[[Record, Array], int]) -> Kind:
+def linear_kind(decide: Decide) -> Kind:
     return Kind(
         learner_record(**FIELDS),
-        from_select(select),
+        decide,
         learn,
         settings=LinearSettings,
         learned=(*LEARNED,),

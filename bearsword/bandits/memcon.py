@@ -20,7 +20,7 @@ from bearsword.bandits.kind import (
     Kind,
     OutcomeView,
     ScaledSettings,
-    from_select,
+    TurnView,
     in_range,
     learner_record,
     least_played,
@@ -50,8 +50,8 @@ def _situation(context: Array, at: Record) -> int:
 
 
 @inline
-def select(learner: Record, context: Array) -> int:
-    situation = _situation(context, learner.places)
+def decide(learner: Record, turn: TurnView, decision: Record) -> int:
+    situation = _situation(turn.context, learner.places)
     values, count = learner.q[situation], learner.count[situation]
     visits = 0.0
     for arm in range(learner.arms):
@@ -101,7 +101,7 @@ KIND = Kind(
         count=_TABLE,
         **SCALE,
     ),
-    from_select(select),
+    decide,
     learn,
     finish,
     settings=MemconSettings,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bearsword.bandits.kind import MAX_ARMS, MAX_CONTEXT, PER_ARM, Kind, draw_arm, from_select, learner_record, softmax
+from bearsword.bandits.kind import MAX_ARMS, MAX_CONTEXT, PER_ARM, Kind, draw_arm, learner_record, softmax
 from bearsword.support.kernels import Array, Record, inline
 
 WIDTH = 64
@@ -45,9 +45,9 @@ def select(learner: Record, context: Array) -> int:
     return draw_arm(learner, learner.probabilities)
 
 
-KIND = Kind(
+KIND = Kind.simple(
     learner_record(lower=_LAYER, upper=_LAYER, probabilities=PER_ARM, **_NETWORK),
-    from_select(select),
+    select,
     learned=LAYERS,
     contextual=True,
 )

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from bearsword.bandits.arms import ARM_COUNT, MAX_READS
 from bearsword.bandits.features import COUNT_CAP
-from bearsword.bandits.kind import Kind, Settings, from_select, learner_record
+from bearsword.bandits.kind import Kind, Settings, learner_record
 from bearsword.bandits.schedules import (
     SCHEDULE,
     Schedule,
@@ -96,7 +96,7 @@ def select(learner: Record, context: Array) -> int:
     return scheduled_arm(learner.schedule, learner.turn - 1, learner.stream, context, learner.places)
 
 
-RATES = Kind(learner_record(turn=np.int64, schedule=SCHEDULE), from_select(select), settings=RatesSettings)
+RATES = Kind.simple(learner_record(turn=np.int64, schedule=SCHEDULE), select, settings=RatesSettings)
 PERIODS = replace(RATES, settings=PeriodsSettings)
 RULE = replace(RATES, settings=RuleSettings, contextual=True, watches=True)
 EACH_TURN = replace(RATES, settings=EachTurnSettings)

@@ -14,8 +14,6 @@ from bearsword.bandits.kind import (
     Settings,
     add_to_means,
     best_tried_arm,
-    from_select,
-    from_update,
     learner_record,
     reward_noise,
     untried_arm,
@@ -41,10 +39,6 @@ def select(learner: Record, context: Array) -> int:
     return best
 
 
-KIND = Kind(
-    learner_record(spread=np.float64, **MEANS),
-    from_select(select),
-    from_update(add_to_means),
-    settings=ThompsonSettings,
-    learned=(*MEANS,),
+KIND = Kind.simple(
+    learner_record(spread=np.float64, **MEANS), select, add_to_means, settings=ThompsonSettings, learned=(*MEANS,)
 )

@@ -1,16 +1,6 @@
 """Thompson sampling with Beta(1, 1) priors. A reward r counts as a success with chance r (Agrawal and Goyal, 2012)."""
 
-from bearsword.bandits.kind import (
-    PER_ARM,
-    SCALE,
-    Kind,
-    ScaledSettings,
-    from_select,
-    from_update,
-    in_range,
-    learner_record,
-    to_unit,
-)
+from bearsword.bandits.kind import PER_ARM, SCALE, Kind, ScaledSettings, in_range, learner_record, to_unit
 from bearsword.support.chance import gamma, uniform
 from bearsword.support.kernels import Array, Record, inline
 
@@ -34,10 +24,10 @@ def update(learner: Record, arm: int, reward: float) -> None:
     learner.losses[arm] += not success
 
 
-KIND = Kind(
+KIND = Kind.simple(
     learner_record(wins=PER_ARM, losses=PER_ARM, **SCALE),
-    from_select(select),
-    from_update(update),
+    select,
+    update,
     settings=ScaledSettings,
     learned=("wins", "losses"),
 )

@@ -23,8 +23,6 @@ from bearsword.bandits.kind import (
     ScaledSettings,
     add_to_means,
     best_tried_arm,
-    from_select,
-    from_update,
     in_range,
     learner_record,
     untried_arm,
@@ -59,10 +57,10 @@ def update(learner: Record, arm: int, reward: float) -> None:
     learner.inverse_root[arm] = 1.0 / math.sqrt(learner.count[arm])
 
 
-KIND = Kind(
+KIND = Kind.simple(
     learner_record(c=np.float64, inverse_root=PER_ARM, **SCALE, **MEANS),
-    from_select(select),
-    from_update(update),
+    select,
+    update,
     settings=Ucb1Settings,
     learned=("inverse_root", *MEANS),
 )

@@ -1,6 +1,6 @@
 """Every arm equally often, at random. It is the score's zero."""
 
-from bearsword.bandits.kind import Kind, from_select, learner_record
+from bearsword.bandits.kind import Kind, learner_record
 from bearsword.support.chance import below
 from bearsword.support.kernels import Array, Record, inline
 
@@ -11,4 +11,4 @@ def select(learner: Record, context: Array) -> int:
     return below(learner.stream, learner.arms)
 
 
-KIND = Kind(learner_record(), from_select(select))
+KIND = Kind.simple(learner_record(), select)

@@ -45,7 +45,7 @@ class Runs(NamedTuple):
     observations: Array
     """What the learner is to see next, and what it saw at its last decision."""
     decisions: Array
-    """A ring of the latest records, then one of zeros, then space for those that a read recalls."""
+    """A ring of the records of the latest writes, then one of zeros, then space for those that a read recalls."""
 
 
 def new_runs(play: CompiledPlay, seeds: Array, parts: Array, streams: Array, hold: int, schedules: Array) -> Runs:
@@ -77,7 +77,7 @@ def _loop(name: str) -> Callable[..., None]:
     """The learner is compiled into the loop. The task, which is far larger, is compiled once and called."""
     kind = kind_named(name)
     kernels: dict[str, Any] = {"decide": kind.decide, "learn": kind.learn, "finish": kind.finish}
-    kernels |= {"is_informed": kind.configure is not None, "is_contextual": kind.contextual}
+    kernels |= {"is_informed": kind.configure is not None, "keeps_context": kind.contextual and not kind.configure}
     whole, turns = np.zeros(0, np.int64), np.zeros((2, 4), _TURN)[:, ::2]
     task = 0, whole, whole, np.zeros(0, CLUES)
     runs = whole, np.zeros((0, 0), kind.state), np.zeros(0, np.uint64), np.zeros(0, _BLOCK), 0, np.zeros(0, SCHEDULE)
@@ -90,7 +90,7 @@ decide: Decide
 learn: Learn
 finish: Callable[..., None]
 is_informed: bool
-is_contextual: bool
+keeps_context: bool
 
 
 def _take_turns(
@@ -127,7 +127,7 @@ def _take_turns(
                 for part in range(len(parts)):
                     learner = parts[part]
                     block.choice = block.choice * learner.arms + decide(learner, shown, learner.decision)
-                for feature in range(len(observation) if is_contextual else 0):
+                for feature in range(len(observation) if keeps_context else 0):
                     context[feature] = observation[feature]
             arm = block.choice
             turn.probability = parts[0].probability * (parts[1].probability if len(parts) > 1 else 1.0)
@@ -154,7 +154,7 @@ def _take_turns(
                         outcome = OutcomeView(mean, mean + cost, cost, writers, False, False, context, context[:0])
                         learn(learner, learner.decision, outcome)
                 block.held, block.total = 0, 0.0
-            if is_informed:
+            if is_informed and turn.writes:
                 decisions[block.turn % RECALLABLE_TURNS] = parts[0].decision
             block.turn += 1
             if turn.ended:

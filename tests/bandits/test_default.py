@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 import bearsword
 from bearsword import bandits, run_sweep
 from bearsword.bandits.default import experience, plans
-from bearsword.bandits.default.learner import SAFE_TURNS
+from bearsword.bandits.default.hyperparameters import HYPERPARAMETERS
+from bearsword.bandits.default.learner import DECISION
+from bearsword.bandits.informed import Outcome, Turn
 from bearsword.bandits.saved import snapshot
 from bearsword.bandits.spec import LearnerSpec
-from bearsword.bandits.threads import Threads
 from bearsword.experiments.report.page import write_report
 from bearsword.scheduling.loop import python_run, run
 from bearsword.scheduling.observer import COMMON_FEATURES
@@ -26,6 +27,7 @@ from benchmarks.own_tasks import AtTheEnd, Late, Marked, Mended, Silent
 from examples.cafe_task import Cafe
 
 STORED = Path(__file__).parents[1] / "stored"
+SAFE_TURNS = HYPERPARAMETERS["safe_rewards"]
 
 
 def played(scenario, turns, kind="default", seed=0, loop=None, **keys):
@@ -173,12 +175,12 @@ def test_rewards_count_for_their_own_plans_whenever_they_come(delay):
     for turn in range(delay):
         context = np.append([1, 1, 0.1, 0.25, 1, 0, 1, 0, 0, 0, 0, 0, 0], turn / delay)
         arm = learner.select(context)
-        plan = int(learner.thread["plan"])
+        plan = int(learner.episode["plan"])
         waiting.append((arm, 1.0 + plan, context))
         paid[plan] = 1.0 + plan
         if turn % 10 == 9:  # As if another conversation began, under a new plan.
             learner.pending()
-            learner.state["thread"]["plan"] = random.integers(3)
+            learner.state["episode"]["plan"] = random.integers(3)
     for index in random.permutation(delay):
         learner.update(*waiting[index])
     turns, rewards = (learner.state[name][0, list(paid)] for name in ("plan_turns", "plan_rewards"))
@@ -223,14 +225,13 @@ def test_a_saved_one_keeps_its_prices_even_if_they_are_nothing(tmp_path):
     assert not bandits.load(tmp_path / "free.json").costs.any()
 
 
-@pytest.mark.parametrize("field", ["plan", "arm", "grade", "cue_count", "cues"])
-def test_a_damaged_ticket_is_refused(field):
-    threads = Threads(bandits.make("default"))
-    sound, damaged = np.zeros((2, 1), threads.ticket)
+@pytest.mark.parametrize("field", ["plan", "arm", "grade", "hashed_count", "hashed"])
+def test_a_damaged_record_is_refused(field):
+    learner, (sound, damaged) = bandits.make("default"), np.zeros((2, 1), DECISION)
     damaged[field] = np.iinfo(damaged[field].dtype).max
-    for ticket, recalled in ((damaged, sound), (sound, damaged)):
+    for record, recalled in ((damaged, sound), (sound, damaged)):
         with pytest.raises(ValueError, match="damaged"):
-            threads.learn(ticket, 1.0, 0.0, recalled)
+            learner.learn(record.tobytes(), Outcome(1.0, 1.0, 0.0, [recalled.tobytes()]))
 
 
 def test_the_stored_samples_go_on_as_they_learned(tmp_path):
@@ -248,14 +249,16 @@ def test_the_stored_samples_go_on_as_they_learned(tmp_path):
 @given(st.integers(0, 2**32), st.sampled_from([0, 1e-9, 1, 1e12]), st.sampled_from([0, 0.02, 1e6]), st.booleans())
 def test_whatever_the_rewards_it_stays_finite_and_its_chances_sum_to_one(seed, scale, price, rare):
     random, learner = np.random.default_rng(seed), bandits.make("default", features=COMMON_FEATURES, costs=[price] * 12)
-    learner.state["rewarded"], threads = SAFE_TURNS, Threads(learner)
-    thread, tickets = np.zeros(1, threads.thread), np.zeros(300, threads.ticket)
-    for turn, context in enumerate(random.integers(2, size=(300, len(COMMON_FEATURES))).astype(np.float32)):
-        context[3], ticket = 1, tickets[turn : turn + 1]
-        arm = threads.decide(thread, context, random.integers(20, size=turn % 48).astype(np.uint16), ticket)
-        chances = ticket["read_chances"][0]
+    learner.state["rewarded"], episode, records = SAFE_TURNS, b"", []
+    for number, context in enumerate(random.integers(2, size=(300, len(COMMON_FEATURES))).astype(np.float32)):
+        context[3], words = 1, random.integers(20, size=number % 48).astype(np.uint16)
+        arm, record = learner.decide(turn := Turn(context, words=words, episode=episode))
+        chances, episode = np.frombuffer(record, DECISION)["read_probabilities"][0], turn.episode
         assert chances.min() >= 0 and chances.sum() == pytest.approx(1) and chances[arm // 3] > 0
-        threads.learn(ticket, scale * random.normal() * (not rare or turn % 50 == 0), price, tickets[:turn][-10:])
-        if turn % 30 == 29:
-            threads.finish(thread, scale)
+        reward = scale * random.normal() * (not rare or number % 50 == 0)
+        learner.learn(record, Outcome(reward - price, reward, price, records[-10:]))
+        records.append(record)
+        if number % 30 == 29:
+            learner.finish(episode, scale)
+            episode = b""
     assert all(np.isfinite(learner.state[name]).all() for name in learner.kind.learned)

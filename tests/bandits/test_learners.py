@@ -186,7 +186,7 @@ def test_a_saved_learner_starts_where_it_left_off(tmp_path, kind):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda saved: saved.update(version=3), "version"),
+        (lambda saved: saved.update(version=4), "version"),
         (lambda saved: saved.update(kind="os:system"), "no built-in"),
         (lambda saved: saved["parts"][0].update(arms=5), "trained on 5 arms"),
         (lambda saved: saved["parts"][0]["state"].pop("mean"), "needs the fields"),

@@ -34,7 +34,8 @@ def play(learner, contexts, waiting, delay):
 
 
 def state_of(learner):
-    return [{name: field.tobytes() for name, field in fields_of(part.state)} for part in learners_of(learner)]
+    parts = (fields_of(part.state) for part in learners_of(learner))
+    return [{name: field.tobytes() for name, field in part if not name.startswith("scratch.")} for part in parts]
 
 
 @pytest.mark.parametrize(("kind", "keys"), CASES)
@@ -95,9 +96,9 @@ def test_save_leaves_a_strangers_file_alone(tmp_path):
         ("discovery", "trial.rule", 99),
         ("discovery", "leader", -1),
         ("default", "thread.plan", 99),
-        ("default", "tickets.cues", [[9000]]),
+        ("default", "decision.hashed", [9000]),
         ("linucb", "size", 97),
-        ("memcon", "situation", 16),
+        ("memcon", "decision.arm", 12),
         ("memcon", "situations", [0, 16]),
         ("memcon", "chosen", [256]),
         ("memcon", "choices", -1),

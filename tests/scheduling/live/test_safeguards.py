@@ -10,11 +10,13 @@ from hypothesis import strategies as st
 
 import bearsword
 from bearsword import Scheduler, bandits
-from bearsword.bandits.default.learner import SAFE_TURNS
+from bearsword.bandits.default.hyperparameters import HYPERPARAMETERS
+from bearsword.scheduling.live import learners
 from bearsword.scheduling.live.log import open_log
 from bearsword.support.errors import UserError
 
 STORED = Path(__file__).parents[2] / "stored"
+SAFE_TURNS = HYPERPARAMETERS["safe_rewards"]
 YEAR = 365 * 24 * 3600
 
 
@@ -122,6 +124,13 @@ def test_defaults_teach_but_do_not_end_the_safe_start(anywhere, clock, tmp_path)
     assert {one.arm for _, one in visits(scheduler, clock, lambda *_: None, SAFE_TURNS + 100)} == {10}
     learner = learned(anywhere() if scheduler.path else scheduler, tmp_path)
     assert learner.rewarded == 1 and learner.moments[0] > SAFE_TURNS
+
+
+def test_a_safeguard_does_not_stop_the_snapshots(on_file, clock, monkeypatch, caplog):
+    monkeypatch.setattr(learners, "SNAPSHOT_CALLS", 400)
+    monkeypatch.setattr(learners, "_BYTES_A_CALL", 10**9)
+    visits(scheduler := on_file(), clock, lambda *_: 1, SAFE_TURNS + 150)
+    assert scheduler._store.snapshots()[0] > 2 * SAFE_TURNS + 100 and not caplog.text
 
 
 def test_the_log_shows_silence_as_no_reward(on_file, path, clock):
