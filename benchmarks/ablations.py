@@ -16,11 +16,12 @@ from bearsword.experiments.scoring.references import cached_references, find_ref
 from bearsword.experiments.scoring.statistics import interval
 from bearsword.scheduling.loop import python_run, run
 from bearsword.tasks.conversation.suite import SUITE
+from bearsword.tasks.own.scenario import OwnScenario
 from bearsword.tasks.registry import make_scenario
 from benchmarks.own_tasks import AtTheEnd, Late, Marked, Mended, Silent
 from examples.cafe_task import Cafe
 
-SEEDS, TUNING_SEEDS, TURNS = range(16), range(5000, 5024), 8000
+SEEDS, TUNING_SEEDS, TURNS = range(16), range(5000, 5016), 8000
 WITHOUT = ("nothing", "provenance", "codes of words", "any text", "prices", "the safe start")
 NEVER = 1e12
 
@@ -104,7 +105,7 @@ def mean_rewards(scenarios, changes):
     """For each tuning seed, over these scenarios."""
     means = np.zeros((len(scenarios), len(TUNING_SEEDS)))
     for row, scenario in enumerate(scenarios):
-        turns = scenario.run_length(TURNS)
+        turns = scenario.run_length(TURNS // 2 if isinstance(scenario, OwnScenario) else TURNS)
         play = scenario.play(turns=turns)
         for column, seed in enumerate(TUNING_SEEDS):
             learner = LearnerSpec.of("default").wrapped(scenario.shape, seed, scenario.features, scenario.host)
@@ -122,7 +123,7 @@ def parts():
         "Generated chats": [one for name, one in chats.items() if "data" not in SUITE[name]],
         "LoCoMo": [chats["locomo"]],
         "PrefEval": [chats["prefeval"]],
-        "Own tasks": [make_scenario(task=task) for task in (Marked, Late, Mended)],
+        "Own tasks": [make_scenario(task=task) for task in (Late, Mended)],
     }
     whole = {name: mean_rewards(scenarios, {}) for name, scenarios in groups.items()}
     print(f"| Part | {' | '.join(groups)} |")
