@@ -1,5 +1,6 @@
 """A saved learner goes on exactly as it would have."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bearsword import bandits
-from bearsword.bandits.fields import fields_of
+from bearsword.bandits.default.hyperparameters import HYPERPARAMETERS
+from bearsword.bandits.fields import fields_of, saved_name
 from bearsword.bandits.progress import learners_of
+from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.support.errors import UserError
 
 STORED = Path(__file__).parent.parent / "stored"
@@ -147,3 +150,39 @@ def test_a_damaged_file_is_refused_or_plays_real_arms(files, contexts, data):
         assert "This context has" in str(error)
         return
     assert np.isin(arms, range(learner.arms)).all()
+
+
+def asked(learner, turns, waiting):
+    """Every third turn is a question that needs a read. Rewards come three turns late."""
+    arms = ""
+    for turn in turns:
+        context = np.zeros(len(COMMON_FEATURES))
+        context[[2, 3, 4, 6, 8]] = 1, 0.25, 1, 0.25, turn % 3 == 0
+        if turn % 20 == 0:
+            learner.end_episode()
+        arm = learner.select(context)
+        arms += f"{arm:x}"
+        waiting.append((arm, float(turn % 3 == 0 and arm >= 3)))
+        learner.update(*waiting.pop(0))
+    return arms
+
+
+@pytest.mark.parametrize("name", ["default-2-waiting", "default-3"])
+@pytest.mark.parametrize("retuned", [False, True])
+def test_a_stored_default_goes_on_as_it_would_have_however_the_code_is_tuned(name, retuned, tmp_path, monkeypatch):
+    """Both were saved after turn 610, with three rewards to come. The arms are those of version 0.2.0."""
+    for key, value in HYPERPARAMETERS.items() if retuned else ():
+        monkeypatch.setitem(HYPERPARAMETERS, key, np.multiply(value, 1.5))
+    (tmp_path / "a.json").write_bytes(gzip.decompress((STORED / f"{name}.json.gz").read_bytes()))
+    arms = asked(bandits.load(tmp_path / "a.json"), range(610, 710), [(6, 0.0), (3, 0.0), (9, 1.0)])
+    assert arms[:50] == "33333933333936935933b33953935933b33933933933933933"
+    assert arms[50:] == "933636b33923965933b33953935633533953935633b3395393"
+    assert bandits.load(tmp_path / "a.json", seed=1).hyper["prior_gap"] == 2.5
+    assert bandits.make("default").hyper["prior_gap"] == 2.5 * 1.5**retuned
+
+
+def test_the_names_in_files_outlive_those_in_the_code(make_any):
+    """If this fails after a field was renamed, give its old name in the kind's `saved_as`."""
+    for kind, names in json.loads((STORED / "learner-3-names.json").read_text()).items():
+        learner = make_any(kind)
+        assert set(names) <= {saved_name(learner.kind, name) for name, _ in fields_of(learner.state)}
