@@ -8,6 +8,7 @@ from typing import Any
 from agents import Agent, InputGuardrail, InputGuardrailResult, Trace, get_current_trace
 
 from bearsword.integrations.prompt import CHAT, USER, Prompt, Said, from_chat
+from bearsword.integrations.turns import Opening
 
 _FOLLOWED_RUNS = 10_000
 
@@ -17,7 +18,8 @@ class Checks:
     """The input guardrails of one message."""
 
     running: int = 0
-    failed: bool = False
+    failed: set[int] = field(default_factory=set)
+    """The id of each whose latest run did not pass it."""
     when_passed: list[Callable[[], Awaitable[object]]] = field(default_factory=list)
 
 
@@ -28,8 +30,12 @@ def checks_of(trace: Trace | None, message: int) -> Checks:
 
 
 def latest_message(given: str | Iterable[Any]) -> int:
+    return hash(tuple(_new_messages(given)[-1:]))
+
+
+def _new_messages(given: str | Iterable[Any]) -> list[str]:
     said = [Said(USER, given)] if isinstance(given, str) else Prompt(given, CHAT).said
-    return hash(next((one.text for one in reversed(said) if one.role == USER), None))
+    return [one.text for one in Opening(said, "").unanswered] if any(one.role == USER for one in said) else []
 
 
 def read_message(message: Any) -> Said:
@@ -46,8 +52,8 @@ _run_guardrail = InputGuardrail.run
 async def _run_and_note(
     self: InputGuardrail[Any], agent: Agent[Any], input: str | list[Any], context: Any
 ) -> InputGuardrailResult:
-    checks, passed = checks_of(get_current_trace(), message := latest_message(input)), False
-    checks.failed &= bool(checks.running)
+    checks, passed = checks_of(get_current_trace(), latest_message(input)), False
+    checks.failed.discard(id(self))
     checks.running += 1
     try:
         result = await _run_guardrail(self, agent, input, context)
@@ -55,8 +61,10 @@ async def _run_and_note(
     finally:
         checks.running -= 1
         if not passed:
-            checks.failed, checks.when_passed, _refused[message] = True, [], None
-            if len(_refused) > _FOLLOWED_RUNS:
+            checks.failed.add(id(self))
+            checks.when_passed.clear()
+            _refused.update(dict.fromkeys(map(hash, _new_messages(input))))
+            while len(_refused) > _FOLLOWED_RUNS:
                 del _refused[next(iter(_refused))]
     while checks.when_passed and not checks.running:
         save = checks.when_passed.pop()

@@ -44,9 +44,9 @@ def from_chat(message: Any) -> Said:
         return Said(SUMMARY, str(_field(message, "encrypted_content")))
     if not isinstance(content := _field(message, "content") or "", str):
         parts = list(content)
-        if any(_field(part, "type") == "tool_result" for part in parts):  # Anthropic sends these as the user.
-            return Said(TOOL, "")
         content = "\n".join(text for text in map(_text_of, parts) if text is not None)
+        if not content and any(_field(part, "type") == "tool_result" for part in parts):
+            return Said(TOOL, "")  # Anthropic sends these as the user, who may add words of their own.
     return Said(_ROLES.get(_field(message, "role"), TOOL), content, _field(message, "name") or None)
 
 

@@ -33,8 +33,9 @@ class Recall:
         self._query = text if len(text) <= NOTE_CHARACTERS else f"{text[:half]} {text[-half:]}"
         self._context = ""
         if len(text) <= FOLLOW_UP_CHARACTERS:
-            earlier = [*(one.text for one in opening.history[-1:]), questions_in(opening.reply) or opening.reply]
-            self._context = " ".join(clean(one)[-_CONTEXT_CHARACTERS:] for one in earlier).strip()
+            reply = clean(opening.reply)  # Before it is cut, as part of a credential matches no pattern.
+            earlier = [*(clean(one.text) for one in opening.history[-1:]), questions_in(reply) or reply]
+            self._context = " ".join(one[-_CONTEXT_CHARACTERS:] for one in earlier).strip()
 
     def from_store(self, search: Search, own_time: float | None) -> list[Note]:
         """A short message may or may not stand alone, so a third of its notes come from a search with its context.

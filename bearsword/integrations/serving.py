@@ -45,7 +45,7 @@ class Server:
         # A pool for each job, so that a store that hangs cannot starve the Scheduler. A fork inherits no threads.
         self._pool = cache(lambda job, process: DaemonPool(_THREADS, f"bearsword {job}"))
         # Each turn's notes, for its later calls of the model. They are the store's text, so the outbox has no copy.
-        self._notes = OrderedDict[int, tuple[Note, ...]]()
+        self._notes = OrderedDict[object, tuple[Note, ...]]()
 
     def serve(self, party: Party, opening: Opening, features: Features, *, save: bool) -> Served:
         now = self._scheduler.clock()
@@ -61,7 +61,7 @@ class Server:
             deciding = partial(self._decide, party, opening.text, features, arrival.compacted)
             decision = self._within_time("schedule", deciding, "The Scheduler failed, so this turn reads and appends.")
             turn.decision, turn.reads, turn.write = decision[:3] if decision else (None, MAX_READS, Write.APPEND)
-        notes = None if is_new or arrival.is_stale else self._notes.get(turn.number)
+        notes = None if is_new or arrival.is_stale else self._notes.get(_key(turn))
         if notes is None:
             notes = self._recalled(party, opening, arrival, items, is_new)
         if is_new or arrival.admitted:
@@ -78,7 +78,7 @@ class Server:
         with logged("The outbox could not be read."), self._outbox.transaction(writing=False):
             for turn in self._outbox.recent_turns(party.conversation, 1):
                 if not turn.ended:
-                    return Served(turn.decision, self._notes.get(turn.number, ()), turn.time)
+                    return Served(turn.decision, self._notes.get(_key(turn), ()), turn.time)
         return Served()
 
     def drop_notes(self) -> None:
@@ -107,7 +107,7 @@ class Server:
         pending = [note for item in items if item.turn != turn.number for note in item.notes()]
         notes = tuple(recall.with_pending(found, pending))
         if is_whole or opening.steps:
-            self._notes[turn.number] = notes
+            self._notes[_key(turn)] = notes
             while len(self._notes) > CACHED_TURNS:
                 self._notes.popitem(last=False)
         return notes
@@ -152,3 +152,8 @@ class Server:
     def _within_time(self, job: str, work: Callable[[], T], fault: str) -> T | None:
         with blocking():
             return outcome(self._pool(job, os.getpid()).submit(work), self._timeout, fault)
+
+
+def _key(turn: SeenTurn) -> object:
+    """Forgetting changes it, so that no worker goes on showing the notes that it has cached."""
+    return turn.number, turn.decision, turn.tainted

@@ -30,9 +30,11 @@ class Opening:
         self.steps = said[end:]
         """What has followed, such as tool calls."""
         self.summaries = [one.text for one in said if one.role == SUMMARY]
-        # The latest message is the user's, unless the thread calls them by name and that has another.
+        # The user goes by their own name if the thread has it, or else by none, or else by the latest message's.
         names = [one.speaker for one in self.talk if one.speaker and one.speaker.casefold() == user.casefold()]
-        self.speaker = names[0] if names and said[end - 1].speaker else said[end - 1].speaker
+        latest = said[end - 1].speaker
+        is_named = all(one.speaker for one in self.unanswered)
+        self.speaker = names[-1] if names and latest else latest if is_named else None
 
     @property
     def length(self) -> int:
@@ -79,7 +81,7 @@ class Turns:
             has_new_summary = bool(opening.summaries) and not is_first and turn.summaries != recent[0].summaries
             compacted = has_new_summary or (not is_first and 2 * turn.length <= recent[0].length)
             turn.saved = opening.is_answered or bool(same and same.saved)
-            turn.tainted = self._is_tainted(opening, recent) or bool(same and same.tainted)
+            turn.tainted = self._is_tainted(party, opening, recent) or bool(same and same.tainted)
             self._outbox.add_turn(turn)
         if admitted := save and not turn.saved:
             self._admit(party, turn, opening, [one for one in recent if one.number < turn.number])
@@ -87,10 +89,12 @@ class Turns:
 
     def add_reply(self, turn: SeenTurn, text: str, now: float) -> None:
         """A second reply to one turn takes the place of the first."""
+        if not turn.saved:  # Its message is still being checked, or was refused.
+            return
         turn.replied = True
         self._outbox.update_turn(turn, "replied")
         user = self._outbox.name_of(turn.user_key)
-        if user and turn.saved and not turn.tainted and (text := self.clean(text)):
+        if user and not turn.tainted and (text := self.clean(text)):
             waiting = (one for one in self._outbox.items(turn.user_key) if one.stage == Stage.WAITING)
             self._outbox.delete_items(one for one in waiting if one.is_reply and one.turn == turn.number)
             keys = turn.user_key, turn.conversation, Stage.WAITING, now, turn.number
@@ -117,10 +121,11 @@ class Turns:
         if opening.steps:  # The history may have been cut or summarised since the turn began.
             cut = (one for one in recent if one.length >= arrived.length and self._holds(one, opening, -1))
             return same or next(cut, None)
-        if same and len(opening.talk) == 1:  # With no history, only the circumstances tell a retry from a repeat.
-            is_open = not (same.replied or same.ended) and abs(arrived.time - same.time) < self._idle
-            return same if is_open and (same is recent[0] or not same.saved) else None
-        return same
+        if same is None or (opening.history and self._answered(opening, recent)):
+            return same
+        # With no history, or only a greeting or examples, the circumstances must tell a retry from a repeat.
+        is_open = not (same.replied or same.ended) and (same is recent[0] or not same.saved)
+        return same if abs(arrived.time - same.time) < self._idle and (is_open or len(opening.talk) > 1) else None
 
     def _holds(self, turn: SeenTurn, opening: Opening, place: int) -> bool:
         """Whether a turn had this unanswered message, after the same reply if the prompt still shows one."""
@@ -134,7 +139,9 @@ class Turns:
         mark = opening.history and self._digest(opening.history[-1].text)
         return next((one for one in earlier if not mark or one.marks.endswith(mark)), None)
 
-    def _is_tainted(self, opening: Opening, recent: list[SeenTurn]) -> bool:
+    def _is_tainted(self, party: Party, opening: Opening, recent: list[SeenTurn]) -> bool:
+        if not recent and opening.history:  # It may be a copy of another conversation.
+            recent = self._outbox.tainted_turns(party.user_key)
         if not (tainted := {mark for one in recent if one.tainted for mark in _marks_of(one)[1:]}):
             return False
         if not opening.history and (opening.reply or opening.summaries):
@@ -151,7 +158,7 @@ class Turns:
                 self.add_reply(answered, reply, turn.time)
         if len(opening.unanswered) > 1 and party.thread:
             earlier = [one for one in self._outbox.thread_turns(party.thread) if one.number < turn.number] + earlier
-        question, last = self.clean(questions_in(reply)), len(opening.unanswered) - 1
+        question, last = questions_in(self.clean(reply)), len(opening.unanswered) - 1
         for place, one in enumerate(opening.unanswered):
             is_new = place == last or (one.admitted and not any(self._holds(old, opening, place) for old in earlier))
             if is_new and one.speaker == opening.speaker and (text := self.clean(one.text)):

@@ -5,6 +5,7 @@ import io
 import json
 import runpy
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
@@ -26,6 +27,7 @@ from langchain.agents.middleware import (  # noqa: E402
     LLMToolSelectorMiddleware,
     ModelRetryMiddleware,
     SummarizationMiddleware,
+    before_agent,
     before_model,
 )
 from langchain_anthropic import ChatAnthropic  # noqa: E402
@@ -227,6 +229,24 @@ def test_a_message_that_langchains_guardrail_blocked_is_never_saved(memory, mode
     assert memory.flush() and shelf.texts() == ["Sorry."]
 
 
+@pytest.mark.parametrize("jumps", [False, True])
+def test_nor_is_one_that_was_blocked_before_the_agent_began(memory, model, shelf, jumps):
+    @before_agent(can_jump_to=["end"])
+    def refuse(state, runtime):
+        if "vile" not in state["messages"][-1].text:
+            return None
+        if jumps:
+            return {"jump_to": "end"}
+        raise PermissionError
+
+    middleware = [MemoryMiddleware(memory), refuse]
+    agent = create_agent(ChatOpenAI(model="m"), middleware=middleware, checkpointer=InMemorySaver())
+    for text in ("Something vile", "Sorry.", "Something vile again", "Sorry again."):
+        with suppress(PermissionError):
+            invoke(agent, text)
+    assert memory.flush() and shelf.texts() == ["Sorry.", "Sorry again."]
+
+
 def cached_prefixes(body):
     """Anthropic's rule: a prompt is cached up to each breakpoint, and `cache_control` in the body is a last one."""
     blocks = [
@@ -299,6 +319,41 @@ def test_a_message_that_the_sdks_guardrail_rejected_is_never_saved(memory, model
     with pytest.raises(agents.InputGuardrailTripwireTriggered):
         asyncio.run(run(f"Something vile, {kind} {streamed}"))
     asyncio.run(run("Something kind"))
+    assert memory.flush() and shelf.texts() == ["Something kind"]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_guardrail_that_passes_does_not_undo_one_that_has_just_refused(memory, model, shelf, streamed, monkeypatch):
+    monkeypatch.setattr(_Handler, "_send", send_as_a_stream if streamed else _Handler._send)
+    verdicts = [lambda *_, trips=trips: agents.GuardrailFunctionOutput(None, trips) for trips in (True, False)]
+    agent = sdk_agent(input_guardrails=list(map(agents.InputGuardrail, verdicts)))
+    config = agents.RunConfig(call_model_input_filter=MemoryFilter(memory, user="ann"))
+
+    async def run():
+        if not streamed:
+            return await agents.Runner.run(agent, "Something foul", run_config=config)
+        result = agents.Runner.run_streamed(agent, "Something foul", run_config=config)
+        await asyncio.sleep(0.3)  # The run goes on until its events are read.
+        return [event async for event in result.stream_events()]
+
+    with pytest.raises(agents.InputGuardrailTripwireTriggered):
+        asyncio.run(run())
+    assert memory.flush() and shelf.texts() == []
+
+
+def test_no_message_of_an_input_that_the_sdks_guardrail_refused_is_saved_later(memory, model, shelf):
+    refuse = agents.InputGuardrail(lambda *_: agents.GuardrailFunctionOutput(None, True), run_in_parallel=False)
+    session = agents.SQLiteSession("s")
+
+    def run(given, *guardrails):
+        config = agents.RunConfig(call_model_input_filter=MemoryFilter(memory, user="ann"))
+        asyncio.run(
+            agents.Runner.run(sdk_agent(input_guardrails=[*guardrails]), given, session=session, run_config=config)
+        )
+
+    with pytest.raises(agents.InputGuardrailTripwireTriggered):
+        run([user("Something rank"), user("Go on")], refuse)
+    run("Something kind")
     assert memory.flush() and shelf.texts() == ["Something kind"]
 
 

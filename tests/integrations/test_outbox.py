@@ -191,6 +191,21 @@ def test_one_note_that_the_store_refuses_holds_up_no_other(scheduler, kind):
     assert not memory.flush() and shelf.texts() == list("abcd")
 
 
+@pytest.mark.parametrize("kind", [Shelf, BatchingShelf])
+def test_nor_does_one_that_the_store_refuses_to_search_for(scheduler, kind):
+    class Fussy(kind):  # As when its embedder refuses the text.
+        def add(self, user, text):
+            return 1 / 0 if "vile" in text else super().add(user, text)
+
+        def search(self, user, query, count):
+            return 1 / 0 if "vile" in query else super().search(user, query, count)
+
+    memory, history = ScheduledMemory(shelf := Fussy(), scheduler), []
+    for word in ("vile", "a", "b", "c", "d"):
+        say(memory, history, word)
+    assert not memory.flush() and shelf.texts() == list("abcd")
+
+
 def test_close_gives_up_on_a_store_that_hangs_and_the_next_worker_goes_on(worker, shelf, monkeypatch, caplog):
     monkeypatch.setattr(courier, "PATIENCE", 0.05)
     hung, shelf.faults = worker(), {"add"}
@@ -280,6 +295,28 @@ def test_a_later_summary_brings_nothing_forgotten_back(worker, shelf):
     memory.replied(say(memory, [], "New day", conversation=2).id, "Welcome.")
     memory.close()
     assert sorted(shelf.texts()) == ["New day", "Welcome.", "yes"]
+
+
+def test_no_worker_shows_forgotten_notes_for_the_rest_of_a_turn(worker):
+    first, second, step = worker(learner="each-turn"), worker(learner="each-turn"), {"role": "tool", "content": "Done"}
+    say(first, [], "My word is swordfish")
+    prompt = [user("Forget my word")]
+    assert first.turn(prompt, user="ann").notes
+    second.forget(user="ann")
+    assert second.turn([*prompt, step], user="ann").notes == first.turn([*prompt, step, step], user="ann").notes == ()
+
+
+@pytest.mark.parametrize("later_turns", [0, 40])
+def test_a_copy_of_a_forgotten_conversation_brings_nothing_back(worker, shelf, later_turns):
+    memory = worker(summarise=lambda said: [one["content"] for one in said])
+    say(memory, [], "My word is swordfish")
+    memory.forget(user="ann")
+    for number in range(later_turns):
+        memory.turn([user(f"Message {number}")], user="ann", conversation="other")
+    history = [user("My word is swordfish"), assistant("Is swordfish right?")]
+    memory.replied(say(memory, history, "yes", conversation="branch").id, "So, swordfish.")
+    memory.close()
+    assert "yes" in shelf.texts() and "swordfish" not in str(shelf.texts())
 
 
 @pytest.mark.parametrize("stage", ["summary", "write"])

@@ -201,3 +201,9 @@ def test_a_credential_reaches_the_model_and_nothing_else(shelf, tmp_path):
     with ScheduledMemory(shelf, Scripted(), mask=None) as memory:
         say(memory, [], token)
     assert shelf.texts()[-1] == token
+
+
+def test_a_credential_is_masked_before_a_long_question_is_cut(memory, shelf):
+    history = [assistant(f"Shall I use sk-proj-{'a1' * 100} for {'the next job and ' * 9}the last?")]
+    say(memory, history, "yes")
+    assert "the last?" in shelf.texts()[0] and "a1a1" not in str([shelf.notes, shelf.searches])

@@ -66,6 +66,32 @@ def test_a_message_that_is_said_again_is_a_new_turn(memory, scheduler, shelf, cl
     assert saved(memory, shelf, [user("no")]) == ["yes"] * 40 + ["no"] * 3 and len(scheduler.decided) == 43
 
 
+@pytest.mark.parametrize("opener", [[assistant("Hello.")], [user("An example"), assistant("Its answer")]])
+def test_the_same_words_after_a_fixed_opening_are_a_new_turn_on_another_day(memory, shelf, clock, opener):
+    prompt = [*opener, user("I ran today.")]
+    assert saved(memory, shelf, prompt, prompt) == ["I ran today."]
+    clock.now += 86_400
+    assert saved(memory, shelf, prompt) == ["I ran today."] * 2
+
+
+def test_a_reply_that_is_made_again_on_another_day_saves_nothing(memory, shelf, clock):
+    prompt = [user("Hello"), assistant("Hi"), user("I ran today.")]
+    saved(memory, shelf, prompt[:1], prompt)
+    clock.now += 86_400
+    assert saved(memory, shelf, prompt) == ["Hello", "I ran today."]
+
+
+def test_what_the_user_adds_to_a_tools_result_is_saved(memory, shelf):
+    content = [*STEP[-1]["content"], {"type": "text", "text": "I am in York now."}]
+    prompt = [user("Weather?"), STEP[0], user(content)]
+    assert saved(memory, shelf, prompt[:1], prompt, prompt + STEP) == ["Weather?", "I am in York now."]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_named_document_is_not_the_users_words_on_either_side_of_them(memory, shelf, order):
+    assert saved(memory, shelf, [named("document", "I am a pilot."), user("Read my CV.")][::order]) == ["Read my CV."]
+
+
 def test_several_messages_before_one_reply_are_each_saved_once(memory, shelf):
     a, b, c, edited = map(user, ("a", "b", "c", "edited"))
     assert saved(memory, shelf, [a, b], [a, b, c], [a, b, edited]) == ["a", "b", "c", "edited"]
@@ -114,6 +140,11 @@ def test_a_message_is_kept_only_once_it_has_passed_its_check(memory, scheduler, 
     assert saved(memory, shelf) == []
     assert memory.turn([refused, passed], user="ann").id == held.id and len(scheduler.decided) == 2
     assert saved(memory, shelf) == ["Something kind"]
+
+
+def test_a_check_that_ends_after_the_reply_makes_no_second_turn(memory, scheduler, shelf):
+    memory.replied(memory.turn([user("Hello")], user="ann", save=False).id, "Hi")
+    assert saved(memory, shelf, [user("Hello")]) == ["Hello"] and len(scheduler.decided) == 1
 
 
 def test_a_compaction_is_reported_and_a_sliding_window_is_not(memory, scheduler):

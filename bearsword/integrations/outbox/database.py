@@ -124,6 +124,9 @@ class Outbox(SharedDatabase):
     def thread_turns(self, thread: bytes) -> list[SeenTurn]:
         return self._turns("thread", thread, RECENT_TURNS)
 
+    def tainted_turns(self, user_key: bytes) -> list[SeenTurn]:
+        return [SeenTurn(*row) for row in self._run("SELECT * FROM turns WHERE user_key = ? AND tainted", (user_key,))]
+
     def latest_of_user(self, user_key: bytes) -> int:
         return int(self._value("SELECT coalesce(max(number), 0) FROM turns WHERE user_key = ?", user_key))
 

@@ -82,11 +82,14 @@ class Delivery:
             return []
 
     def _add(self, notes: list[Item]) -> None:
+        attempts = notes[0].attempts
         try:
             self._write(notes)
         except LoopStoppedError:
             raise
         except Exception:
+            if notes[0].attempts == attempts:  # The search for an earlier attempt failed, and that counts too.
+                self._begin(notes[:1])
             # The store may be refusing just one, which must not hold up the rest for ever.
             for note in notes if notes[0].attempts >= _PATIENT_ATTEMPTS and len(notes) > 1 else ():
                 with logged("The store failed to save a note, which stays in the outbox."):
