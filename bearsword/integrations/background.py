@@ -64,7 +64,7 @@ def blocking() -> Iterator[bool]:
 def call(loop: Loop, function: Callable[..., Any], *arguments: object) -> Any:
     """An async function runs on `loop`, to which its client may be bound. If that is not running, it runs on ours."""
     with _calls.one_more():
-        if loop is None or not _is_running(loop):
+        if loop is None or not is_running(loop):
             return synchronous(function)(*arguments)
         result = function(*arguments)
         return _awaited(loop, result) if inspect.isawaitable(result) else result
@@ -77,7 +77,7 @@ def _awaited(loop: asyncio.AbstractEventLoop, awaitable: Awaitable[T]) -> T:
         return await awaitable if is_wanted else None
 
     future = asyncio.run_coroutine_threadsafe(unless_abandoned(), loop)
-    while not future.done() and _is_running(loop):
+    while not future.done() and is_running(loop):
         wait([future], 0.05)
     is_wanted = False
     if future.cancel():
@@ -88,7 +88,7 @@ def _awaited(loop: asyncio.AbstractEventLoop, awaitable: Awaitable[T]) -> T:
     return result
 
 
-def _is_running(loop: asyncio.AbstractEventLoop) -> bool:
+def is_running(loop: asyncio.AbstractEventLoop) -> bool:
     return loop.is_running() and loop not in _blocked_loops
 
 

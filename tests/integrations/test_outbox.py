@@ -1,5 +1,6 @@
 """A write may be delayed or batched, and is never dropped. Forgetting is final."""
 
+import inspect
 import os
 import re
 import signal
@@ -11,16 +12,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from random import Random
 from threading import Event
+from time import sleep
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bearsword import Scheduler
+from bearsword.integrations import serving
 from bearsword.integrations.memory import ScheduledMemory
 from bearsword.integrations.notes import Note
 from bearsword.integrations.outbox import courier
 from bearsword.integrations.outbox.database import Outbox
+from bearsword.integrations.outbox.locks import locks_at
 from bearsword.integrations.outbox.records import Item, Stage
 from bearsword.integrations.stores import NoteFile
 from bearsword.memory.store import NoteStore
@@ -101,6 +105,16 @@ def test_the_next_conversation_finds_what_the_store_does_not_have_yet(worker, sh
     assert second.turn([user("Where do I live?")], user="ann", conversation=2).notes[0] == "I live in Leeds."
     assert second.turn([user("Where do I live?")], user="bob", conversation=2).notes == ()
     assert len(shelf.texts()) == (2 if trouble == "none" else 0)
+
+
+def test_a_conversations_first_search_waits_for_the_store_to_take_the_last_one(worker, shelf, monkeypatch):
+    monkeypatch.setattr(serving, "CATCH_UP", 60 * serving.CATCH_UP)
+    memory = worker(timeout=60)
+    shelf.add = lambda *arguments: sleep(0.1) or Shelf.add(shelf, *arguments)
+    shelf.search = lambda user, query, count: list(enumerate(shelf.notes[user]))
+    say(memory, [], "I live in Leeds.", conversation=1)
+    turn = memory.turn([user("Which city is home?")], user="ann", conversation=2)
+    assert memory.scheduler.read[turn.id] == [("ann", "0")]
 
 
 def test_a_summary_has_both_sides_once_up_to_the_last_reply(shelf, scheduler):
@@ -238,6 +252,14 @@ def test_workers_at_once_write_each_message_once(worker, shelf):
         list(pool.map(lambda n: workers[n % 3].turn([user(f"m{n}")], user=n % 2, conversation=n), range(60)))
     assert all(one.flush() for one in workers)
     assert sorted(shelf.texts("0") + shelf.texts("1")) == sorted(f"m{n}" for n in range(60))
+
+
+def test_a_users_lock_holds_against_another_process(tmp_path):
+    locks = locks_at(tmp_path / "locks")
+    code = f"import runpy; locks = runpy.run_path({inspect.getfile(locks_at)!r})['locks_at']('locks')\n"
+    code += "for key in (b'ann.', b'bob.'):\n with locks.tried(key) as is_free: print(is_free)"
+    with locks.tried(b"ann."):
+        assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split() == [b"False", b"True"]
 
 
 def test_text_is_only_in_the_outbox_which_is_private_and_leaves_it_for_good(worker, tmp_path):

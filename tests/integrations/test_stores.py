@@ -165,3 +165,23 @@ def test_closing_on_the_loop_of_an_async_langgraph_store(adapter_is_on_the_loop)
         return len(inner.search(("bearsword",)))
 
     assert asyncio.run(main()) == 1
+
+
+def test_closing_on_the_loop_of_a_store_whose_lock_is_bound_to_it():
+    inner, lock = in_memory_store(), asyncio.Lock()
+
+    class AsyncStore(pytest.importorskip("langgraph.store.base.batch").AsyncBatchedBaseStore):
+        async def abatch(self, operations):
+            async with lock:  # As in LangGraph's stores for SQLite and PostgreSQL.
+                await asyncio.sleep(0.02)
+                return inner.batch(operations)
+
+    async def main():
+        store = AsyncStore()
+        await asyncio.gather(store.abatch([]), store.abatch([]))
+        with ScheduledMemory(LangGraphStore(store), Scripted("flush")) as memory:
+            for name in "abcd":
+                await memory.aturn([user("Hello")], user=name)
+        return len(inner.search(("bearsword",)))
+
+    assert asyncio.run(main()) == 4

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 from uuid import uuid4
 
-from bearsword.integrations.background import call, running_loop
+from bearsword.integrations.background import call, is_running, running_loop
 from bearsword.support.errors import UserError, require_extra
 
 if TYPE_CHECKING:
@@ -34,8 +34,9 @@ class LangGraphStore:
         if not getattr(store, "index_config", True):
             raise UserError("This store has no index, so it would ignore each query. Give it index={'embed': ...}.")
         self._store, self._namespace, self._field = store, namespace, field
-        self._lock = Lock() if isinstance(store, InMemoryStore) else nullcontext()  # That one has no lock of its own.
         self._loop = running_loop() if isinstance(store, AsyncBatchedBaseStore) else None
+        # An InMemoryStore has no lock of its own, and an async store's works only on its loop.
+        self._lock = Lock() if self._loop or isinstance(store, InMemoryStore) else nullcontext()
         self._expiry = store.ttl_config or {}
 
     def search(self, user: str, query: str, count: int) -> list[tuple[str, str, float | None, datetime]]:
@@ -78,7 +79,8 @@ class LangGraphStore:
 
     def _batch(self, operations: Sequence["Op"]) -> Any:
         if self._loop:  # Its own `batch` would wait for ever for a loop that is blocked or has stopped.
-            return call(self._loop, self._store.abatch, operations)
+            with nullcontext() if is_running(self._loop) else self._lock:
+                return call(self._loop, self._store.abatch, operations)
         with self._lock:
             return self._store.batch(operations)
 
