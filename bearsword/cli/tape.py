@@ -41,9 +41,9 @@ def show(
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page that steps through it.")] = None,
 ) -> None:
     """Print a tape turn by turn, or write it as a web page."""
-    from bearsword.agents.llm.tape_format import read_header
+    from bearsword.agents.llm.tape_format import read_header, reading
     from bearsword.agents.llm.tapes.viewing import page, text
-    from bearsword.agents.llm.tapes.viewing.frames import frames_of, reading
+    from bearsword.agents.llm.tapes.viewing.frames import frames_of
     from bearsword.tasks.registry import TASKS, task_named
 
     with reading(tape):
@@ -118,8 +118,9 @@ def export(
     mistakes: Annotated[bool, typer.Option("--mistakes", help="Keep replies that broke their step's rules.")] = False,
 ) -> None:
     """Write each call as a chat example for fine-tuning, in JSONL."""
+    from bearsword.agents.llm.tape_format import reading
     from bearsword.agents.llm.tapes.viewing.export import examples
-    from bearsword.agents.llm.tapes.viewing.frames import frames_of, reading
+    from bearsword.agents.llm.tapes.viewing.frames import frames_of
 
     def lines() -> Iterator[str]:
         for path in _all(tapes):

@@ -23,12 +23,7 @@ from bearsword.experiments.running import workers as pools
 from bearsword.experiments.running.compiling import compile_ahead
 from bearsword.experiments.running.jobs import RunJob, run_job
 from bearsword.experiments.running.workers import Task, run_tasks
-from bearsword.experiments.scoring.references import (
-    References,
-    cached_references,
-    find_references,
-    remember_references,
-)
+from bearsword.experiments.scoring.references import References, cached_references, find_references, remember_references
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import on_first_compile
 
@@ -89,12 +84,12 @@ def default_folder(config: Any) -> Path:
 
 
 def require_adoptable(plan: SweepPlan, folder: Path, outdated: list[Outdated]) -> None:
-    if outdated and not plan.has_model:
-        raise outdated[0].refusal
-    if outdated:
+    if outdated and plan.has_model:
         from bearsword.experiments.running.models.admission import require_replayable
 
         require_replayable(plan, folder, outdated)
+    elif outdated:
+        raise outdated[0].refusal
 
 
 class _Searched(NamedTuple):

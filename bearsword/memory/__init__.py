@@ -13,7 +13,6 @@ __all__ = [
     "search",
     "store",
     "structured",
-    "table",
     "tools",
     "transfer",
     "vectors",

@@ -13,17 +13,19 @@ from typing import Any, NamedTuple, Protocol, Self
 from bearsword.memory.database import Database
 from bearsword.memory.namespaces import DEFAULT_NAMESPACE, checked_name, key_of
 from bearsword.memory.notes import FIRST_ID, MAX_NOTES, READ_ONLY_IDS, Change, Note, checked, note_id
-from bearsword.memory.structured.tables import TABLES
-from bearsword.memory.table import Row, Table
+from bearsword.memory.structured.tables import TABLES, Row, Table
 from bearsword.support.databases import transaction
 from bearsword.support.errors import UserError
 from bearsword.tools import ToolError
 
 Snapshot = dict[str, Any]
+Read = Callable[[str, Sequence[object], Callable[[], Any]], Any]
+"""Makes a read, or answers it from a tape in JSON values. `NoteStore.query` is one, but tapes only a file's reads."""
 
 _NOTES = "SELECT id, title, text, modified, accesses FROM notes WHERE namespace = ?"
 _COUNTER = "SELECT coalesce((SELECT value FROM counters WHERE key = ? AND name = '{}'), {})"
 _COUNT_ACCESS = "UPDATE notes SET accesses = accesses + 1 WHERE namespace = ? AND id = ?"
+_CONTENT_TABLES = ("notes", *(table.name for table in TABLES))
 
 # Tapes hold the names of these counters and queries.
 _COUNTERS = {
@@ -42,10 +44,6 @@ _QUERIES = {
     "recent": f"{_NOTES} ORDER BY modified DESC LIMIT ?",
     "changed_since": f"{_NOTES} AND modified > ? ORDER BY modified",
 }
-
-
-def _content_tables() -> list[str]:
-    return ["notes", *(table.name for table in TABLES)]
 
 
 class Journal(Protocol):
@@ -126,7 +124,7 @@ class NoteStore:
 
     def namespaces(self) -> list[str]:
         """The file's namespaces that hold something. This is for the host: no tool calls it."""
-        query = " UNION ".join(f"SELECT DISTINCT namespace FROM {table}" for table in _content_tables())
+        query = " UNION ".join(f"SELECT DISTINCT namespace FROM {table}" for table in _CONTENT_TABLES)
         return sorted(name for (name,) in self.db.execute(query))
 
     def sibling(self, namespace: str) -> Self:
@@ -139,7 +137,7 @@ class NoteStore:
     def counts(self) -> Counter[str]:
         """How many rows the namespace has in each table that holds any."""
         query = "SELECT count(*) FROM {} WHERE namespace = ?"
-        return +Counter({table: self._execute(query.format(table)).fetchone()[0] for table in _content_tables()})
+        return +Counter({table: self._execute(query.format(table)).fetchone()[0] for table in _CONTENT_TABLES})
 
     def ids(self) -> list[int]:
         return [number for (number,) in self._rows("ids")]
@@ -321,7 +319,7 @@ class NoteStore:
     def clear(self) -> None:
         """Delete all that the namespace holds, as one change. Its ids stay used."""
         with self.transaction():
-            for table in (*_content_tables(), "vectors", "embedders"):
+            for table in (*_CONTENT_TABLES, "vectors", "embedders"):
                 self._execute(f"DELETE FROM {table} WHERE namespace = ?")
             self._set_counters({"notes": 0})
             self.add_to_counter("clock", 1)

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from bearsword.agents.llm.budget import LimitError
 from bearsword.support.databases import Schema, executing, transaction
 from bearsword.support.errors import UserError
-from bearsword.support.files import FileKind, require_ours
+from bearsword.support.files import FileKind
 
 STATE = "team.db"
 POLL_SECONDS = 0.1
@@ -41,7 +41,6 @@ class State:
         self._changed = Condition()
         self._open = ExitStack()
         self._here: set[str] = set()
-        require_ours(self.path, STATE_FILE)
         self._locks.mkdir(parents=True, exist_ok=True)
         self._db = SCHEMA.connect(self.path)
         self._open.callback(self._db.close)

@@ -15,7 +15,7 @@ from bearsword.cli import workflow
 from bearsword.memory import database, embedders
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore, Receipt
-from bearsword.memory.table import Table
+from bearsword.memory.structured.tables import Table
 from bearsword.support.errors import UserError
 from bearsword.tools import ToolError
 

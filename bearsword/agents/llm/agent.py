@@ -240,7 +240,7 @@ class Agent:
 
     def reply(self, system: str, text: str) -> str | None:
         """The model's plain answer to one message, with no tools and no context. None if that is too long for it."""
-        live = self._check_headway()
+        live = self._check_breaker()
         asked = user("\n".join([*self._structured.reminders(text), text]))
         said = self._session.words(Request([{"role": "system", "content": system}, asked]))
         if said is not None:
@@ -330,7 +330,7 @@ class Agent:
     def _see_through(
         self, enforcer: Enforcer, offer: Callable[[], Mapping[str, Tool]], pause: Callable[[], None]
     ) -> StepResult:
-        live = self._check_headway()
+        live = self._check_breaker()
         native = self.settings.tool_calls == "native" and self._session.offers_tools
         try:
             result = enforcer.see_through((enforcer.step.rounds or self.settings.rounds) if native else 0, offer, pause)
@@ -341,7 +341,7 @@ class Agent:
             self._breaker.check()
         return result
 
-    def _check_headway(self) -> bool:
+    def _check_breaker(self) -> bool:
         """Return whether the next call is a real one. A replay costs nothing, and must go as far as its tape did."""
         live = not (self.settings.is_mock or self.replaying or (self.tape and self.tape.replay_only))
         if live:

@@ -5,7 +5,8 @@ into the previous call's messages followed by its reply, and a name in `tools` s
 """
 
 import base64
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -140,3 +141,15 @@ def read_lines(path: Path) -> Generator[tuple[Event, bytes]]:
 def read_events(path: Path) -> Generator[Event]:
     """A tape's events in order, with each call's messages and tools written out."""
     return (event for event, _ in read_lines(path) if event["type"] not in ASIDES)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the tape where one of its events lacks a field or has the wrong type."""
+    try:
+        yield
+    except UserError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise UserError(f"{path} is damaged, or from a later version: {cause}.") from None

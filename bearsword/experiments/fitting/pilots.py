@@ -1,12 +1,11 @@
 """A folder's tapes, sorted by the model and scenario that they are of."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from bearsword.agents.llm.tape_format import Event, read_events, tapes_in
+from bearsword.agents.llm.tape_format import Event, read_events, reading, tapes_in
 from bearsword.experiments.config.released import todays_header
 from bearsword.experiments.running.models.tape_index import digest_of
 from bearsword.support.errors import UserError, suggest
@@ -28,7 +27,7 @@ class Pilot(NamedTuple):
     def trials(self) -> list[Trial]:
         trials: list[Trial] = []
         for path in self.tapes:
-            with _reading(path):
+            with reading(path):
                 for trial in self.estimator.trials(read_events(path)):
                     if not 0 <= trial.success <= 1:
                         raise ValueError(f"a success of {trial.success}")
@@ -48,7 +47,7 @@ def pilots_in(folder: Path, bandits: Collection[str] = ()) -> list[Pilot]:
     for path in sorted(headers, key=lambda path: path.stat().st_size):
         if (header := headers[path]).get("task") not in list(TASKS):
             continue
-        with _reading(path):
+        with reading(path):
             labels, scenario = header["labels"], task_named(header["task"])(**header["scenario"])
             played.add(labels["bandit"])
             if (not bandits or labels["bandit"] in bandits) and (estimator := scenario.estimator(header["agent"])):
@@ -61,14 +60,3 @@ def pilots_in(folder: Path, bandits: Collection[str] = ()) -> list[Pilot]:
         raise UserError(f"No tape in {folder} is from a sweep. `bearsword run` with a model writes those.")
     order = sorted(pilots, key=lambda key: (pilots[key].scenario_name, pilots[key].agent_name, key))
     return [pilots[key]._replace(tapes=sorted(runs[key].values())) for key in order]
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UserError:
-        raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
-        raise UserError(f"{path} is damaged, or from a later version: {cause}.") from None

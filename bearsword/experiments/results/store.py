@@ -60,10 +60,8 @@ class ResultStore:
         found = []
         groups, seeds = {_key(group.names): group for group in plan.groups}, set(plan.seeds)
         stored = dict(self._database.execute("SELECT names, identity FROM groups"))
-        finished = self._database.execute(
-            "SELECT names, json_group_array(seed) FROM runs WHERE status = ? GROUP BY 1", [OK]
-        )
-        for key, done in finished.fetchall():
+        finished = "SELECT names, json_group_array(seed) FROM runs WHERE status = ? GROUP BY 1"
+        for key, done in self._database.execute(finished, [OK]).fetchall():
             scenario, agent, bandit = json.loads(key)
             about = f"{self.folder} holds results for {bandit!r} on {scenario!r} (agent {agent!r})"
             if key not in groups:

@@ -10,8 +10,7 @@ from bearsword.memory.notes import MAX_TEXT, MAX_TITLE
 from bearsword.memory.store import NoteStore
 from bearsword.memory.structured.names import key_of, likeness_of, one_line, writable
 from bearsword.memory.structured.schemas import RecordSchema
-from bearsword.memory.structured.tables import RECORDS
-from bearsword.memory.table import Row
+from bearsword.memory.structured.tables import RECORDS, Row
 from bearsword.support.errors import suggest
 from bearsword.tools import ToolError
 

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bearsword.memory.notes import Note
-from bearsword.memory.store import NoteStore
+from bearsword.memory.store import NoteStore, Read
 from bearsword.memory.structured.pictures import Picture, Source, picture_of
-from bearsword.memory.structured.reading import Read
 from bearsword.memory.tools import NoteId
 from bearsword.tools import Charge, Tool, ToolError
 

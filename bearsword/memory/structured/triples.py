@@ -10,12 +10,10 @@ from pydantic import TypeAdapter
 from bearsword.memory.notes import fold
 from bearsword.memory.ranking import FUSION_DEPTH
 from bearsword.memory.search import By, Searcher
-from bearsword.memory.store import NoteStore
+from bearsword.memory.store import NoteStore, Read
 from bearsword.memory.structured.names import key_of, likeness_of, one_line, writable
-from bearsword.memory.structured.reading import Read
-from bearsword.memory.structured.tables import TRIPLES
+from bearsword.memory.structured.tables import TRIPLES, Row
 from bearsword.memory.structured.triple_index import TripleIndex
-from bearsword.memory.table import Row
 from bearsword.support.errors import UserError
 from bearsword.tools import ToolError
 

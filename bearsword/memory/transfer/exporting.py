@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from bearsword.memory.store import NoteStore
-from bearsword.memory.structured.tables import PICTURES, RECORDS, TRIPLES
-from bearsword.memory.table import Row
+from bearsword.memory.structured.tables import PICTURES, RECORDS, TRIPLES, Row
 from bearsword.memory.transfer.lines import END, FORMAT, HEADER, LINES
 from bearsword.support.files import FileKind, seal_holds, sealed
 

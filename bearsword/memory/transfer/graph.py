@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from bearsword.memory.notes import MAX_TEXT
 from bearsword.memory.structured.names import key_of
-from bearsword.memory.table import Row
+from bearsword.memory.structured.tables import Row
 from bearsword.memory.transfer.lines import Content, NoteLine, Text, TripleLine
 
 

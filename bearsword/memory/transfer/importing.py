@@ -7,8 +7,7 @@ from typing import NamedTuple
 from bearsword.memory.notes import FIRST_ID, LINK, READ_ONLY_IDS, Note
 from bearsword.memory.store import NoteStore
 from bearsword.memory.structured.records import MAX_PINNED, Records
-from bearsword.memory.structured.tables import PICTURES, RECORDS, TRIPLES
-from bearsword.memory.table import Row
+from bearsword.memory.structured.tables import PICTURES, RECORDS, TRIPLES, Row
 from bearsword.memory.transfer.lines import Content
 from bearsword.support.errors import UserError
 from bearsword.tools import ToolError

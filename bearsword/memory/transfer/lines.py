@@ -11,7 +11,7 @@ from bearsword.memory.notes import FIRST_ID, Note, checked
 from bearsword.memory.structured import records, triples
 from bearsword.memory.structured.names import writable
 from bearsword.memory.structured.pictures import check_stored
-from bearsword.memory.table import Row
+from bearsword.memory.structured.tables import Row
 from bearsword.tools import ToolError
 
 FORMAT = 1

@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from bearsword.memory.namespaces import DEFAULT_NAMESPACE, checked_name
-from bearsword.memory.table import Row
+from bearsword.memory.structured.tables import Row
 from bearsword.memory.transfer import graph
 from bearsword.memory.transfer.lines import END, FORMAT, HEADER, LINES, Content
 from bearsword.support.errors import UserError, suggest

@@ -14,18 +14,9 @@ from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.prices import Prices
 from bearsword.support.kernels import Array
 from bearsword.tasks.conversation.data import TURNS, load
-from bearsword.tasks.conversation.library import (
-    MOST_GENERATED_TURNS,
-    ConversationLibrary,
-    generated_library,
-    library_of,
-)
+from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS
 from bearsword.tasks.conversation.settings import ConversationSettings
-from bearsword.tasks.conversation.simulation import (
-    FACTS,
-    TRAITS,
-    SimulatedConversations,
-)
+from bearsword.tasks.conversation.simulation import FACTS, TRAITS, SimulatedConversations
 from bearsword.tasks.conversation.suite import SUITE
 from bearsword.tasks.protocol import AgentSort, Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
 
@@ -132,9 +123,6 @@ class ConversationScenario(Scenario, ConversationSettings):
         from bearsword.tasks.conversation.fit import ConversationEstimator
 
         return ConversationEstimator(self.summariser)
-
-    def library(self, turns: int | None, embedder: str | None) -> ConversationLibrary:
-        return library_of(self._dataset, embedder) if self._dataset else generated_library(self.half, turns, embedder)
 
     def run_length(self, turns: int) -> int:
         return min(turns, sum(self._lengths) if self._dataset else MOST_GENERATED_TURNS)

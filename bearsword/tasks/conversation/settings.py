@@ -12,12 +12,8 @@ from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.prices import Price, Prices
 from bearsword.tasks.conversation.data import Dataset, Half
 from bearsword.tasks.conversation.index import new_index
-from bearsword.tasks.conversation.library import ConversationLibrary
-from bearsword.tasks.conversation.simulation import (
-    ASSISTANT,
-    TRAITS,
-    AssistantState,
-)
+from bearsword.tasks.conversation.library import ConversationLibrary, generated_library, library_of
+from bearsword.tasks.conversation.simulation import ASSISTANT, TRAITS, AssistantState
 from bearsword.tasks.conversation.timeline import new_timeline
 
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -46,6 +42,9 @@ class ConversationSettings(Prices):
 
     _dataset: Dataset | None = PrivateAttr(None)
     _told: bool = PrivateAttr(False)
+
+    def library(self, turns: int | None, embedder: str | None) -> ConversationLibrary:
+        return library_of(self._dataset, embedder) if self._dataset else generated_library(self.half, turns, embedder)
 
     def simulation(self, library: ConversationLibrary, search: By) -> AssistantState:
         assistant, corpus = np.zeros(1, ASSISTANT), library.corpus

@@ -99,9 +99,8 @@ class RefusalError(RequestError):
 
     def _sorted(self) -> Remedy:
         worded = (remedy for remedy, pattern in _WORDS.items() if re.search(pattern, self.words, re.IGNORECASE))
-        return (
-            next(worded, None) or _STATUSES.get(self.status) or (Remedy.WAIT if self.status >= 500 else Remedy.NOTHING)
-        )
+        otherwise = Remedy.WAIT if self.status >= 500 else Remedy.NOTHING
+        return next(worded, None) or _STATUSES.get(self.status, otherwise)
 
     @property
     def is_transient(self) -> bool:

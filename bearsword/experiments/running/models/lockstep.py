@@ -33,9 +33,8 @@ def run_models(
     """These runs' results as they come. If some had to stop, it returns the reason."""
     tapes = TapeIndex(folder)
     remove_results(folder / PARTIAL)  # From an earlier stop, which this sweep goes beyond.
-    runs = [
-        (RunJob(group, (seed,), plan.episodes_csv, plan.turns_csv), tapes.path(group, seed)) for group, seed in left
-    ]
+    details = plan.episodes_csv, plan.turns_csv
+    runs = [(RunJob(group, (seed,), *details), tapes.path(group, seed)) for group, seed in left]
     if free := [(job, tape if plan.tapes else None) for job, tape in runs if not plan.is_limited(job.group)]:
         tasks = (partial(run_free_job, job, folder, tape) for job, tape in free)
         yield from run_in_processes(tasks, min(workers, len(free)))

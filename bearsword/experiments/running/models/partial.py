@@ -23,15 +23,13 @@ def write_partial(plan: SweepPlan, whole: ResultStore) -> SweepResult | None:
     agents = [agent for agent in plan.agents if any(group.agent.name == agent.name for group in groups)]
     scenarios = [one for one in plan.scenarios if one.scenario.takes_models]
     short = replace(plan, scenarios=scenarios, agents=agents, turns=turns)
-    tapes = TapeIndex(whole.folder)
+    tapes, details = TapeIndex(whole.folder), (plan.episodes_csv, plan.turns_csv)
     with open_store(whole.folder / PARTIAL) as store:
         store.adopt(short)
         for group, run in runs:
             if run.status == FAILED:
                 store.add([run])
             elif (path := tapes.path(group, run.seed)).exists():
-                job = RunJob(
-                    replace(group, turns=min(turns, group.turns)), (run.seed,), plan.episodes_csv, plan.turns_csv
-                )
+                job = RunJob(replace(group, turns=min(turns, group.turns)), (run.seed,), *details)
                 store.add([ModelRun(job, Tape(path, replay_only=True)).play()])
         return write_tables(short, store, {})

@@ -80,9 +80,8 @@ def _format_2(docs: Path | None, today: list[Passage]) -> DocumentReading:
 
     why = "this run was begun by release 0.2.0, which read it otherwise"
     skipped = [(f"today's reading of {name}", why) for name in whole]
-    return DocumentReading(
-        passages, as_shown(passages), {"research_format": 2}, CitationChecks(_Format2Sources, for_reader), skipped
-    )
+    checks = CitationChecks(_Format2Sources, for_reader)
+    return DocumentReading(passages, as_shown(passages), {"research_format": 2}, checks, skipped)
 
 
 def _parts_in_format_2(content: bytes, suffix: str) -> Iterator[Part]:

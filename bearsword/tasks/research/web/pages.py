@@ -33,11 +33,8 @@ def page_of(download: "Download") -> Page:
     characters_left = MAX_CHARACTERS
     for place, text in _parts(download):
         if len(text) > characters_left:  # At a space, so that no half of a number can be quoted.
-            return Page(
-                download.address,
-                [*kept, Part(place, text[:characters_left].rpartition(" ")[0] or text[:characters_left])],
-                True,
-            )
+            start = text[:characters_left]
+            return Page(download.address, [*kept, Part(place, start.rpartition(" ")[0] or start)], True)
         if text.strip():
             kept.append(Part(place, text))
             characters_left -= len(text)

@@ -1,14 +1,12 @@
 """A tape as a series of frames: one for each turn, or for each step where the task has no turns."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from bearsword.agents.llm.messages import Message
 from bearsword.agents.llm.tape_format import Event, read_events, read_header
-from bearsword.support.errors import UserError
 
 
 class Telling(NamedTuple):
@@ -74,10 +72,8 @@ def frames_of(path: Path, telling: Telling | None = None) -> Iterator[TurnFrame]
             case "call":
                 if unanswered:
                     unanswered.results = _results(unanswered, event["messages"])
-                answer = event["answer"]
-                unanswered = TapedCall(
-                    event["messages"], event["tools"], answer["message"], answer.get("cut_off", False)
-                )
+                reply, cut_off = event["answer"]["message"], event["answer"].get("cut_off", False)
+                unanswered = TapedCall(event["messages"], event["tools"], reply, cut_off)
                 frame.events.append(unanswered)
             case "step":
                 if unanswered and event["tool"] and _could_end_with(unanswered, event["tool"]):
@@ -101,15 +97,6 @@ def frames_of(path: Path, telling: Telling | None = None) -> Iterator[TurnFrame]
             frame = TurnFrame(frame.number + 1, last_event)
     if frame.events:
         yield frame
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Name the tape where one of its events lacks a field or has the wrong type."""
-    try:
-        yield
-    except (LookupError, TypeError, AttributeError) as error:
-        raise UserError(f"{path} is damaged: an event does not fit the format ({error!r}).") from None
 
 
 def _could_end_with(call: TapedCall, tool: str) -> bool:
