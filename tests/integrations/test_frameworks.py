@@ -49,6 +49,11 @@ def weather() -> str:
     return "Rain"
 
 
+def faults(caplog):
+    """An earlier test's HTTP client may be collected at any time, and asyncio then logs that its loop has closed."""
+    return [record for record in caplog.records if record.name != "asyncio"]
+
+
 def plain(memory, is_async):
     client, histories = openai.OpenAI(), {}
 
@@ -425,7 +430,7 @@ def test_the_manuals_samples_that_need_a_model(model, tmp_path, monkeypatch, cap
     for code in samples("integrations.md", "py"):
         exec(code, names := {})
         names["memory"].close()
-    assert len(model.seen) == 3 and not caplog.records
+    assert len(model.seen) == 3 and not faults(caplog)
 
 
 @pytest.mark.slow
@@ -438,4 +443,4 @@ def test_an_example_remembers_from_one_run_to_the_next(name, model, tmp_path, mo
         monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
         runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
     assert list(map(has_notes, prompts(model))) == [False, True, False]
-    assert capsys.readouterr().out == "Noted.\n" * 3 and not caplog.records
+    assert capsys.readouterr().out == "Noted.\n" * 3 and not faults(caplog)
