@@ -7,11 +7,11 @@ from typing import Any
 
 HYPERPARAMETERS: dict[str, Any] = {
     # The safe start and the trials (learner.py)
-    "safe_rewards": 500,  # An episode that begins before this many rewards have come appends every message.
+    "safe_rewards": 500,  # A conversation that begins before this many rewards have come appends every message.
     "safe_successes": 20,  # It also reads on every turn, until this many turns have gone well.
     "longest_trials": (1000, 400),  # The most turns under one plan: where a read lasts a turn, and where it stays.
     # The correlated UCB (plan_ucb.py)
-    "ucb_width": 1.0,  # β∞: the bonus of a plan, in standard deviations.
+    "ucb_width": 1.0,  # β: the bonus of a plan, in standard deviations.
     "ucb_ramp": 30,  # k₀: the number of trials after which the bonus has half that width.
     "horizon": 50_000,  # The time constant, in turns, with which a plan's rewards are forgotten.
     "prior_inflation": 2.0,  # The prior mean of κ, the variance inflation factor of a mean over correlated turns.
@@ -28,8 +28,8 @@ HYPERPARAMETERS: dict[str, Any] = {
     # The reward model (hashing.py, reward_model.py)
     "short_text": 8,  # In a text of more words than this, the words' values are scaled down.
     "prior_gap": 2.5,  # g₀: the prior mean of the logit gap, by which memory matters at first.
-    "logit_variances": (2.0, 1.0, 0.4),  # The prior variances of u: for the bias, a feature and a word.
-    "gap_variances": (3.0, 0.5, 0.1),  # The same for v.
+    "logit_variances": (2.0, 1.0, 0.4),  # The prior variances of the weights u: for the bias, a feature and a word.
+    "gap_variances": (3.0, 0.5, 0.1),  # The same for the weights v.
     "heavy_tail": 3.0,  # τ: how fast a word's variance grows with its squared weight, since few words matter.
     "heavy_tail_cap": 3.0,  # The weight beyond which it grows no further.
     "scale_variance": 0.05,  # The prior variance of the scale of all logits, whose prior mean is 1.
@@ -53,7 +53,7 @@ HYPERPARAMETERS: dict[str, Any] = {
     "recall_exploration": 0.03,  # To keep recall: the highest probability of each shallower depth on other turns.
     # The prior from the reward model (gate.py)
     "shallow_share": 0.7,  # The share of a deep read's gain that a single read is expected to bring.
-    "unexplained": (0.6, 2.0, 0.05),  # The deviation of a plan is max(a × |mean reward| − b × gain, c × gain).
+    "unexplained": (0.6, 2.0, 0.05),  # The deviation of a plan is max(a × the mean reward − b × gain, c × gain).
     # Credit for writes (credit.py, gate.py)
     "prior_appends": 4.0,  # The weight, in appends, of the prior on the credit of a feature or a grade.
     "overlap": 0.2,  # Features overlap, so the sum of their log ratios is divided by their count to this power.

@@ -15,7 +15,7 @@ import numpy as np
 from bearsword.bandits.arms import MAX_READS
 from bearsword.bandits.default.hashing import BIAS, FIRST_WORD, INDICES
 from bearsword.bandits.default.plans import WriteMode
-from bearsword.support.kernels import Array, Record, inline, kernel
+from bearsword.support.kernels import Array, Record, inline, kernel, whole
 
 MODES = len(WriteMode)
 LOGIT, GAP = range(2)
@@ -47,7 +47,7 @@ class Prediction(NamedTuple):
 
 @inline
 def _variance_of(learner: Record, index: int, head: int) -> float:
-    hyper, posterior, group = learner.hyper, learner.weights[index, head], (index > BIAS) + (index >= FIRST_WORD)
+    hyper, posterior, group = learner.hyper, learner.weights[index, head], whole(index > BIAS) + (index >= FIRST_WORD)
     prior = hyper.logit_variances[group] if head == LOGIT else hyper.gap_variances[group]
     tail = 1.0 + hyper.heavy_tail * min(abs(posterior[MEAN]), hyper.heavy_tail_cap) ** 2 * (index >= FIRST_WORD)
     return float(prior * max(1.0 - posterior[CONTRACTION], 0.0) * tail)
