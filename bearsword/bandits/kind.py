@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import model_validator
 
 from bearsword.bandits.features import PLACES, Features
-from bearsword.bandits.informed import Host
+from bearsword.bandits.informed import MAX_RECALLED, Host
 from bearsword.support.chance import STREAM, weighted
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.kernels import Array, Record, inline, record, whole
@@ -37,11 +37,12 @@ DECISION = record(arm=np.uint8)
 def learner_record(decision: Any = DECISION, **fields: Any) -> np.dtype[Any]:
     """`probability` is that of the last arm selected, or NaN. A `frozen` learner no longer explores or learns.
 
-    `decision` is the record in hand, whose `arm` the caller fills. `waiting` counts each arm's earlier selects that
-    have no reward yet, and `waits` is their sum. A field named `scratch` is never saved.
+    `decision` is the record in hand, whose `arm` the caller fills, and `recalled` its provenance. `waiting`
+    counts each arm's earlier selects that have no reward yet, and `waits` is their sum. `scratch` is never saved.
     """
     common = {"arms": np.int64, "stream": STREAM, "probability": np.float64, "frozen": np.bool_, "updates": np.int64}
-    return record(**common, waits=np.int64, decision=decision, **fields, places=PLACES, waiting=PER_ARM, costs=PER_ARM)
+    rare = {"places": PLACES, "waiting": PER_ARM, "costs": PER_ARM, "recalled": (decision, (MAX_RECALLED,))}
+    return record(**common, waits=np.int64, decision=decision, **fields, **rare)
 
 
 class TurnView(NamedTuple):

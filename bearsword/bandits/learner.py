@@ -11,7 +11,7 @@ from bearsword.bandits.arms import checked_choice
 from bearsword.bandits.features import Features, named_context, places_in, require
 from bearsword.bandits.informed import Host, Outcome, Turn
 from bearsword.bandits.kind import MAX_CONTEXT, Decide, Kind, Learn, OutcomeView, Settings, TurnView
-from bearsword.bandits.pending import Pending, Select, numbers_of
+from bearsword.bandits.pending import Pending, Select
 from bearsword.bandits.registry import kind_named
 from bearsword.support.chance import Purpose, new_stream
 from bearsword.support.kernels import Array, bind, direct, inline, type_of
@@ -101,13 +101,15 @@ def _learn(
     reward: float,
     gross: float,
     cost: float,
-    recalled: Array,
+    count: int,
     imputed: bool,
     off_policy: bool,
-    context: Array,
-    next_context: Array,
+    contexts: Array,
+    width: int,
 ) -> None:
-    learner = state[0]
+    """Each array slows a call, so `recalled` is in the state, and one array holds both contexts."""
+    learner, context, next_context = state[0], contexts[:width], contexts[width:]
+    recalled = learner.recalled[:count]
     learner.decision.arm = arm
     _need_finite(context)
     _need(0 <= arm < learner.arms and is_sound(learner, learner.decision))
@@ -128,11 +130,10 @@ def _finish(state: Array, reward: float) -> None:
 def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None]]:
     kind = kind_named(name)
     kernels = {role: getattr(kind, role) for role in ("decide", "learn", "finish", "is_sound")}
-    state, recalled = np.zeros(1, kind.state), np.zeros(0, kind.state["decision"])
-    outcome = 0.0, 0.0, 0.0, recalled, False, False, NO_CONTEXT, NO_CONTEXT
+    state = np.zeros(1, kind.state)
     return (
         direct(bind(_decide, name, **kernels), type_of(state, NO_CONTEXT, _NO_WORDS, False, 0)),
-        direct(bind(_learn, name, **kernels), type_of(state, 0, *outcome)),
+        direct(bind(_learn, name, **kernels), type_of(state, 0, 0.0, 0.0, 0.0, 0, False, False, NO_CONTEXT, 0)),
         direct(bind(_finish, name, **kernels), type_of(state, 0.0)),
     )
 
@@ -142,12 +143,11 @@ class _Entries:
 
     def __init__(self, name: str, state: Array) -> None:
         self.decide, self.learn, self.finish = _entries(name)
-        self.costs, self.no_records = state["costs"][0].tolist(), np.zeros(0, state.dtype["decision"])
+        self.costs, self.arm_at = state["costs"][0].tolist(), state.dtype["decision"].fields["arm"][1]
         # Bytes are copied through views of the state, which is quicker than making an array of each.
-        self.decision = state["decision"].view(np.uint8).data
+        self.decision, self.recalled = state["decision"].view(np.uint8).data, state["recalled"][0].view(np.uint8).data
         has_episodes = "episode" in (state.dtype.names or ())
         self.episode = state["episode"].view(np.uint8).data if has_episodes else self.decision[:0]
-        self.arm_at = state.dtype["decision"].fields["arm"][1]
         self.no_decision, self.no_episode = bytes(len(self.decision)), bytes(len(self.episode))
 
 
@@ -198,11 +198,11 @@ class Learner:
 
     def learn(self, record: bytes, outcome: Outcome) -> None:
         call = self._call
-        call.decision[:], recalled = record, call.no_records
-        if outcome.recalled:
-            recalled = np.frombuffer(b"".join([one or call.no_decision for one in outcome.recalled]), recalled.dtype)
-        reward, gross, cost, none = outcome.reward, outcome.gross, outcome.cost, NO_CONTEXT
-        call.learn(self.state, record[call.arm_at], reward, gross, cost, recalled, outcome.imputed, False, none, none)
+        call.decision[:], count = record, len(outcome.recalled)
+        if count:
+            call.recalled[: count * len(record)] = b"".join([one or call.no_decision for one in outcome.recalled])
+        arm, gross, cost = record[call.arm_at], outcome.gross, outcome.cost
+        call.learn(self.state, arm, outcome.reward, gross, cost, count, outcome.imputed, False, NO_CONTEXT, 0)
 
     def finish(self, episode: bytes, reward: float) -> None:
         call = self._call
@@ -222,17 +222,19 @@ class Learner:
     def update(self, arm: int, reward: float, context: Any = None) -> None:
         arm, reward = checked_choice(arm, self.arms), checked_reward(reward)
         named = self._checked(context).tobytes() if context is not None and self._contextual else None
-        call, select, following, off_policy = self._call, None, NO_CONTEXT, self._context is None
+        call, select, following, off_policy = self._call, None, b"", self._context is None
         if not self._pending and (named is None or (self._latest is not None and self._context == named)):
             self._latest = None
         elif select := self.pending().take(arm, named):
             self._count_waiting(select.arm, -1)
             call.decision[:], self._context, off_policy = select.record, select.context, False
-            following = numbers_of(select.following) if select.following else NO_CONTEXT
+            following = select.following or b""
         elif named is not None:
             call.decision[:], self._context, off_policy = call.no_decision, named, True
-        cost, seen = call.costs[arm], np.frombuffer(self._context, np.float32) if self._context else NO_CONTEXT
-        call.learn(self.state, arm, reward, reward + cost, cost, call.no_records, False, off_policy, seen, following)
+        cost, contexts, width = call.costs[arm], NO_CONTEXT, 0
+        if self._context:
+            contexts, width = np.frombuffer(self._context + following, np.float32), len(self._context) // 4
+        call.learn(self.state, arm, reward, reward + cost, cost, 0, False, off_policy, contexts, width)
         if select and select.ends_episode:
             self.end_episode_now()
 

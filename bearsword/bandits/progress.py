@@ -17,7 +17,7 @@ from bearsword.bandits.wrapping import Block, Wrapped
 from bearsword.support.errors import UserError
 
 _LARGEST = float(np.finfo(np.float32).max)
-_KEPT_APART = {"stream", "frozen", "waiting", "waits", "hyper", "scratch"}
+_KEPT_APART = {"stream", "frozen", "waiting", "waits", "hyper", "recalled", "scratch"}
 
 Count = Annotated[int, Field(ge=0, lt=MAX_COUNT)]
 Stream = Annotated[int, Field(ge=0, lt=2**64)]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bearsword.bandits.informed import CLUES, MAX_RECALLED, RECALLABLE_TURNS
+from bearsword.bandits.informed import CLUES, RECALLABLE_TURNS
 from bearsword.bandits.kind import Decide, Learn, OutcomeView, TurnView
 from bearsword.bandits.registry import KINDS, kind_named, module_of
 from bearsword.bandits.schedules import SCHEDULE, scheduled_arm
@@ -45,12 +45,12 @@ class Runs(NamedTuple):
     observations: Array
     """What the learner is to see next, and what it saw at its last decision."""
     decisions: Array
-    """A ring of the records of the latest writes, then one of zeros, then space for those that a read recalls."""
+    """A ring of the records of the latest writes, and then one of zeros."""
 
 
 def new_runs(play: CompiledPlay, seeds: Array, parts: Array, streams: Array, hold: int, schedules: Array) -> Runs:
     blocks, observations = np.zeros(len(seeds), _BLOCK), np.zeros((2, play.width), np.float32)
-    decisions = np.zeros(RECALLABLE_TURNS + 1 + MAX_RECALLED, parts.dtype["decision"])
+    decisions = np.zeros(RECALLABLE_TURNS + 1, parts.dtype["decision"])
     return Runs(seeds, parts, streams, blocks, hold, schedules, observations, decisions)
 
 
@@ -112,7 +112,7 @@ def _take_turns(
     seen: Array,
 ) -> None:
     """`python_run`, with `Wrapped` and `told` written in."""
-    observation, context, clue, recalled = observations[0], observations[1], clues[0], decisions[RECALLABLE_TURNS + 1 :]
+    observation, context, clue = observations[0], observations[1], clues[0]
     for run in range(len(seeds)):
         parts, stream, block, log, words = all_parts[run], streams[run:], blocks[run], logs[run], logs_as_words[run]
         if block.turn == 0:
@@ -137,7 +137,7 @@ def _take_turns(
             facts = words[index, _FIRST_FACT:]
             turn.reward, turn.won, cut_off, turn.reads, turn.writes = advance(parcel, arm, observation, facts)
             turn.arm, turn.ended = arm, turn.won | cut_off
-            count = clue.recalled_count if is_informed else 0
+            recalled, count = parts[0].recalled, clue.recalled_count if is_informed else 0
             for rank in range(count):
                 age = clue.recalled[rank]
                 is_kept = 0 < age <= min(block.turn, RECALLABLE_TURNS - 1)

@@ -186,16 +186,12 @@ def _start_afresh(learner: Record, context_size: float) -> None:
 def _end_trial(learner: Record, penalty: int) -> None:
     trial = learner.trial
     if trial.fair:
-        turns = trial.turns + penalty
-        _observe(learner, trial.rule, trial.found / turns, _DISCOVERY_NOISE / min(turns, _LONGEST_TRIAL))
-        _observe(learner, RULE_COUNT + trial.rule, trial.operations / trial.turns, _OPERATIONS_NOISE / turns)
+        turns, mean, covariance, rule = trial.turns + penalty, learner.belief, learner.covariance, trial.rule
+        noise, operations = _DISCOVERY_NOISE / min(turns, _LONGEST_TRIAL), trial.operations / trial.turns
+        kalman.observe(mean, covariance, rule, trial.found / turns, noise, learner.gain)
+        kalman.observe(mean, covariance, RULE_COUNT + rule, operations, _OPERATIONS_NOISE / turns, learner.gain)
         learner.trials += 1.0
     _begin_trial(learner, penalty > 0)
-
-
-@kernel
-def _observe(learner: Record, index: int, value: float, noise: float) -> None:
-    kalman.observe(learner.belief, learner.covariance, index, value, noise, learner.gain)
 
 
 @kernel
