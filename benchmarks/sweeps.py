@@ -16,13 +16,11 @@ def measure() -> Iterator[str]:
     yield beside("41x41, ucb1", sweep_rate(16, 20_000, scenarios={"base": "large", "size": 41, "loops": 30}), *peers)
     for kind in ("ucb1", "default"):
         short, long = sweep_rate(2000, 119, bandits=kind), sweep_rate(32, 20_000, bandits=kind)
-        yield beside(f"classic, {kind}, 2,000 runs of 119 turns", short, "long runs", long, 0.5)
+        yield beside(f"classic, {kind}, 2,000 runs of 119 turns", short, "long runs", long)
     for name in ("classic", "large"):
         ours, ucb1 = (sweep_rate(32, 20_000, scenarios=name, bandits=kind) for kind in ("default", "ucb1"))
         yield beside(f"{name}, default", ours, "ucb1", ucb1, 0.5)
-    yield beside(
-        "classic, with turns.csv", sweep_rate(32, 20_000, turns_csv=True), "without", sweep_rate(32, 20_000), 0.4
-    )
+    yield beside("classic, with turns.csv", sweep_rate(32, 20_000, turns_csv=True), "without", sweep_rate(32, 20_000))
     yield beside("classic, a user's learner", sweep_rate(8, 20_000, bandits=OWN_LEARNER), *peers, 25)
 
 
