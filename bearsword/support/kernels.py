@@ -47,9 +47,9 @@ def inline(function: Function) -> Function:
     return kernel(function, inlined=True)
 
 
-def entry(function: Function, *, nogil: bool = False, has_pointer: bool = False) -> Function:
+def entry(function: Function, *, nogil: bool = False, has_pointer: bool = False, boundscheck: bool = False) -> Function:
     """`pointer_to` needs `has_pointer`, which takes time to compile."""
-    options = _OPTIONS | {"nogil": nogil}
+    options = _OPTIONS | {"nogil": nogil, "boundscheck": boundscheck}
     compiled = numba.njit(function, no_cfunc_wrapper=not has_pointer, **options)
     compiled._cache = KernelCache(function, options)
     return cast(Function, compiled)
