@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy import ascontiguousarray, empty  # A step is short enough for their lookups to count.
 
 from bearsword.bandits.arms import checked_choice
 from bearsword.envs.base import METADATA, checked_render_mode
@@ -17,7 +16,7 @@ from bearsword.support.chance import fit_seed
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, HoldsEntries, Record, bind, direct, inline, type_of
 from bearsword.tasks.maze.game.drawing import draw
-from bearsword.tasks.maze.game.episodes import out_of_time, prefetch_play, won
+from bearsword.tasks.maze.game.episodes import out_of_time, won
 from bearsword.tasks.maze.game.names import Action
 from bearsword.tasks.maze.game.rules import write_mask
 
@@ -25,8 +24,6 @@ MAX_ENVS = 65_536
 _ACTIONS = len(Action)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
 _BAD_ACTION = -1
-_CACHED = 128  # The games that stay in the processor's cache. Beyond that, each is asked for a few games ahead.
-_AHEAD = 3
 _FLAGS = np.zeros(1, _BOOL)
 
 
@@ -84,8 +81,6 @@ def _step_all(
         return _BAD_ACTION
     ended = 0
     for index in range(len(actions)):
-        if len(actions) > _CACHED and index + 2 * _AHEAD < len(actions):
-            prefetch_play(game_of(state, index + _AHEAD), game_of(state, index + 2 * _AHEAD))
         game = game_of(state, index)
         if not game.playing:
             rewards[index], wins[index], timeouts[index] = 0.0, False, False
@@ -199,11 +194,11 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
             raise ResetNeeded("Call reset() before the first step.")
         if self._manual and not self._games["playing"].all():
             raise ResetNeeded("An episode has ended. Call reset(options={'reset_mask': ended}) before the next step.")
-        numbers = ascontiguousarray(actions)
+        numbers = np.ascontiguousarray(actions)
         if numbers.dtype is not _INT64 or numbers.shape != self._shape:
             numbers = self._widened(numbers)
         count = self.num_envs
-        rewards, wins, timeouts = empty(count), empty(count, _BOOL), empty(count, _BOOL)
+        rewards, wins, timeouts = np.empty(count), np.empty(count, _BOOL), np.empty(count, _BOOL)
         outputs = observations, positions, outcomes, masks = self._new_outputs()
         ended = self._step_all(
             self._state, numbers, self._action_count, rewards, wins, timeouts, observations, positions, outcomes, masks
@@ -246,10 +241,10 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
         """Observations, positions, outcomes and action masks."""
         shape, dtype = self._observation_layout
         return (
-            empty(shape, dtype),
-            empty((self.num_envs, 2), _INT64),
-            empty(self.num_envs, _INT64),
-            empty(self._mask_shape, _INT8),
+            np.empty(shape, dtype),
+            np.empty((self.num_envs, 2), _INT64),
+            np.empty(self.num_envs, _INT64),
+            np.empty(self._mask_shape, _INT8),
         )
 
     def _info(self, outputs: tuple[Array, ...], given: Array) -> dict[str, Any]:

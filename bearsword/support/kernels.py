@@ -11,8 +11,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import cgutils, event
-from numba.extending import intrinsic, register_jitable
+from numba.core import event
+from numba.extending import register_jitable
 
 from bearsword.support.kernel_cache import KernelCache
 from bearsword.support.kernel_linking import ForLinking
@@ -62,34 +62,6 @@ def bind(
     copy = FunctionType(function.__code__, function.__globals__ | kernels, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{variant}".replace("-", "_")
     return cast(Function, entry(copy, nogil=nogil, has_pointer=has_pointer))
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def copy_bytes(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
-    """`target[to : to + count] = source[start : start + count]`. A loop would move one byte at a time."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        ends = [
-            builder.gep(context.make_array(signature.args[at])(context, builder, values[at]).data, [values[at + 1]])
-            for at in (0, 2)
-        ]
-        cgutils.raw_memcpy(builder, *ends, values[4], 1)
-
-    return numba.void(target, numba.int64, source, numba.int64, numba.int64), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start to bring `array[index]` into the processor's cache. An index out of bounds does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-        for_reading_data = [cgutils.int32_t(number) for number in (0, 3, 1)]
-        kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *for_reading_data])
-
-    return numba.void(array, numba.int64), generate
 
 
 def type_of(*values: Any) -> tuple[Any, ...]:

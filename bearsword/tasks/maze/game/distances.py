@@ -7,7 +7,7 @@ living bears is needed, and a map may hold any number.
 
 import numpy as np
 
-from bearsword.support.kernels import Array, Record, inline, kernel, prefetch, record, unsigned, whole
+from bearsword.support.kernels import Array, Record, inline, kernel, record, unsigned, whole
 from bearsword.tasks.maze.game.names import Cell
 from bearsword.tasks.maze.game.rules import MAX_SIDE, MOVES_IN, STEP_X, copy_row
 
@@ -41,11 +41,6 @@ def _place(maze: Record, x: int, y: int) -> int:
 @inline
 def distance_of_player(maze: Record, distances: Array) -> int:
     return int(distances[_place(maze, maze.x, maze.y)])
-
-
-@inline
-def prefetch_distance(maze: Record, distances: Array) -> None:
-    prefetch(distances, _place(maze, maze.x, maze.y))
 
 
 @kernel

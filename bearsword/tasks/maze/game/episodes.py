@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bearsword.support.kernels import Record, inline, kernel, prefetch, record
-from bearsword.tasks.maze.game.distances import DISTANCES, distance_of_player, measure, prefetch_distance
+from bearsword.support.kernels import Record, inline, kernel, record
+from bearsword.tasks.maze.game.distances import DISTANCES, distance_of_player, measure
 from bearsword.tasks.maze.game.names import Outcome
-from bearsword.tasks.maze.game.rules import MAZE, act, changes_map, prefetch_view
+from bearsword.tasks.maze.game.rules import MAZE, act, changes_map
 from bearsword.tasks.maze.game.source import lay_out
 
 # A small maze uses the end of `distances` and the start of `maze`, so all that a step needs lies in one page of memory.
@@ -42,15 +42,6 @@ def play(game: Record, source: Record, action: int) -> int:
     game.playing = game.outcome != Outcome.GOAL and game.turn < game.episode_turns
     before, game.actions_left = game.actions_left, distance_of_player(maze, game.distances)
     return int(before - game.actions_left)
-
-
-@inline
-def prefetch_play(game: Record, later: Record) -> None:
-    """Among many games, most of a step is waiting for memory. `later` says where it stands by the time it is `game`."""
-    prefetch(later.distances, len(later.distances) + 8)  # The fields between these two.
-    prefetch(later.maze.cells, -1)
-    prefetch_view(game.maze)
-    prefetch_distance(game.maze, game.distances)
 
 
 @inline

@@ -6,13 +6,13 @@ four neighbours. Death sends the player back to the start; the sword and the map
 
 import numpy as np
 
-from bearsword.support.kernels import Array, Record, copy_bytes, inline, kernel, prefetch, record, unsigned, whole
+from bearsword.support.kernels import Array, Record, inline, kernel, record, unsigned, whole
 from bearsword.tasks.maze.game.names import NO_ACTION, Action, Cell, Outcome
 
 MAX_SIDE = 62  # With a wall on each side, a row fits the 64-bit words in which the scripted agent thinks.
 MAX_VIEW = 31
 USUAL_VIEW = 5
-_WORD, _ACTION_COUNT = 8, len(Action)
+_ACTION_COUNT = len(Action)
 MARGIN = MAX_VIEW // 2  # Walls around the map, so that a view never needs clipping.
 
 # The step of each move, in the order of `Action`, and last the player's own cell.
@@ -50,9 +50,15 @@ def set_cell(maze: Record, x: int, y: int, cell: int) -> None:
 
 
 @inline
+def _copy(target: Array, to: int, source: Array, start: int, count: int) -> None:
+    for place in range(count):
+        target[unsigned(to + place)] = source[unsigned(start + place)]
+
+
+@inline
 def copy_row(maze: Record, y: int, cells: Array, start: int) -> None:
     """With the wall that follows it."""
-    copy_bytes(cells, start, maze.cells, _place(maze, 0, y), maze.width + 1)
+    _copy(cells, start, maze.cells, _place(maze, 0, y), maze.width + 1)
 
 
 @kernel
@@ -81,7 +87,6 @@ def _uses_table() -> Array:
 
 
 _USES = _uses_table()
-_MASKS = np.unpackbits(np.arange(1 << len(Action), dtype=np.uint8), bitorder="little").astype(np.int8)
 
 
 @inline
@@ -159,7 +164,9 @@ def changes_map(outcome: int) -> bool:
 
 @inline
 def write_mask(maze: Record, mask: Array) -> None:
-    copy_bytes(mask, 0, _MASKS, 8 * useful_actions(maze), _ACTION_COUNT)
+    useful = useful_actions(maze)
+    for action in range(_ACTION_COUNT):
+        mask[action] = useful >> action & 1
 
 
 @inline
@@ -168,23 +175,8 @@ def write_observation(maze: Record, view: int, cells: Array) -> None:
     corner, stride = _place(maze, maze.x - view // 2, maze.y - view // 2), maze.width + MARGIN
     end = np.uint64(view * view)
     cells[end], cells[end + np.uint64(1)], cells[end + np.uint64(2)] = maze.x, maze.y, maze.armed
-    # A count that is a constant lets the compiler move a row, or a word of it, at once.
-    if view == USUAL_VIEW:
-        for row in range(USUAL_VIEW):
-            copy_bytes(cells, row * USUAL_VIEW, maze.cells, corner + row * stride, USUAL_VIEW)
-    elif _WORD <= view <= 2 * _WORD:
-        for row in range(view):
-            copy_bytes(cells, row * view, maze.cells, corner + row * stride, _WORD)
-            copy_bytes(cells, (row + 1) * view - _WORD, maze.cells, corner + row * stride + view - _WORD, _WORD)
-    else:
-        for row in range(view):
-            copy_bytes(cells, row * view, maze.cells, corner + row * stride, view)
-
-
-@inline
-def prefetch_view(maze: Record) -> None:
-    for row in range(-2, 3, 2):
-        prefetch(maze.cells, _place(maze, maze.x, maze.y + row))
+    for row in range(view):
+        _copy(cells, row * view, maze.cells, corner + row * stride, view)
 
 
 def grid_of(maze: Record) -> Array:
