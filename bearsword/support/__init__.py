@@ -11,7 +11,6 @@ __all__ = [
     "json_entries",
     "jsonfile",
     "kernel_cache",
-    "kernel_linking",
     "kernel_parcels",
     "kernels",
     "phrases",

@@ -99,7 +99,7 @@ def _digest(facts: list[Any]) -> str:
 
 def _facts(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Iterator[Any]:
     """All that the compiler can learn from a value. `names` are those by which a function may reach into a module."""
-    value = getattr(value, "py_func", getattr(value, "_defn", value))  # An entry, or an intrinsic.
+    value = getattr(value, "__wrapped__", value)  # An entry, or an intrinsic.
     if isinstance(value, FunctionType):
         yield value.__module__, value.__qualname__, getattr(value, "inlined", None)
         if value not in seen and not value.__module__.startswith(("numpy", "numba")):

@@ -15,7 +15,6 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from bearsword.support.kernel_cache import KernelCache
-from bearsword.support.kernel_linking import ForLinking
 
 Record = Any
 """One element of a structured array. Kernels reach its fields as attributes."""
@@ -38,7 +37,7 @@ def record(**fields: Any) -> np.dtype[Any]:
 def kernel(function: Function, *, inlined: bool = False) -> Function:
     vars(function)["inlined"] = inlined  # For the cache to see.
     # Unless it is set, `forceinline` is inherited from the caller.
-    options = _OPTIONS | {"forceinline": inlined, "no_cfunc_wrapper": True, "pipeline_class": ForLinking}
+    options = _OPTIONS | {"forceinline": inlined, "no_cfunc_wrapper": True}
     return cast(Function, register_jitable(**options)(function))
 
 

@@ -10,7 +10,7 @@ _ROOT = Path(__file__).parents[2]
 # These read, check and store things, and word errors. They decide no result.
 _PLUMBING = {
     f"bearsword.support.{name}"
-    for name in ("errors", "files", "kernel_cache", "kernel_linking", "phrases", "plugins", "sources", "yamlfile")
+    for name in ("errors", "files", "kernel_cache", "phrases", "plugins", "sources", "yamlfile")
 }
 
 
