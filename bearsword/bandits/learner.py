@@ -14,7 +14,7 @@ from bearsword.bandits.kind import MAX_CONTEXT, Decide, Kind, Learn, OutcomeView
 from bearsword.bandits.pending import Pending, Select
 from bearsword.bandits.registry import kind_named
 from bearsword.support.chance import Purpose, new_stream
-from bearsword.support.kernels import Array, bind, direct, inline, type_of
+from bearsword.support.kernels import Array, bind, inline, read_only, type_of, typed
 
 NO_CONTEXT = np.zeros(0, np.float32)
 _NO_WORDS = np.zeros(0, np.uint16)
@@ -130,11 +130,11 @@ def _finish(state: Array, reward: float) -> None:
 def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None]]:
     kind = kind_named(name)
     kernels = {role: getattr(kind, role) for role in ("decide", "learn", "finish", "is_sound")}
-    state = np.zeros(1, kind.state)
+    state, context = np.zeros(1, kind.state), read_only(NO_CONTEXT)
     return (
-        direct(bind(_decide, name, **kernels), type_of(state, NO_CONTEXT, _NO_WORDS, False, 0)),
-        direct(bind(_learn, name, **kernels), type_of(state, 0, 0.0, 0.0, 0.0, 0, False, False, NO_CONTEXT, 0)),
-        direct(bind(_finish, name, **kernels), type_of(state, 0.0)),
+        typed(bind(_decide, name, **kernels), type_of(state, context, read_only(_NO_WORDS), False, 0)),
+        typed(bind(_learn, name, **kernels), type_of(state, 0, 0.0, 0.0, 0.0, 0, False, False, context, 0)),
+        typed(bind(_finish, name, **kernels), type_of(state, 0.0)),
     )
 
 

@@ -1,7 +1,5 @@
 """BearSword/Maze-v0: the maze, played with numbers."""
 
-from collections.abc import Callable
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,7 +11,7 @@ from pydantic import Field, field_validator
 from bearsword.bandits.arms import checked_choice
 from bearsword.envs.base import ARGUMENTS, NOT_PLAYING, SeededEnv
 from bearsword.envs.vector import CompiledVectorEnv, Dynamics, checked_count
-from bearsword.support.kernels import Array, HoldsEntries, Record, direct, entry, inline, record, type_of
+from bearsword.support.kernels import Array, Record, entry, inline, record
 from bearsword.support.yamlfile import explaining
 from bearsword.tasks.maze.game.drawing import draw
 from bearsword.tasks.maze.game.episodes import GAME, begin_episode, out_of_time, play, won
@@ -90,7 +88,7 @@ def _advance(
     return reward, won(game), out_of_time(game), game.outcome, (game.maze.x, game.maze.y)
 
 
-class MazeEnv(HoldsEntries, SeededEnv[Array, Any]):
+class MazeEnv(SeededEnv[Array, Any]):
     """Find the sword, slay the bear and reach the goal.
 
     Actions: 0 up, 1 down, 2 left, 3 right, 4 fight, 5 take, 6 wait.
@@ -123,10 +121,6 @@ class MazeEnv(HoldsEntries, SeededEnv[Array, Any]):
     def _start(self, seed: int) -> None:
         self.game["seed"], self.game["episodes"] = seed, 0
 
-    @cached_property
-    def _advance(self) -> Callable[..., Any]:
-        return direct(_advance, type_of(self._state, 0, np.zeros(1, np.uint8), self._mask))
-
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         self._seed(seed)
         observation, *_, info = self._play(-1)
@@ -139,7 +133,7 @@ class MazeEnv(HoldsEntries, SeededEnv[Array, Any]):
         if not self._playing:
             raise ResetNeeded(NOT_PLAYING)
         observation, mask = np.empty(self._size, np.uint8), np.empty(ACTIONS, np.int8)
-        reward, win, timeout, outcome, position = self._advance(self._state, action, observation, mask)
+        reward, win, timeout, outcome, position = _advance(self._state, action, observation, mask)
         self._playing, self._mask = not (win or timeout), mask
         info = {"position": position, "outcome": OUTCOMES[outcome], "action_mask": mask}
         return observation, reward, win, timeout, info

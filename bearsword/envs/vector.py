@@ -1,7 +1,7 @@
 """Many environments stepped by one kernel call."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -14,7 +14,7 @@ from bearsword.bandits.arms import checked_choice
 from bearsword.envs.base import METADATA, checked_render_mode
 from bearsword.support.chance import fit_seed
 from bearsword.support.errors import UserError
-from bearsword.support.kernels import Array, HoldsEntries, Record, bind, direct, inline, type_of
+from bearsword.support.kernels import Array, Record, bind, inline
 from bearsword.tasks.maze.game.drawing import draw
 from bearsword.tasks.maze.game.episodes import out_of_time, won
 from bearsword.tasks.maze.game.names import Action
@@ -24,7 +24,6 @@ MAX_ENVS = 65_536
 _ACTIONS = len(Action)
 _INT64, _INT8, _BOOL = np.dtype(np.int64), np.dtype(np.int8), np.dtype(np.bool_)
 _BAD_ACTION = -1
-_FLAGS = np.zeros(1, _BOOL)
 
 
 class Dynamics(NamedTuple):
@@ -107,7 +106,7 @@ def checked_count(count: int) -> int:
     return int(count)
 
 
-class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
+class CompiledVectorEnv(VectorEnv[Array, Array, Array]):
     """After `reset(seed=s)`, environment i plays exactly as a single one does after `reset(seed=s + i)`."""
 
     def __init__(
@@ -138,15 +137,8 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
     def _games(self) -> Array:
         return self._dynamics.games_in(self._state)
 
-    @cached_property
-    def _reset_some(self) -> Callable[..., None]:
-        return direct(_entries(self._dynamics)[0], type_of(self._state, _FLAGS, *self._new_outputs()))
-
-    @cached_property
-    def _step_all(self) -> Callable[..., int]:
-        outputs = self._new_outputs()
-        types = type_of(self._state, outputs[2], 0, np.zeros(1), _FLAGS, _FLAGS, *outputs)
-        return direct(_entries(self._dynamics)[1], types)
+    def _reset_some(self, chosen: Array, outputs: tuple[Array, ...]) -> None:
+        _entries(self._dynamics)[0](self._state, chosen, *outputs)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -157,7 +149,7 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
             seeds = {index: one for index, one in enumerate(self._seeds(seed)) if one is not None and chosen[index]}
             self._games["seed"][[*seeds]], self._games["episodes"][[*seeds]] = [*seeds.values()], 0
         outputs, self._over, self._seeded = self._new_outputs(), None, True
-        self._reset_some(self._state, chosen, *outputs)
+        self._reset_some(chosen.copy(), outputs)  # One that is read-only would be compiled for again.
         if self._manual:
             if not chosen.all():
                 for output, last in zip(outputs, self._last, strict=True):
@@ -199,16 +191,14 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
             numbers = self._widened(numbers)
         count = self.num_envs
         rewards, wins, timeouts = np.empty(count), np.empty(count, _BOOL), np.empty(count, _BOOL)
-        outputs = observations, positions, outcomes, masks = self._new_outputs()
-        ended = self._step_all(
-            self._state, numbers, self._action_count, rewards, wins, timeouts, observations, positions, outcomes, masks
-        )
+        outputs, step_all = self._new_outputs(), _entries(self._dynamics)[1]
+        ended = step_all(self._state, numbers, self._action_count, rewards, wins, timeouts, *outputs)
         if ended == _BAD_ACTION:
             for action in numbers.tolist():
                 checked_choice(action, self._action_count, "An action")
         info = self._info(outputs, self._all)
         if self._over is not None:
-            self._reset_some(self._state, self._over, *outputs)
+            self._reset_some(self._over, outputs)
             self._over = None
         if self._manual:
             self._last = tuple(output.copy() for output in outputs)
@@ -216,7 +206,7 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
             info |= self._restart(wins | timeouts, outputs)
         elif ended:
             self._over = wins | timeouts
-        return observations, rewards, wins, timeouts, info
+        return outputs[0], rewards, wins, timeouts, info
 
     def render(self) -> tuple[Any, ...] | None:
         return tuple(draw(game, self.render_mode) for game in self._games) if self.render_mode else None
@@ -231,7 +221,7 @@ class CompiledVectorEnv(HoldsEntries, VectorEnv[Array, Array, Array]):
     def _restart(self, ended: Array, outputs: tuple[Array, ...]) -> dict[str, Any]:
         """Reset the environments that ended, in place, and return how they ended."""
         last = tuple(output.copy() for output in outputs)
-        self._reset_some(self._state, ended, *outputs)
+        self._reset_some(ended, outputs)
         final = np.empty(self.num_envs, object)
         for index in ended.nonzero()[0].tolist():
             final[index] = last[0][index]

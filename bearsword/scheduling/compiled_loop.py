@@ -11,8 +11,8 @@ from bearsword.bandits.informed import CLUES, RECALLABLE_TURNS
 from bearsword.bandits.kind import Decide, Learn, OutcomeView, TurnView
 from bearsword.bandits.registry import KINDS, kind_named, module_of
 from bearsword.bandits.schedules import SCHEDULE, scheduled_arm
-from bearsword.scheduling.play import POINTER_TYPE, RESET, CompiledPlay
-from bearsword.support.kernels import Array, bind, direct, record, type_of
+from bearsword.scheduling.play import FUNCTION_TYPE, RESET, CompiledPlay
+from bearsword.support.kernels import Array, bind, record, type_of, typed
 
 _BLOCK = record(held=np.int64, turn=np.int64, choice=np.int64, total=np.float64)
 _TURN_FIELDS = {
@@ -56,7 +56,7 @@ def new_runs(play: CompiledPlay, seeds: Array, parts: Array, streams: Array, hol
 
 def take_turns(name: str, play: CompiledPlay, runs: Runs, logs: Array, seen: Array = UNSEEN) -> None:
     """Fill a row of `logs` for each run. They share the play, so only a lone run can go on in a later call."""
-    task = play.pointer, play.parcel.address, play.seeding["seed"], play.seeding["episodes"], play.clues
+    task = play.function, play.state_pointer.address, play.seeding["seed"], play.seeding["episodes"], play.clues
     # The types of these two views do not depend on the task's count of facts.
     turns, words = np.ndarray(logs.shape, _TURN, logs, strides=logs.strides), logs[:, :, None].view(np.float64)
     loop_for(name)(*task, *runs, turns, words, seen)
@@ -82,7 +82,7 @@ def _loop(name: str) -> Callable[..., None]:
     task = 0, whole, whole, np.zeros(0, CLUES)
     runs = whole, np.zeros((0, 0), kind.state), np.zeros(0, np.uint64), np.zeros(0, _BLOCK), 0, np.zeros(0, SCHEDULE)
     types = type_of(*task, *runs, UNSEEN, np.zeros(0, kind.state["decision"]), turns, np.zeros((0, 0, 0)), UNSEEN)
-    return direct(bind(_take_turns, name, nogil=True, **kernels), (POINTER_TYPE, *types))
+    return typed(bind(_take_turns, name, nogil=True, **kernels), (FUNCTION_TYPE, *types))
 
 
 # `bind` gives these names a kind's kernels.
@@ -95,7 +95,7 @@ keeps_context: bool
 
 def _take_turns(
     advance: Callable[[int, int, Array, Array], tuple[float, bool, bool, int, int]],
-    parcel: int,
+    state_pointer: int,
     seed: Array,
     episodes: Array,
     clues: Array,
@@ -117,7 +117,7 @@ def _take_turns(
         parts, stream, block, log, words = all_parts[run], streams[run:], blocks[run], logs[run], logs_as_words[run]
         if block.turn == 0:
             seed[0], episodes[0] = seeds[run], 0
-            advance(parcel, RESET, observation, words[0, :0])
+            advance(state_pointer, RESET, observation, words[0, :0])
         for index in range(len(log)):
             turn = log[index]
             for feature in range(len(observation) if len(seen) else 0):
@@ -135,7 +135,7 @@ def _take_turns(
                 arm = scheduled_arm(schedules[block.choice], block.turn, stream, observation, parts[0].places)
                 turn.probability = math.nan
             facts = words[index, _FIRST_FACT:]
-            turn.reward, turn.won, cut_off, turn.reads, turn.writes = advance(parcel, arm, observation, facts)
+            turn.reward, turn.won, cut_off, turn.reads, turn.writes = advance(state_pointer, arm, observation, facts)
             turn.arm, turn.ended = arm, turn.won | cut_off
             recalled, count = parts[0].recalled, clue.recalled_count if is_informed else 0
             for rank in range(count):
@@ -161,4 +161,4 @@ def _take_turns(
                 for part in range(len(parts)):
                     finish(parts[part], 0.0)
                 if len(observation):  # A task that shows nothing has nothing to reset.
-                    advance(parcel, RESET, observation, facts[:0])
+                    advance(state_pointer, RESET, observation, facts[:0])

@@ -1,8 +1,7 @@
 """The observations of a host that works in Python: the memory state, the turn's text, and features of its own."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, 
 from bearsword.scheduling.prices import PRICES, charge
 from bearsword.scheduling.text_features import TEXT_FEATURES, text_features
 from bearsword.support.errors import UserError
-from bearsword.support.kernels import Array, HoldsEntries, direct, entry, record, type_of
+from bearsword.support.kernels import Array, entry, record
 
 COMMON_FEATURES = (*MEMORY_FEATURES, *TEXT_FEATURES)
 OWN_FEATURES = 16
@@ -32,7 +31,7 @@ def feature_names(own: Iterable[str]) -> Features:
     return (*COMMON_FEATURES, *known, *SPARE_FEATURES[len(known) :])
 
 
-class Observer(HoldsEntries):
+class Observer:
     def __init__(self, context: int, prices: Array, own: Iterable[str]) -> None:
         self._state = np.zeros(1, _STATE)
         self._state["memory"]["context"], self._state["prices"] = context, prices
@@ -45,11 +44,11 @@ class Observer(HoldsEntries):
 
     def begin(self, observation: Array) -> None:
         """Start a conversation, and put its memory state in `observation`."""
-        self._count(self._state, _BEGIN, 0, False, 0, observation)
+        _count(self._state, _BEGIN, 0, False, 0, observation)
 
     def count(self, reads: int, writes: int, summarised: bool, new_notes: int, observation: Array) -> float:
         """Count a turn, put the memory state after it in `observation`, and return its price."""
-        price: float = self._count(self._state, reads, writes, summarised, new_notes, observation)
+        price: float = _count(self._state, reads, writes, summarised, new_notes, observation)
         return price
 
     def show(self, text: str, own: Mapping[str, Any] | None, observation: Array) -> None:
@@ -62,10 +61,6 @@ class Observer(HoldsEntries):
                 self._places[name] = len(COMMON_FEATURES) + len(self._places)
             for name, value in own.items():
                 observation[self._places[name]] = checked_number(value, f"the feature {name!r}")
-
-    @cached_property
-    def _count(self) -> Callable[..., Any]:
-        return direct(_count, type_of(self._state, 0, 0, False, 0, np.zeros(1, np.float32)))
 
 
 def checked_number(value: Any, what: str) -> float:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bearsword.bandits.informed import CLUES, Vocabulary
-from bearsword.support.kernel_parcels import Parcel, Parcels, opened
-from bearsword.support.kernels import Array, bind, direct, pointer_to, pointer_type, type_of, whole
+from bearsword.support.kernel_pointers import StatePointer, dereference
+from bearsword.support.kernels import Array, bind, function_type, type_of, typed, whole
 
 RESET = -1
 """In place of an arm: begin the next episode."""
@@ -90,50 +90,38 @@ class CompiledPlay(Play):
         self.seeding["seed"], self.seeding["episodes"] = seed, 0
 
     def advance(self, arm: int, observation: Array) -> Result:
-        result: Result = self._advance(self.parcel.address, arm, observation)
+        result: Result = self._advance(self.state_pointer.address, arm, observation)
         return result
 
     def stepper(self) -> Callable[[int, Array], Result]:
-        return partial(self._advance, self.parcel.address)
+        return partial(self._advance, self.state_pointer.address)
 
     @cached_property
-    def parcel(self) -> Parcel:
+    def state_pointer(self) -> StatePointer:
         """`state`, in the one type that every task's has. So a learner's loop is compiled once for them all."""
-        return self._parcels.of(self.state)
+        return StatePointer(self.state)
 
-    @property
-    def pointer(self) -> Any:
+    @cached_property
+    def function(self) -> Callable[..., Any]:
         """`_advance_noting_facts`, as the argument of another kernel."""
-        return _pointer(type(self), self._parcels)
+        return _entry(_advance_noting_facts, type(self), self.state_pointer.state_type, FUNCTION_TYPE.signature)
 
     @cached_property
     def _advance(self) -> Callable[..., Any]:
-        return _entry(type(self), self._parcels)
-
-    @property
-    def _parcels(self) -> Parcels:
-        if type(self) not in _parcels:
-            _parcels[type(self)] = Parcels(self.state)
-        return _parcels[type(self)]
+        return _entry(_advance, type(self), self.state_pointer.state_type, _TYPES)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("parcel", "_advance")}
+        derived = "state_pointer", "function", "_advance"
+        return {name: value for name, value in vars(self).items() if name not in derived}
 
 
-_parcels: dict[type, Parcels] = {}
 _TYPES = type_of(0, 0, np.zeros(1, np.float32))
-POINTER_TYPE = pointer_type((0.0, True, True, 0, 0), (*_TYPES, *type_of(np.zeros(1))))
+FUNCTION_TYPE = function_type((0.0, True, True, 0, 0), (*_TYPES, *type_of(np.zeros(1))))
 
 
 @cache
-def _entry(play: type[CompiledPlay], parcels: Parcels) -> Callable[..., Any]:
-    return direct(bind(_advance, play.__name__, advance=play.kernel, state_type=parcels.content_type), _TYPES)
-
-
-@cache
-def _pointer(play: type[CompiledPlay], parcels: Parcels) -> Any:
-    names = {"advance": play.kernel, "state_type": parcels.content_type}
-    return pointer_to(bind(_advance_noting_facts, play.__name__, has_pointer=True, **names), POINTER_TYPE)
+def _entry(function: Callable[..., Any], play: type[CompiledPlay], state_type: Any, types: Any) -> Callable[..., Any]:
+    return typed(bind(function, play.__name__, advance=play.kernel, state_type=state_type), types)
 
 
 # `bind` gives these names a play's kernel, and the type of its state.
@@ -141,14 +129,14 @@ advance: Callable[[Any, int, Array], Result]
 state_type: Any
 
 
-def _advance(parcel: int, arm: int, observation: Array) -> Result:
-    return advance(opened(parcel, state_type), arm, observation)
+def _advance(address: int, arm: int, observation: Array) -> Result:
+    return advance(dereference(address, state_type), arm, observation)
 
 
 def _advance_noting_facts(
-    parcel: int, arm: int, observation: Array, noted: Array
+    address: int, arm: int, observation: Array, noted: Array
 ) -> tuple[float, bool, bool, int, int]:
-    reward, won, cut_off, reads, writes, facts = advance(opened(parcel, state_type), arm, observation)
+    reward, won, cut_off, reads, writes, facts = advance(dereference(address, state_type), arm, observation)
     for fact in range(len(facts) if len(noted) else 0):
         noted[fact] = facts[fact]
     return reward, won, cut_off, whole(reads), whole(writes)

@@ -11,7 +11,7 @@ __all__ = [
     "json_entries",
     "jsonfile",
     "kernel_cache",
-    "kernel_parcels",
+    "kernel_pointers",
     "kernels",
     "phrases",
     "plugins",

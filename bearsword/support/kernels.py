@@ -6,7 +6,8 @@ state lives in NumPy records, so Numba's reference counting is switched off.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import BuiltinFunctionType, FunctionType
+from threading import Lock
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -27,6 +28,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 """For an index, which Numba then does not check for being negative."""
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_TYPING = Lock()
 
 
 def record(**fields: Any) -> np.dtype[Any]:
@@ -37,8 +39,7 @@ def record(**fields: Any) -> np.dtype[Any]:
 def kernel(function: Function, *, inlined: bool = False) -> Function:
     vars(function)["inlined"] = inlined  # For the cache to see.
     # Unless it is set, `forceinline` is inherited from the caller.
-    options = _OPTIONS | {"forceinline": inlined, "no_cfunc_wrapper": True}
-    return cast(Function, register_jitable(**options)(function))
+    return cast(Function, register_jitable(**_OPTIONS, forceinline=inlined)(function))
 
 
 def inline(function: Function) -> Function:
@@ -46,47 +47,41 @@ def inline(function: Function) -> Function:
     return kernel(function, inlined=True)
 
 
-def entry(function: Function, *, nogil: bool = False, has_pointer: bool = False, boundscheck: bool = False) -> Function:
-    """`pointer_to` needs `has_pointer`, which takes time to compile."""
+def entry(function: Function, *, nogil: bool = False, boundscheck: bool = False) -> Function:
     options = _OPTIONS | {"nogil": nogil, "boundscheck": boundscheck}
-    compiled = numba.njit(function, no_cfunc_wrapper=not has_pointer, **options)
+    compiled = numba.njit(function, **options)
     compiled._cache = KernelCache(function, options)
     return cast(Function, compiled)
 
 
-def bind(
-    function: Function, variant: str, *, nogil: bool = False, has_pointer: bool = False, **kernels: Any
-) -> Function:
+def bind(function: Function, variant: str, *, nogil: bool = False, **kernels: Any) -> Function:
     """An entry made from `function`, in which each given name stands for the given kernel or type."""
     copy = FunctionType(function.__code__, function.__globals__ | kernels, function.__name__)
     copy.__qualname__ = f"{function.__name__}_{variant}".replace("-", "_")
-    return cast(Function, entry(copy, nogil=nogil, has_pointer=has_pointer))
+    return cast(Function, entry(copy, nogil=nogil))
 
 
 def type_of(*values: Any) -> tuple[Any, ...]:
     return tuple(map(numba.typeof, values))
 
 
-def direct(compiled: Any, types: tuple[Any, ...]) -> Callable[..., Any]:
-    """An entry for arguments of exactly these types. It skips Numba's check of them, so the caller must make sure."""
-    return cast(Callable[..., Any], compiled.compile(types))
+def read_only(array: Array) -> Array:
+    """An example for `type_of`, of an argument that need not be writeable."""
+    return np.frombuffer(array.tobytes(), array.dtype)
 
 
-class HoldsEntries:
-    """A base for classes that keep `direct` entries in cached properties, which a copy or a pickle looks up afresh."""
+def typed(compiled: Any, signature: Any) -> Callable[..., Any]:
+    """Compile an entry now, for this signature alone. Other arguments are converted to it, or raise a TypeError."""
+    with _TYPING:
+        if not compiled.signatures:
+            compiled.compile(signature)
+            compiled.disable_compile()
+    return cast(Callable[..., Any], compiled)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not isinstance(value, BuiltinFunctionType)}
 
-
-def pointer_type(like_result: Any, types: tuple[Any, ...]) -> Any:
+def function_type(like_result: Any, types: tuple[Any, ...]) -> Any:
+    """The type of an entry as an argument of another, which calls it without compiling it again."""
     return numba.types.FunctionType(numba.typeof(like_result)(*types))
-
-
-def pointer_to(compiled: Any, kind: Any) -> Any:
-    """An entry as an argument of another, which calls it without compiling it again. It cannot raise."""
-    compiled.compile(kind.signature)
-    return numba.types.CompileResultWAP(compiled.overloads[kind.signature.args])
 
 
 @contextmanager

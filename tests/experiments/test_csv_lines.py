@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bearsword.experiments.results.csv_lines import numbered_lines
+from bearsword.experiments.results.csv_lines import _join, numbered_lines
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -19,3 +19,10 @@ def test_lines_are_those_that_python_would_write(seed):
     cells = ([str(cell) if cell == cell else "" for cell in row] for row in zip(*columns, strict=True))
     expected = "".join(f"{prefix},{number},{','.join(row)}\r\n" for number, row in enumerate(cells, first))
     assert bytes(numbered_lines(prefix, first, columns)).decode() == expected
+
+
+def test_the_kernel_never_writes_past_its_buffer():
+    pool, starts, cells = np.frombuffer(b"abc,", np.uint8), np.array([0, 4]), np.zeros((1, 1), np.uint32)
+    assert _join(np.empty(6, np.uint8), pool, starts, 10, cells) == 6
+    with pytest.raises(IndexError):
+        _join(np.empty(5, np.uint8), pool, starts, 10, cells)

@@ -5,10 +5,12 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import bearsword
 from bearsword.support import kernel_cache, sources
+from bearsword.support.kernels import entry, read_only, type_of, typed
 
 CALLER = """
 import importlib
@@ -90,6 +92,18 @@ def test_a_kernel_is_cached_until_anything_that_it_reaches_changes(python, tmp_p
 def test_a_kernel_is_not_loaded_for_a_class_that_has_been_renamed(python):
     renamed = CALLEE.replace("class Pair", "class Couple") + "Pair = Couple"
     assert python(f"print(*ask()); edit({CALLEE!r}, {renamed!r}); print(*ask())") == ["1111 0", "1111 0"]
+
+
+def test_a_typed_entry_converts_or_refuses_other_arguments():
+    def scaled(values, factor):
+        return values[1] * factor
+
+    values = np.array([1.0, 2.0])
+    compiled = typed(entry(scaled), type_of(read_only(values), 0.0))
+    assert compiled(values, 3) == compiled(read_only(values), 3.0) == 6.0
+    for wrong in (values.astype(np.float32), values[::-1], values[None], [1.0, 2.0]):
+        with pytest.raises(TypeError):
+            compiled(wrong, 3.0)
 
 
 def test_only_our_own_long_unused_files_are_pruned(tmp_path):

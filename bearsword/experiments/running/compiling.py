@@ -39,4 +39,4 @@ def _compile_tasks(groups: list[Group]) -> None:
     for group in {(group.compiled, type(group.scenario.scenario)): group for group in groups}.values():
         scenario = group.scenario.scenario
         if scenario.compiled and isinstance(play := scenario.play(turns=group.turns), CompiledPlay):
-            _ = play.pointer if group.compiled else play.stepper()
+            _ = play.function if group.compiled else play.stepper()

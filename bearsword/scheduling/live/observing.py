@@ -11,7 +11,7 @@ from bearsword.scheduling.live.settings import SchedulerSetup
 from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, empty_context, observe_memory
 from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.text_features import CODES_ROOM, read_letters
-from bearsword.support.kernels import Array, direct, entry, type_of
+from bearsword.support.kernels import Array, entry, type_of, typed
 
 _TEXT = len(MEMORY_FEATURES)
 
@@ -29,7 +29,7 @@ class Observing:
         self._words = [self._codes[:count] for count in range(CODES_ROOM + 1)]
         self._turn = Turn(self._observation, safeguard=int(setup.settings.safeguard))
         types = type_of(self._state, True, 0, 0, 0, 0, True, b"", True, self._observation, self._codes)
-        self._observe = direct(_observe, types)
+        self._observe = typed(_observe, types)
 
     def next_turn(self, one: ConversationState, letters: bytes, asks: bool, own: Mapping[str, float] | None) -> Turn:
         """Count the conversation's latest turn into its memory, and return the next one, which the next call reuses."""
