@@ -4,7 +4,6 @@ Both yield the run's turns a stretch at a time, so that memory does not grow wit
 """
 
 import math
-import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -20,7 +19,6 @@ from bearsword.support.kernels import Array
 
 STRETCH = 32_768
 
-_TURN_FORMAT = "ddhhh??"  # `turn_record` but for its facts. `struct` packs a turn faster than NumPy does.
 _FLOAT32 = np.dtype(np.float32)
 
 
@@ -41,13 +39,12 @@ def python_run(
     play: Play, bandit: Bandit, seed: int, turns: int, *, detailed: bool = False, stretch: int = STRETCH
 ) -> Iterator[Stretch]:
     width, layout, observation = play.width, turn_record(play.fact_count), np.empty(play.width, np.float32)
-    pack = struct.Struct(f"{_TURN_FORMAT}{play.fact_count}d").pack
     play.start(seed)
     bandit = told(bandit, play)
     advance, choose, credit = play.stepper(), bandit.select, bandit.update
     advance(RESET, observation)
     for start in range(0, turns, stretch):
-        log, seen = bytearray(), []
+        log, seen = [], []
         for _ in range(min(stretch, turns - start)):
             if detailed:
                 seen.append(observation.copy())
@@ -57,11 +54,11 @@ def python_run(
             reward, won, cut_off, reads, writes, facts = advance(arm, observation)
             ended = won or cut_off
             credit(arm, reward)
-            log += pack(reward, probability, arm, reads, writes, won, ended, *facts)
+            log.append((reward, probability, arm, reads, writes, won, ended, facts))
             if ended:
                 bandit.end_episode()
                 advance(RESET, observation)
-        yield Stretch(np.frombuffer(log, layout), np.array(seen, np.float32))
+        yield Stretch(np.array(log, layout), np.array(seen, np.float32))
 
 
 def compiled_run(

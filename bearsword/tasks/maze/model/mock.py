@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from itertools import repeat
 from random import Random
 from typing import Any, NamedTuple
 
@@ -27,7 +26,7 @@ from bearsword.tasks.maze.model.cells import (
 )
 from bearsword.tasks.maze.player import Traits
 from bearsword.tasks.maze.scripted.chart import MAX_ROWS
-from bearsword.tasks.maze.scripted.notes import HINTS, NEVER, NO_NOTE, NOTE, choose_note, pack_note
+from bearsword.tasks.maze.scripted.notes import HINTS, NEVER, NO_NOTE, NOTE, choose_note
 from bearsword.tasks.maze.scripted.planner import PLANNER, fumble, plan_move
 from bearsword.tasks.maze.scripted.summary import summarise
 
@@ -35,7 +34,7 @@ _POSITION = re.compile(r"\((\d+), (\d+)\)")
 _PLACED = re.compile(r"\[memory:(\d+)\] Around \((\d\d?), (\d\d?)\)")
 _NOTE_SIZE = re.compile(r"(\d+)x\1\b", re.ASCII)
 _SIGHT = USUAL_VIEW // 2
-_UNLISTED = pack_note(10**6, 10**6, False, 0)  # So far away that only a wrong read brings it back.
+_UNLISTED = 10**6, 10**6, False, 0  # So far away that only a wrong read brings it back.
 
 
 class View(NamedTuple):
@@ -89,8 +88,8 @@ def note_to_read(traits: Traits, prompt: ParsedPrompt, view: View, rng: Random) 
     end = max(places.keys() - {MAP_NOTE}, default=0) + 1
     made = *range(FIRST_ID + HINTS, min(end, READ_ONLY_IDS.start)), *range(READ_ONLY_IDS.stop, end)
     ids = (MAP_NOTE,) * (MAP_NOTE in places) + made
-    listed = {n: pack_note(x, y, n == MAP_NOTE, 0 if n in held else NEVER) for n, (x, y) in places.items()}
-    table = np.frombuffer(b"".join(map(listed.get, ids, repeat(_UNLISTED))), NOTE)
+    listed = {n: (x, y, n == MAP_NOTE, 0 if n in held else NEVER) for n, (x, y) in places.items()}
+    table = np.array([listed.get(n, _UNLISTED) for n in ids], NOTE)
     wrong_note = float(traits.wrong_note)
     index = _choose_note(table, len(ids), view.x, view.y, _note_size(prompt.texts[0]), 0, wrong_note, _stream(rng))
     return None if index == NO_NOTE else ids[index]

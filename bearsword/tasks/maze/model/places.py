@@ -5,7 +5,7 @@ import numpy as np
 from bearsword.memory.notes import MAP_NOTE, Change, Note
 from bearsword.memory.store import NoteStore
 from bearsword.support.kernels import Array, entry
-from bearsword.tasks.maze.scripted.notes import NEVER, NOTE, choose_note, pack_note
+from bearsword.tasks.maze.scripted.notes import NEVER, NOTE, choose_note
 
 NEWEST = 64
 
@@ -15,8 +15,8 @@ class Places:
         """Notes that are in the store by now, the map aside, are about no place."""
         self._notes = {note.id: note for note in store.recent(NEWEST) if not note.read_only}
         self._general = list(self._notes)
-        self._made_at: dict[int, bytes] = {}
-        """Each as a packed `NOTE`."""
+        self._made_at: dict[int, tuple[int, int, bool, int]] = {}
+        """The fields of each one's `NOTE`."""
         self._unplaced: dict[int, int] = {}
         """When each new note last changed."""
         self._has_map = MAP_NOTE in store
@@ -41,7 +41,7 @@ class Places:
     def update(self, position: tuple[int, int]) -> None:
         """Count every note that is new since the last call as made at `position`."""
         for number in sorted(self._unplaced, key=self._unplaced.__getitem__):
-            self._made_at[number] = pack_note(*position, False, NEVER)
+            self._made_at[number] = (*position, False, NEVER)
         self._unplaced.clear()
 
     def generalise(self) -> None:
@@ -54,8 +54,8 @@ class Places:
         self.update(position)
         notes = self._notes
         newest = list(self._made_at)[-NEWEST:]
-        ids, rows = [MAP_NOTE] * self._has_map + newest, [pack_note(*position, True, NEVER)] * self._has_map
-        table = np.frombuffer(bytearray().join([*rows, *map(self._made_at.__getitem__, newest)]), NOTE)
+        ids, rows = [MAP_NOTE] * self._has_map + newest, [(*position, True, NEVER)] * self._has_map
+        table = np.array([*rows, *map(self._made_at.__getitem__, newest)], NOTE)
         read_at = table["read_at"]
         for number, modified in shown:
             if number in ids and notes[number].modified == modified:

@@ -1,7 +1,5 @@
 """Which note a read brings back."""
 
-import struct
-
 import numpy as np
 
 from bearsword.support.chance import below, uniform
@@ -13,7 +11,6 @@ HINTS = 2  # A model's store starts with a note on bears and one on swords. They
 
 # Notes are kept oldest first. The map, where there is one, is the first.
 NOTE = record(x=np.int32, y=np.int32, is_map=np.bool_, read_at=np.int64)
-pack_note = struct.Struct("ii?q").pack  # Many times as fast as NumPy makes one of a tuple.
 
 _SEARCH_DEPTH = 64
 _AWAY = 8  # A note made one note's width away ranks like one that is this many notes older.
