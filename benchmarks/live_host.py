@@ -39,8 +39,8 @@ class Assistant:
             play.advance(RESET, self._unseen)
             self.name = f"{self._seed}/{state.timeline.clock['episodes'][0]}"
         decision, before = scheduler.decide(self.name, self._text()), state.notes.totals["notes"][0]
-        _, self._ended, _, _, _, facts = play.advance(decision.arm, self._unseen)
-        asked, success, _, _, cost, tokens = facts
+        _, self._ended, _, _, _, info = play.advance(decision.arm, self._unseen)
+        asked, success, _, _, cost, tokens = info
         read = state.notes.rankings["note"][0, : play.clues["recalled_count"][0]]
         ids = [
             [f"{self.name}/{note}" for note in notes] for notes in (read, range(before, state.notes.totals["notes"][0]))

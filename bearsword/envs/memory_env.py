@@ -82,19 +82,19 @@ class MemoryEnv(SeededEnv[Array, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         self._seed(seed)
         observation = np.empty(self.play.width, np.float32)
-        *_, facts = self.play.advance(RESET, observation)
-        return observation, self.play.info(facts)
+        *_, info = self.play.advance(RESET, observation)
+        return observation, self.play.info(info)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if not self._playing:
             raise ResetNeeded(NOT_PLAYING)
         play = self.play
         observation = np.empty(play.width, np.float32)
-        reward, ended, cut_off, reads, writes, facts = play.advance(
+        reward, ended, cut_off, reads, writes, info = play.advance(
             checked_choice(action, ARM_COUNT, "An action"), observation
         )
         self._playing, self.operations = not (ended or cut_off), (reads, writes)
-        return observation, reward, ended, cut_off, play.info(facts)
+        return observation, reward, ended, cut_off, play.info(info)
 
     def render(self) -> Any:
         if not self._seeded:

@@ -23,13 +23,13 @@ _TURN_FIELDS = {
     "ended": np.bool_,
 }
 _TURN = record(**_TURN_FIELDS)
-_FIRST_FACT = _TURN.itemsize // 8
+_INFO_START = _TURN.itemsize // 8
 UNSEEN = np.empty((0, 0), np.float32)
 
 
 @cache
-def turn_record(fact_count: int) -> np.dtype[np.void]:
-    return record(**_TURN_FIELDS, facts=(np.float64, (fact_count,)))
+def turn_record(info_size: int) -> np.dtype[np.void]:
+    return record(**_TURN_FIELDS, info=(np.float64, (info_size,)))
 
 
 class Runs(NamedTuple):
@@ -57,7 +57,7 @@ def new_runs(play: CompiledPlay, seeds: Array, parts: Array, streams: Array, hol
 def take_turns(name: str, play: CompiledPlay, runs: Runs, logs: Array, seen: Array = UNSEEN) -> None:
     """Fill a row of `logs` for each run. They share the play, so only a lone run can go on in a later call."""
     task = play.function, play.state_pointer.address, play.seeding["seed"], play.seeding["episodes"], play.clues
-    # The types of these two views do not depend on the task's count of facts.
+    # The types of these two views do not depend on the size of the task's info.
     turns, words = np.ndarray(logs.shape, _TURN, logs, strides=logs.strides), logs[:, :, None].view(np.float64)
     loop_for(name)(*task, *runs, turns, words, seen)
 
@@ -134,8 +134,8 @@ def _take_turns(
             if len(schedules):
                 arm = scheduled_arm(schedules[block.choice], block.turn, stream, observation, parts[0].places)
                 turn.probability = math.nan
-            facts = words[index, _FIRST_FACT:]
-            turn.reward, turn.won, cut_off, turn.reads, turn.writes = advance(state_pointer, arm, observation, facts)
+            info = words[index, _INFO_START:]
+            turn.reward, turn.won, cut_off, turn.reads, turn.writes = advance(state_pointer, arm, observation, info)
             turn.arm, turn.ended = arm, turn.won | cut_off
             recalled, count = parts[0].recalled, clue.recalled_count if is_informed else 0
             for rank in range(count):
@@ -161,4 +161,4 @@ def _take_turns(
                 for part in range(len(parts)):
                     finish(parts[part], 0.0)
                 if len(observation):  # A task that shows nothing has nothing to reset.
-                    advance(state_pointer, RESET, observation, facts[:0])
+                    advance(state_pointer, RESET, observation, info[:0])

@@ -38,7 +38,7 @@ def run(play: Play, bandit: Wrapped, seed: int, turns: int, *, detailed: bool = 
 def python_run(
     play: Play, bandit: Bandit, seed: int, turns: int, *, detailed: bool = False, stretch: int = STRETCH
 ) -> Iterator[Stretch]:
-    width, layout, observation = play.width, turn_record(play.fact_count), np.empty(play.width, np.float32)
+    width, layout, observation = play.width, turn_record(play.info_size), np.empty(play.width, np.float32)
     play.start(seed)
     bandit = told(bandit, play)
     advance, choose, credit = play.stepper(), bandit.select, bandit.update
@@ -51,10 +51,10 @@ def python_run(
             arm = choose(observation)
             probability = bandit.probability if detailed else math.nan
             observation = np.empty(width, _FLOAT32)  # The learner may keep or change the one that it was given.
-            reward, won, cut_off, reads, writes, facts = advance(arm, observation)
+            reward, won, cut_off, reads, writes, info = advance(arm, observation)
             ended = won or cut_off
             credit(arm, reward)
-            log.append((reward, probability, arm, reads, writes, won, ended, facts))
+            log.append((reward, probability, arm, reads, writes, won, ended, info))
             if ended:
                 bandit.end_episode()
                 advance(RESET, observation)
@@ -72,7 +72,7 @@ def compiled_run(
     runs = new_runs(play, np.array([seed]), parts[None], bandit.stream, bandit.hold, bandit.schedules)
     for start in range(0, turns, STRETCH):
         length = min(STRETCH, turns - start)
-        logs = np.empty((1, length), turn_record(play.fact_count))
+        logs = np.empty((1, length), turn_record(play.info_size))
         seen = np.empty((length * detailed, play.width), np.float32)
         take_turns(learners[0].name, play, runs, logs, seen)
         yield Stretch(logs[0], seen)
@@ -87,6 +87,6 @@ def compiled_runs(play: CompiledPlay, bandit: Wrapped, seeds: Array, turns: int)
         parts[:, part, None].view(np.uint8)[:] = learner.state.view(np.uint8)
         parts["stream"][:, part, 0] = new_streams(seeds, Purpose.LEARNER, part)
     runs = new_runs(play, seeds, parts, new_streams(seeds, Purpose.SCHEDULE), bandit.hold, bandit.schedules)
-    logs = np.empty((len(seeds), turns), turn_record(play.fact_count))
+    logs = np.empty((len(seeds), turns), turn_record(play.info_size))
     take_turns(learners[0].name, play, runs, logs)
     return logs, parts

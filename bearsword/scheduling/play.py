@@ -15,11 +15,11 @@ RESET = -1
 """In place of an arm: begin the next episode."""
 
 Result = tuple[float, bool, bool, int, int, tuple[float, ...]]
-"""The reward less prices; whether the episode came to its end, or was cut off; the reads; the writes; the facts.
+"""The reward less prices; whether the episode came to its end, or was cut off; the reads; the writes; the info.
 
-Facts are whatever else the task records of a turn, for its own columns.
+The info is whatever else the task records of a turn, for its own columns.
 """
-NO_FACTS = (0.0,)  # A kernel cannot index an empty tuple.
+NO_INFO = (0.0,)  # A kernel cannot index an empty tuple.
 _NO_CLUES = np.zeros(1, CLUES)
 
 
@@ -28,7 +28,7 @@ class Play(ABC):
 
     width: int
     """The numbers in an observation."""
-    fact_count = len(NO_FACTS)
+    info_size = len(NO_INFO)
 
     @abstractmethod
     def start(self, seed: int) -> None:
@@ -65,7 +65,7 @@ class Play(ABC):
         """Words that its turns have shown, by which to say what a learner has learned."""
         return Vocabulary({}, {})
 
-    def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
+    def info(self, info: tuple[Any, ...]) -> dict[str, Any]:
         """For Gymnasium."""
         return {}
 
@@ -103,8 +103,8 @@ class CompiledPlay(Play):
 
     @cached_property
     def function(self) -> Callable[..., Any]:
-        """`_advance_noting_facts`, as the argument of another kernel."""
-        return _entry(_advance_noting_facts, type(self), self.state_pointer.state_type, FUNCTION_TYPE.signature)
+        """`_advance_noting_info`, as the argument of another kernel."""
+        return _entry(_advance_noting_info, type(self), self.state_pointer.state_type, FUNCTION_TYPE.signature)
 
     @cached_property
     def _advance(self) -> Callable[..., Any]:
@@ -133,10 +133,10 @@ def _advance(address: int, arm: int, observation: Array) -> Result:
     return advance(dereference(address, state_type), arm, observation)
 
 
-def _advance_noting_facts(
+def _advance_noting_info(
     address: int, arm: int, observation: Array, noted: Array
 ) -> tuple[float, bool, bool, int, int]:
-    reward, won, cut_off, reads, writes, facts = advance(dereference(address, state_type), arm, observation)
-    for fact in range(len(facts) if len(noted) else 0):
-        noted[fact] = facts[fact]
+    reward, won, cut_off, reads, writes, info = advance(dereference(address, state_type), arm, observation)
+    for column in range(len(info) if len(noted) else 0):
+        noted[column] = info[column]
     return reward, won, cut_off, whole(reads), whole(writes)

@@ -88,16 +88,16 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def _file(self, signature: Any, codegen: Any) -> Path:
         function, arguments = self._function, tuple(getattr(signature, "args", signature))
         machine = _digest([sys.version, numba.__version__, np.__version__, codegen.magic_tuple()])
-        code = _digest([self._options, *_facts(function, set()), *_facts(arguments, set())])
+        code = _digest([self._options, *_inputs(function, set()), *_inputs(arguments, set())])
         name = re.sub(r"\W", "_", function.__qualname__)
         return cache_folder() / "kernels" / f"{function.__module__}.{name}.{machine[:8]}-{code}.kernel"
 
 
-def _digest(facts: list[Any]) -> str:
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
+def _digest(inputs: list[Any]) -> str:
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]
 
 
-def _facts(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Iterator[Any]:
+def _inputs(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Iterator[Any]:
     """All that the compiler can learn from a value. `names` are those by which a function may reach into a module."""
     value = getattr(value, "__wrapped__", value)  # An entry, or an intrinsic.
     if isinstance(value, FunctionType):
@@ -105,12 +105,12 @@ def _facts(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Iterator[
         if value not in seen and not value.__module__.startswith(("numpy", "numba")):
             seen.add(value)
             cells = tuple(cell.cell_contents for cell in value.__closure__ or ())
-            yield from _facts((value.__defaults__, cells), seen)
-            yield from _code_facts(value.__code__, value.__globals__, seen)
+            yield from _inputs((value.__defaults__, cells), seen)
+            yield from _code_inputs(value.__code__, value.__globals__, seen)
     elif isinstance(value, ModuleType):
         yield value.__name__
         for name in names if value.__name__.partition(".")[0] == __name__.partition(".")[0] else ():
-            yield from _facts(vars(value).get(name), seen, tuple(other for other in names if other != name))
+            yield from _inputs(vars(value).get(name), seen, tuple(other for other in names if other != name))
     elif isinstance(value, np.ndarray):
         yield value.dtype.descr, value.shape, [value[name].tolist() for name in value.dtype.names or ()]
         yield None if value.dtype.names else value.tobytes()
@@ -120,14 +120,14 @@ def _facts(value: Any, seen: set[Any], names: tuple[str, ...] = ()) -> Iterator[
         kind = getattr(value, "instance_class", type(value))
         yield kind.__module__, kind.__qualname__, getattr(kind, "_fields", None), len(value)
         for item in value:
-            yield from _facts(item, seen)
+            yield from _inputs(item, seen)
     else:
         yield str(value) if isinstance(value, numba.types.Type) else value, getattr(value, "_fields", None)
 
 
-def _code_facts(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> Iterator[Any]:
+def _code_inputs(code: CodeType, scope: dict[str, Any], seen: set[Any]) -> Iterator[Any]:
     yield code.co_code, code.co_names, code.co_varnames
     for constant in code.co_consts:
-        yield from _code_facts(constant, scope, seen) if isinstance(constant, CodeType) else [constant]
+        yield from _code_inputs(constant, scope, seen) if isinstance(constant, CodeType) else [constant]
     for name in code.co_names:
-        yield from _facts(scope.get(name), seen, code.co_names)
+        yield from _inputs(scope.get(name), seen, code.co_names)

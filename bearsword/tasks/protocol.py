@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.bandits.features import Features
 from bearsword.bandits.informed import UNKNOWN_HOST, Host
-from bearsword.scheduling.play import NO_FACTS, Play
+from bearsword.scheduling.play import NO_INFO, Play
 from bearsword.support.checked import CheckedKeys
 from bearsword.support.kernels import Array
 
@@ -121,7 +121,7 @@ class Scenario(CheckedKeys):
     """Whether luck swamps the differences between schedules, so that the search for the best must be a long one."""
     shown: ClassVar[Column | None] = None
     """What a ranking shows beside the reward."""
-    fact_count: ClassVar[int] = len(NO_FACTS)
+    info_size: ClassVar[int] = len(NO_INFO)
     can_be_drawn: ClassVar[bool] = False
     has_goals: ClassVar[bool] = False
     """Whether an episode that comes to its end has been won."""
@@ -259,18 +259,18 @@ class Scenario(CheckedKeys):
     def ceiling(self) -> Ceiling | None:
         return None
 
-    # Columns and pages. `facts` has a row for each turn.
+    # Columns and pages. `info` has a row for each turn.
 
-    def turn_cells(self, facts: Array) -> dict[str, Array]:
+    def turn_cells(self, info: Array) -> dict[str, Array]:
         """Its columns of turns.csv."""
         return {}
 
-    def episode_counts(self, facts: Array) -> dict[str, Array]:
+    def episode_counts(self, info: Array) -> dict[str, Array]:
         """Its columns of episodes.csv, before they are summed."""
         return {}
 
     def run_cells(self, totals: Array) -> dict[str, float]:
-        """Its columns of runs.csv, from the sum of each fact."""
+        """Its columns of runs.csv, from the sums of its info."""
         return {}
 
     @classmethod

@@ -38,7 +38,7 @@ def played(scenario, turns, kind="default", seed=0, loop=None, **keys):
 
 
 def success(turns):
-    return turns["facts"][:, 1].sum() / turns["facts"][:, 0].sum()
+    return turns["info"][:, 1].sum() / turns["info"][:, 0].sum()
 
 
 def test_it_finds_the_words_that_mark_a_read_and_names_them():
@@ -105,7 +105,7 @@ def test_it_keeps_most_of_what_memory_earns_however_the_rewards_come(task):
 def test_on_conversations_it_has_each_turns_success_for_half_the_cost_and_starts_safely():
     scenario = make_scenario("conversation", half="report")
     ours, theirs = (played(scenario, 8000, kind)[0] for kind in ("default", "each-turn"))
-    assert success(ours) > 0.9 * success(theirs) and ours["facts"][:, 4].sum() < 0.6 * theirs["facts"][:, 4].sum()
+    assert success(ours) > 0.9 * success(theirs) and ours["info"][:, 4].sum() < 0.6 * theirs["info"][:, 4].sum()
     assert success(ours[:SAFE_TURNS]) > 0.9 * success(theirs[:SAFE_TURNS])
 
 
@@ -113,7 +113,7 @@ def test_no_run_stops_reading_on_questions_that_sometimes_go_well_unread():
     scenario = make_scenario("conversation", with_evidence=0.87, without_evidence=0.02)
     for seed in range(40):
         last = played(scenario, 10_000, seed=seed)[0][-2000:]
-        assert (last["reads"][last["facts"][:, 0] > 0] > 0).mean() > 0.8, seed
+        assert (last["reads"][last["info"][:, 0] > 0] > 0).mean() > 0.8, seed
 
 
 def test_a_conversation_that_began_in_the_safe_start_ends_in_it():

@@ -68,7 +68,7 @@ def test_the_separator_in_a_notes_title_counts(copy, monkeypatch):
     path.write_text(path.read_text("utf-8").replace('" ".join', '" / ".join', 1), "utf-8")
     after = identity()
     sources.code_version.cache_clear()
-    assert [fact for fact in before if before[fact] != after[fact]] == ["the simulation's code"]
+    assert [part for part in before if before[part] != after[part]] == ["the simulation's code"]
 
 
 def test_a_module_counts_though_it_shares_its_name_with_plumbing(tmp_path):

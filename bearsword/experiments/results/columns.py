@@ -51,7 +51,7 @@ def task_columns(table: str, scenarios: Iterable[Scenario]) -> tuple[str, ...]:
 
 
 def _added(table: str, scenario: Scenario) -> Iterable[str]:
-    facts = np.zeros((0, scenario.fact_count))
+    info = np.zeros((0, scenario.info_size))
     if table == "turns":
-        return ("reads", "writes", *scenario.turn_cells(facts), *scenario.features) if scenario.features else ()
-    return scenario.episode_counts(facts) if table == "episodes" else scenario.run_cells(facts.sum(axis=0))
+        return ("reads", "writes", *scenario.turn_cells(info), *scenario.features) if scenario.features else ()
+    return scenario.episode_counts(info) if table == "episodes" else scenario.run_cells(info.sum(axis=0))

@@ -40,7 +40,7 @@ class TurnLines(_Lines):
         log, seen = stretch
         episodes = self._episodes + np.cumsum(log["ended"]) - log["ended"]
         names = ["arm", "probability", "reward", *["reads", "writes"] * bool(self._scenario.features)]
-        own = self._scenario.turn_cells(log["facts"]).values()
+        own = self._scenario.turn_cells(log["info"]).values()
         self.write(self._turns + 1, episodes, *(log[name] for name in names), *own, *seen.T)
         self._turns += len(log)
         self._episodes += int(log["ended"].sum())
@@ -69,7 +69,7 @@ class EpisodeLines(_Lines):
         if not len(ends):
             return
         log, starts = log[: ends[-1]], np.concatenate([[0], ends[:-1]])
-        counted = [log["reads"], log["writes"], *self._scenario.episode_counts(log["facts"]).values()]
+        counted = [log["reads"], log["writes"], *self._scenario.episode_counts(log["info"]).values()]
         counts = [np.add.reduceat(one, starts, dtype=np.result_type(one, np.int64)).round(9) for one in counted]
         reward = np.add.reduceat(log["reward"], starts).round(9)
         self.write(self._episodes, ends - starts, log["ended"][ends - 1], log["won"][ends - 1], reward, *counts)

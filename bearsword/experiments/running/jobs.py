@@ -94,10 +94,10 @@ def tally_run(job: RunJob, seed: int, stretches: Iterable[Stretch]) -> RunResult
 
 
 def _new_tally(group: Group, runs: int) -> Tally:
-    return new_tally(runs, math.prod(group.scenario.scenario.shape), group.scenario.scenario.fact_count)
+    return new_tally(runs, math.prod(group.scenario.scenario.shape), group.scenario.scenario.info_size)
 
 
 def _results(group: Group, seeds: Iterable[int], tally: Tally) -> Iterator[RunResult]:
     names, cells = group.names, group.scenario.scenario.run_cells
-    for seed, curve, arms, facts in zip(seeds, *tally, strict=True):
-        yield RunResult(names, seed, OK, curve.tobytes(), arms.tobytes(), extra=cells(facts))
+    for seed, curve, arms, info in zip(seeds, *tally, strict=True):
+        yield RunResult(names, seed, OK, curve.tobytes(), arms.tobytes(), extra=cells(info))

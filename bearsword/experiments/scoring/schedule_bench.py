@@ -59,7 +59,7 @@ class Bench:
         parts["arms"], parts["places"] = 1 if schedule else ARM_COUNT, self._uniform["places"]
         parts["stream"][:, 0, 0] = streams
         runs = new_runs(play, seeds, parts, streams, 1, np.array([schedule] if schedule else [], SCHEDULE))
-        logs = np.empty((len(seeds), self.turns), turn_record(play.fact_count))
+        logs = np.empty((len(seeds), self.turns), turn_record(play.info_size))
         take_turns("uniform", play, runs, logs)
         return logs["reward"]
 

@@ -1,4 +1,4 @@
-"""Sums over a run's turns: for each hundredth of the run, for each arm, and for each fact."""
+"""Sums over a run's turns: for each hundredth of the run, for each arm, and for each column of its info."""
 
 from typing import NamedTuple
 
@@ -29,22 +29,22 @@ class Tally(NamedTuple):
 
     curves: Array
     arms: Array
-    facts: Array
+    info: Array
 
 
-def new_tally(runs: int, arm_count: int, fact_count: int) -> Tally:
-    return Tally(np.zeros((runs, POINTS), SUMS), np.zeros((runs, arm_count), ARM_SUMS), np.zeros((runs, fact_count)))
+def new_tally(runs: int, arm_count: int, info_size: int) -> Tally:
+    return Tally(np.zeros((runs, POINTS), SUMS), np.zeros((runs, arm_count), ARM_SUMS), np.zeros((runs, info_size)))
 
 
 @entry
-def add_turns(curves: Array, arms: Array, facts: Array, logs: Array, start: int, turns: int) -> None:
+def add_turns(curves: Array, arms: Array, info: Array, logs: Array, start: int, turns: int) -> None:
     """Add a stretch of each run. They begin at turn `start` of `turns`."""
     for run in range(len(logs)):
-        _add_stretch(curves[run], arms[run], facts[run], logs[run], start, turns)
+        _add_stretch(curves[run], arms[run], info[run], logs[run], start, turns)
 
 
 @inline
-def _add_stretch(curve: Array, arms: Array, facts: Array, log: Array, start: int, turns: int) -> None:
+def _add_stretch(curve: Array, arms: Array, info: Array, log: Array, start: int, turns: int) -> None:
     for point in range(point_of(start, turns), point_of(start + len(log) - 1, turns) + 1):
         sums = curve[point]
         reward, goals, reads, writes = sums.reward, 0, 0, 0
@@ -55,8 +55,8 @@ def _add_stretch(curve: Array, arms: Array, facts: Array, log: Array, start: int
             goals, reads, writes = goals + turn.won, reads + turn.reads, writes + turn.writes
             arms[turn.arm].turns += 1
             arms[turn.arm].reward += turn.reward
-            for fact in range(len(turn.facts)):
-                facts[fact] += turn.facts[fact]
+            for column in range(len(turn.info)):
+                info[column] += turn.info[column]
         sums.reward = reward
         sums.turns, sums.goals = sums.turns + len(part), sums.goals + goals
         sums.reads, sums.writes = sums.reads + reads, sums.writes + writes

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from bearsword.bandits.features import Features
 from bearsword.bandits.kind import MAX_ARMS, PER_ARM
-from bearsword.scheduling.play import NO_FACTS, RESET, CompiledPlay, Result
+from bearsword.scheduling.play import NO_INFO, RESET, CompiledPlay, Result
 from bearsword.support.chance import STREAM, Purpose, restart, uniform
 from bearsword.support.kernels import Array, inline, record
 from bearsword.tasks.protocol import Column, Description, Keys, Scenario
@@ -51,7 +51,7 @@ def _advance(state: Array, arm: int, observation: Array) -> Result:
         restart(payouts.stream, payouts.seed, Purpose.PAYOUTS.value, 0)
         payouts.episodes = 1
     paid = arm != RESET and uniform(payouts.stream) < payouts.means[arm]
-    return 1.0 * paid, paid, not paid, 0, 0, NO_FACTS
+    return 1.0 * paid, paid, not paid, 0, 0, NO_INFO
 
 
 class Payouts(CompiledPlay):

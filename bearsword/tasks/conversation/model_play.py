@@ -37,7 +37,7 @@ class SavedNote(NamedTuple):
 
 
 class ModelConversations(ModelPlay):
-    width, fact_count = SimulatedConversations.width, SimulatedConversations.fact_count
+    width, info_size = SimulatedConversations.width, SimulatedConversations.info_size
 
     def __init__(self, scenario: ConversationSettings, agent: Agent, library: ConversationLibrary) -> None:
         self.agent, self._scenario, self._conversations = agent, scenario, library.conversations
@@ -59,8 +59,8 @@ class ModelConversations(ModelPlay):
     def vocabulary(self) -> Vocabulary:
         return self._simulated.vocabulary()
 
-    def info(self, facts: tuple[float, ...]) -> dict[str, float]:
-        return self._simulated.info(facts)
+    def info(self, info: tuple[float, ...]) -> dict[str, float]:
+        return self._simulated.info(info)
 
     def advance(self, arm: int, observation: Array) -> Result:
         state = self._simulated.state

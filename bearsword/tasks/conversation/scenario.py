@@ -16,7 +16,7 @@ from bearsword.support.kernels import Array
 from bearsword.tasks.conversation.data import TURNS, load
 from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS
 from bearsword.tasks.conversation.settings import ConversationSettings
-from bearsword.tasks.conversation.simulation import FACTS, TRAITS, SimulatedConversations
+from bearsword.tasks.conversation.simulation import INFO, TRAITS, SimulatedConversations
 from bearsword.tasks.conversation.suite import SUITE
 from bearsword.tasks.protocol import AgentSort, Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
 
@@ -38,7 +38,7 @@ class ConversationScenario(Scenario, ConversationSettings):
     task_name, named, failings = "conversation", SUITE, TRAITS
     needing_files = ("locomo", "prefeval")
     compiled = takes_models = True
-    fact_count, shown = len(FACTS), SUCCESS
+    info_size, shown = len(INFO), SUCCESS
 
     @classmethod
     def of(cls, keys: Keys, folder: Path = Path()) -> Self:
@@ -156,14 +156,14 @@ class ConversationScenario(Scenario, ConversationSettings):
         rules = [("rule", 0, reads, *write) for reads in range(1, len(DEPTHS)) for write in _WRITES]
         return Ceiling("told", told, [("fixed",), *rules])
 
-    def turn_cells(self, facts: Array) -> dict[str, Array]:
-        asked, success, evidence, extra_notes, cost, tokens = facts.T
+    def turn_cells(self, info: Array) -> dict[str, Array]:
+        asked, success, evidence, extra_notes, cost, tokens = info.T
         of_questions = {"success": success, "evidence": evidence, "extra_notes": extra_notes}
         cells = {name: np.where(asked, values, np.nan) for name, values in of_questions.items()}
         return {"question": asked > 0, **cells, "memory_cost": cost.round(9), "memory_tokens": tokens.astype(int)}
 
-    def episode_counts(self, facts: Array) -> dict[str, Array]:
-        asked, success, _, _, cost, tokens = facts.T
+    def episode_counts(self, info: Array) -> dict[str, Array]:
+        asked, success, _, _, cost, tokens = info.T
         return {"questions": asked > 0, "answered": success, "memory_cost": cost, "memory_tokens": tokens.astype(int)}
 
     def run_cells(self, totals: Array) -> dict[str, float]:

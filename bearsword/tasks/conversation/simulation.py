@@ -17,7 +17,7 @@ from bearsword.tasks.conversation.index import NoteIndex, add_note, clear, searc
 from bearsword.tasks.conversation.library import ConversationLibrary
 from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn
 
-FACTS = ("question", "success", "evidence", "extra_notes", "memory_cost", "memory_tokens")
+INFO = ("question", "success", "evidence", "extra_notes", "memory_cost", "memory_tokens")
 TRAITS = ("with_evidence", "without_evidence", "note_harm")
 
 ASSISTANT = record(
@@ -109,8 +109,8 @@ def finish_turn(
     count_turn(assistant.memory, reads, writes, notes, 1 - asked)  # A question does not stay in the context.
     goes_on = next_turn(timeline, corpus)
     _observe(simulation, observation)
-    facts = 1.0 * asked, answer.success, answer.evidence, 1.0 * answer.extra_notes, cost, 1.0 * tokens
-    return answer.success - cost, not goes_on, False, reads, writes, facts
+    info = 1.0 * asked, answer.success, answer.evidence, 1.0 * answer.extra_notes, cost, 1.0 * tokens
+    return answer.success - cost, not goes_on, False, reads, writes, info
 
 
 @kernel
@@ -162,7 +162,7 @@ def _holds_any(corpus: Corpus, item: int, messages: Array) -> bool:
 
 
 class SimulatedConversations(CompiledPlay):
-    width, fact_count, kernel = len(COMMON_FEATURES), len(FACTS), advance_simulation
+    width, info_size, kernel = len(COMMON_FEATURES), len(INFO), advance_simulation
 
     def __init__(self, simulation: AssistantState, library: ConversationLibrary) -> None:
         self.state, self._library = simulation, library
@@ -185,5 +185,5 @@ class SimulatedConversations(CompiledPlay):
     def vocabulary(self) -> Vocabulary:
         return self._library.vocabulary
 
-    def info(self, facts: tuple[float, ...]) -> dict[str, float]:
-        return dict(zip(FACTS, facts, strict=True))
+    def info(self, info: tuple[float, ...]) -> dict[str, float]:
+        return dict(zip(INFO, info, strict=True))

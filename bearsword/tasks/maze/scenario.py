@@ -36,7 +36,7 @@ _CODE = {"scripted": [], "own": ["policy", "player_play"], "model": ["model.play
 class MazeScenario(WorldSettings, Scenario):
     task_name, version, named, failings = "maze", 1, SUITE, Traits._fields
     compiled = takes_models = takes_agents = takes_workflows = noisy = has_goals = can_be_drawn = True
-    fact_count, shown = ScriptedMaze.fact_count, Column("goals", "Goals")
+    info_size, shown = ScriptedMaze.info_size, Column("goals", "Goals")
 
     def forcing(self, models_force: str | None) -> dict[str, Any]:
         """The settings that a model takes from this scenario, given the `force` that it names itself, if any."""
@@ -165,13 +165,13 @@ class MazeScenario(WorldSettings, Scenario):
         at_every_turn = [("periods", 1, MAX_READS, 1, "append")] if self.keep_notes else []
         return Ceiling("perfect-memory", perfect, [("rule",), *at_every_turn])
 
-    def turn_cells(self, facts: Array) -> dict[str, Array]:
-        x, y, outcome = facts.T.astype(np.int8)
+    def turn_cells(self, info: Array) -> dict[str, Array]:
+        x, y, outcome = info.T.astype(np.int8)
         return {"x": x, "y": y, "outcome": _OUTCOME_NAMES[outcome]}
 
-    def episode_counts(self, facts: Array) -> dict[str, Array]:
-        deaths = np.isin(facts[:, 2], [Outcome.WALKED_INTO_BEAR, Outcome.LOST_FIGHT])
-        return {"blocked": facts[:, 2] == Outcome.BLOCKED, "deaths": deaths}
+    def episode_counts(self, info: Array) -> dict[str, Array]:
+        deaths = np.isin(info[:, 2], [Outcome.WALKED_INTO_BEAR, Outcome.LOST_FIGHT])
+        return {"blocked": info[:, 2] == Outcome.BLOCKED, "deaths": deaths}
 
     @classmethod
     def describe(cls, keys: Keys) -> Description:

@@ -71,8 +71,8 @@ def finish_turn(
 @inline
 def result_of(world: Record, reward: float) -> Result:
     game = world.game
-    facts = whole(game.maze.x), whole(game.maze.y), whole(game.outcome)
-    return reward, won(game), out_of_time(game), world.reads, world.writes, facts
+    info = whole(game.maze.x), whole(game.maze.y), whole(game.outcome)
+    return reward, won(game), out_of_time(game), world.reads, world.writes, info
 
 
 @inline
@@ -96,9 +96,9 @@ def observe(world: Record, features: Array) -> None:
 
 
 class MazePlay(Play):
-    """Its facts are x, y and the outcome, after the turn."""
+    """Its info is x, y and the outcome, after the turn."""
 
-    width, fact_count = len(Feature), 3
+    width, info_size = len(Feature), 3
     worlds: Array
 
     @property
@@ -106,8 +106,8 @@ class MazePlay(Play):
         """A view, which is never kept: in a copy of the play it would come apart from the state."""
         return self.worlds["game"]
 
-    def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
-        return {"position": facts[:2], "outcome": OUTCOMES[facts[2]]}
+    def info(self, info: tuple[Any, ...]) -> dict[str, Any]:
+        return {"position": info[:2], "outcome": OUTCOMES[info[2]]}
 
     def render(self, mode: str) -> Any:
         return draw(self.seeding[0], mode)

@@ -10,7 +10,7 @@ from bearsword.bandits.features import Features
 from bearsword.bandits.informed import CLUES, MAX_RECALLED, Vocabulary
 from bearsword.scheduling.explaining import vocabulary_of
 from bearsword.scheduling.observer import COMMON_FEATURES, Observer, checked_number
-from bearsword.scheduling.play import NO_FACTS, RESET, Play, Result
+from bearsword.scheduling.play import NO_INFO, RESET, Play, Result
 from bearsword.scheduling.text_features import word_codes
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
@@ -39,7 +39,7 @@ class OwnPlay(Play):
                 raise self._wrong("reset() must return the episode's first text", self._text)
             self._observer.begin(observation)
             self._show(self._text, observation)
-            return 0.0, False, False, 0, 0, NO_FACTS
+            return 0.0, False, False, 0, 0, NO_INFO
         reads, write, writes, summarised = _STEPS[arm]
         returned = self.task.step(reads, write)
         if not (isinstance(returned, tuple | list) and len(returned) == 2 and isinstance(returned[0], str | None)):
@@ -54,7 +54,7 @@ class OwnPlay(Play):
                 self._written = dict(list(self._written.items())[_TRACED_NOTES // 2 :])
         price = self._observer.count(reads, writes, summarised, writes if wrote is None else len(wrote), observation)
         self._show(self._text or "", observation)
-        return reward - price, self._text is None, False, reads, writes, NO_FACTS
+        return reward - price, self._text is None, False, reads, writes, NO_INFO
 
     def text_and_words(self) -> tuple[str, Array]:
         return self._text or "", word_codes(self._text or "")
@@ -74,7 +74,7 @@ class OwnPlay(Play):
         in_use = zip(self._features[len(COMMON_FEATURES) :], self._observer.own_features, strict=False)
         return vocabulary_of(self._texts)._replace(features=tuple(in_use))
 
-    def info(self, facts: tuple[Any, ...]) -> dict[str, Any]:
+    def info(self, info: tuple[Any, ...]) -> dict[str, Any]:
         return {"text": self._text or ""}
 
     def _show(self, text: str, observation: Array) -> None:
