@@ -116,3 +116,25 @@ def test_it_has_the_simple_face_too(hold, paid, monkeypatch):
     learner.end_episode()
     assert [(record, outcome.reward) for record, outcome in Spy.latest.outcomes] == paid
     assert Spy.latest.finished == [([2 / hold], 0)]
+
+
+class Listener:
+    def __init__(self, arm_count, seed):
+        self.calls = []
+
+    def hear(self, clues):
+        self.calls.append((bool(clues["word_count"]), bool(clues["recalled_count"])))
+
+    def select(self, context):
+        return 10
+
+    def update(self, arm, reward):
+        self.calls.append("update")
+
+
+def test_a_class_with_hear_is_told_its_clues_at_the_start_and_before_each_reward():
+    scenario = make_scenario("conversation")
+    learner = LearnerSpec("Listener", {}, user_class=Listener).wrapped(scenario.shape, 0, scenario.features)
+    list(run(scenario.play(turns=100), learner, 0, 100))
+    calls = learner.parts[0].calls
+    assert calls[:3] == [(True, False), (True, False), "update"] and (True, True) in calls

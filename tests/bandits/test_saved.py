@@ -127,15 +127,19 @@ def files(tmp_path_factory, contexts):
         play(learner := bandits.make(kind, **keys), contexts[:50], [], 4)
         bandits.save(learner, path)
         texts.append(path.read_text())
-    return path, texts
+    old = gzip.decompress((STORED / "default-2-waiting.json.gz").read_bytes()).decode()
+    return path, [*texts, old]
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.data())
 def test_a_damaged_file_is_refused_or_plays_real_arms(files, contexts, data):
     path, texts = files
-    saved = json.loads(texts[data.draw(st.integers(0, 2))])
-    holder, key = saved, data.draw(st.sampled_from(["progress", "parts"]))
+    saved = json.loads(texts[data.draw(st.integers(0, 3))])
+    holder, key = (
+        saved,
+        data.draw(st.sampled_from(["progress", "parts", "hyperparameters"][: 2 + ("hyperparameters" in saved)])),
+    )
     while holder[key] and isinstance(holder[key], dict | list):
         holder = holder[key]
         key = data.draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))
@@ -143,7 +147,7 @@ def test_a_damaged_file_is_refused_or_plays_real_arms(files, contexts, data):
     path.write_text(json.dumps(saved))
     try:
         learner = bandits.load(path)
-        arms = play(learner, contexts[:20], [], 2)
+        arms = play(learner, np.resize(contexts, (20, max(len(learner.features), 14))), [], 2)
     except UserError:
         return
     except ValueError as error:
