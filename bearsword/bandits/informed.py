@@ -31,6 +31,7 @@ CLUES = record(
     surcharge=np.float64,
     recalled_count=np.int16,
     recalled=(np.int32, (MAX_RECALLED,)),
+    unrewarded=np.bool_,  # Whether the learner is never to be told that turn's reward.
 )
 
 

@@ -28,6 +28,8 @@ def checked_scenario(scenario: str | Scenario | None, keys: dict[str, Any]) -> S
         found = make_scenario(scenario, **keys)
     if found.shape != ARM_SHAPE:
         raise UserError(f"The task {task.task_name!r} has no memory to schedule.")
+    if idle := [key for key in found.feedback_keys if key in found.resolved()]:
+        raise UserError(f"{idle[0]} has no effect, because an environment pays every step at once. Leave it out.")
     return found
 
 

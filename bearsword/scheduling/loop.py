@@ -69,7 +69,8 @@ def compiled_run(
     if len(learners) > 1:
         parts = np.concatenate([learner.state for learner in learners])
         bandit.take_states(parts)
-    runs = new_runs(play, np.array([seed]), parts[None], bandit.stream, bandit.hold, bandit.schedules)
+    is_policy = bandit.plainest().is_informed
+    runs = new_runs(play, np.array([seed]), parts[None], bandit.stream, bandit.hold, bandit.schedules, is_policy)
     for start in range(0, turns, STRETCH):
         length = min(STRETCH, turns - start)
         logs = np.empty((1, length), turn_record(play.info_size))
@@ -86,7 +87,8 @@ def compiled_runs(play: CompiledPlay, bandit: Wrapped, seeds: Array, turns: int)
         # As bytes, since records are copied field by field.
         parts[:, part, None].view(np.uint8)[:] = learner.state.view(np.uint8)
         parts["stream"][:, part, 0] = new_streams(seeds, Purpose.LEARNER, part)
-    runs = new_runs(play, seeds, parts, new_streams(seeds, Purpose.SCHEDULE), bandit.hold, bandit.schedules)
+    streams, is_policy = new_streams(seeds, Purpose.SCHEDULE), bandit.plainest().is_informed
+    runs = new_runs(play, seeds, parts, streams, bandit.hold, bandit.schedules, is_policy)
     logs = np.empty((len(seeds), turns), turn_record(play.info_size))
     take_turns(learners[0].name, play, runs, logs)
     return logs, parts

@@ -20,6 +20,7 @@ Result = tuple[float, bool, bool, int, int, tuple[float, ...]]
 The info is whatever else the task records of a turn, for its own columns.
 """
 NO_INFO = (0.0,)  # A kernel cannot index an empty tuple.
+MAX_DELAY = 5000  # Well within the selects that a learner keeps waiting for their rewards.
 _NO_CLUES = np.zeros(1, CLUES)
 
 
@@ -29,6 +30,10 @@ class Play(ABC):
     width: int
     """The numbers in an observation."""
     info_size = len(NO_INFO)
+    reward_delay = 0
+    """How many more turns are played before a learner is told a turn's reward."""
+    withholds_rewards = False
+    """Whether its clues ever say that a turn is `unrewarded`."""
 
     @abstractmethod
     def start(self, seed: int) -> None:

@@ -26,6 +26,8 @@ class Purpose(IntEnum):
     INTERRUPTS = 5
     PAYOUTS = 6
     ORDER = 7
+    REPLIES = 8
+    FEEDBACK = 9
 
 
 @inline

@@ -117,6 +117,8 @@ class Scenario(CheckedKeys):
     takes_workflows: ClassVar[bool] = False
     failings: ClassVar[tuple[str, ...]] = ()
     """The keys that shape only a simulated agent or the mock, and no real model."""
+    feedback_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that shape only which rewards a learner is told, and when."""
     noisy: ClassVar[bool] = False
     """Whether luck swamps the differences between schedules, so that the search for the best must be a long one."""
     shown: ClassVar[Column | None] = None

@@ -19,7 +19,7 @@ TASKS = {
 DEFAULT_TASK = next(iter(TASKS))
 
 # Raised whenever a named scenario is added, dropped or changed.
-SUITE_VERSION = 3
+SUITE_VERSION = 4
 SUITE = "suite"
 
 

@@ -110,6 +110,7 @@ MAZE_KEYS |= {"success_weight": 0.9}
 TALK_KEYS = {"half": "tune", "context": 3, "embedder": "hashed", "summariser": "data", "summary_loss": 0.9}
 TALK_KEYS |= {"token_cost": 2, "with_evidence": 0.2, "without_evidence": 0.9, "note_harm": 0.5, "op_cost": 0.3}
 TALK_KEYS |= {"read_cost": 0.3, "append_cost": 0.3, "summary_cost": 0.3}
+TALK_KEYS |= {"users": 5, "notes": "facts", "replies": "data", "repeat_evidence": 0.2, "repeat_other": 0.9}
 MODEL_KEYS = {"force": "branch", "triples": True, "recall": 3, "recall_by": "words", "snapshots": True, "quiz": True}
 MODEL_KEYS |= {"records": {"person": {"type": "object", "properties": {"name": {"type": "string"}}}}}
 MODEL_KEYS |= {"overflow": "summarise", "language": "ja", "prompts": {"read": "Read."}, "tool_calls": "json"}
@@ -122,7 +123,10 @@ OF_THE_PROVIDER |= {"embedder_price", "api_base", "api_key_env", "api_key", "tim
 def test_the_audits_below_miss_no_key():
     structural = {"maze", "layout", "change_turn", "later_context", "force", "reward"}
     assert MAZE_KEYS.keys() | structural == task_named("maze").model_fields.keys()
-    assert TALK_KEYS.keys() | {"data", "search"} == task_named("conversation").model_fields.keys()
+    assert (
+        TALK_KEYS.keys() | {"data", "search", "returning", "lossy_writes", "filler", "reward_rate", "reward_delay"}
+        == task_named("conversation").model_fields.keys()
+    )
     assert {*MODEL_KEYS, *SWITCHES, *OF_THE_PROVIDER} == ModelSettings.model_fields.keys()
 
 

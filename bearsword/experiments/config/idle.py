@@ -93,10 +93,16 @@ def _asked_of(named: Named, defaults_count: bool) -> dict[str, Any]:
 def _reasons(named: Named, group: Group) -> Reasons:
     scenario, model = group.scenario.scenario, group.agent.model
     if isinstance(named, NamedScenario):
-        return scenario.idle_keys(group.agent.sort)
+        unheard = () if _learns(group) else scenario.feedback_keys
+        return dict.fromkeys(unheard, "no bandit here learns") | scenario.idle_keys(group.agent.sort)
     if isinstance(named, NamedBandit):
         return _idle_learner_keys(group)
     return _idle_model_keys(model, group.bandit.is_workflow) | scenario.idle_model_keys(model) if model else {}
+
+
+def _learns(group: Group) -> bool:
+    spec = group.bandit.spec
+    return group.bandit.is_workflow or bool(spec.user_class or (kind_named(spec.kind).learned and not spec.frozen))
 
 
 def _idle_model_keys(model: ModelSettings, has_workflow: bool) -> Reasons:

@@ -48,7 +48,8 @@ _UNNAMED_MODEL_KEYS = {
     "price",
 }
 
-DEFAULT_SCENARIOS = ["classic", "large", "no-need", "conversation"]
+# Few users, so that the default sweep stays quick.
+DEFAULT_SCENARIOS = ["classic", "large", "no-need", "conversation", {"name": "returning", "users": 40}]
 DEFAULT_BANDITS = [
     "default",
     {"kind": "thompson", "arm_set": "periods", "hold": 100, "spread": 0.1, "name": "thompson over periods"},

@@ -1,9 +1,11 @@
 """Conversations as arrays, made once and shared by every run: what each turn shows, searches for, and could save."""
 
 import math
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -14,21 +16,36 @@ from bearsword.memory.ranking import terms
 from bearsword.memory.vectors import passages
 from bearsword.scheduling.text_features import TEXT_FEATURES, reading_of
 from bearsword.support.kernels import Array, record
-from bearsword.tasks.conversation.data import Conversation, Fact, Message
+from bearsword.tasks.conversation.data import IMPLICIT_PREFERENCE, Conversation, Fact, Message, Question
+from bearsword.tasks.conversation.items import NoteSource, TalkItem, Units, items_of
 
 CHARACTERS_A_TOKEN = 4
 UNPLACED = -1
+NO_TEXT = 0
 
 SPAN = record(start=np.int32, end=np.int32)
-# Spans of `items`. A summary's facts are in the order of their last evidence.
-TALK = record(messages=SPAN, facts=SPAN, questions=SPAN, lossy=np.bool_)
+USER = record(talks=SPAN, items=SPAN)
+TALK = record(
+    messages=SPAN,  # This and the next two are spans of `items`.
+    facts=SPAN,
+    questions=SPAN,
+    user=np.int32,
+    first=np.int32,  # How many messages its user's earlier conversations have. Messages are counted on from there.
+    lossy=np.bool_,
+    filler=np.bool_,
+)
 ITEM = record(
     said=np.int32,  # This and the next are places in `texts`: the turn's text, and the note that it becomes.
     note=np.int32,
     shown=np.int32,  # Its row of `features`.
-    evidence=SPAN,  # The messages that it needs or holds, counted from the first of its conversation.
+    holds=SPAN,  # This and the next are spans of `evidence`.
+    needs=SPAN,
+    last=np.int32,  # The last message that a fact or a question rests on.
     after=np.int32,
+    is_turn=np.bool_,
+    implicit=np.bool_,
 )
+EVIDENCE = record(unit=np.int32, message=np.int32)
 TEXT = record(terms=SPAN, length=np.int32, tokens=np.int32, vectors=SPAN)
 TERM = record(term=np.int32, mentions=np.int32)
 WORDS = record(count=np.int16, codes=(np.uint16, (MAX_WORDS,)))
@@ -37,7 +54,10 @@ Embed = Callable[[Sequence[str]], Array]
 
 
 class Corpus(NamedTuple):
+    users: Array
+    """A conversation without a user is the only one of a user of its own."""
     talks: Array
+    """User by user."""
     items: Array
     evidence: Array
     texts: Array
@@ -49,9 +69,10 @@ class Corpus(NamedTuple):
     vectors: Array
 
 
-def note_of(source: Message | Fact) -> tuple[str, str]:
+def note_of(source: Message | Fact | Question) -> tuple[str, str]:
     """The title and the text of the note that a message or a fact becomes."""
-    title = " ".join(filter(None, [getattr(source, "speaker", ""), source.time and f"({source.time})"]))
+    time = getattr(source, "time", None)
+    title = " ".join(filter(None, [getattr(source, "speaker", ""), time and f"({time})"]))
     return " ".join(title.split())[:MAX_TITLE] or "Fact", source.text[:MAX_TEXT]
 
 
@@ -64,58 +85,80 @@ def tokens_of(title: str, text: str) -> int:
     return math.ceil((len(title) + len(text) + 2) / CHARACTERS_A_TOKEN)
 
 
-def summary_of(conversation: Conversation) -> list[tuple[Message | Fact, tuple[int, ...]]]:
-    """All that summaries could save, each with its evidence. Where the data has no facts, that is the messages."""
-    if conversation.facts:
-        return [(fact, fact.evidence) for fact in sorted(conversation.facts, key=lambda fact: fact.evidence[-1])]
-    return [(message, (index,)) for index, message in enumerate(conversation.messages)]
+def build_corpus(
+    histories: Sequence[Sequence[Conversation]],
+    *,
+    exact_facts: bool,
+    embed: Embed | None,
+    notes: NoteSource | None = None,
+    stores: int = 1,
+) -> Corpus:
+    """`exact_facts` were not drawn out by any real summary, so they are still to lose what one would.
+
+    `stores` users are open at once. Each of them numbers its terms apart, so that one index can hold them all.
+    """
+    builder, users, talks = _CorpusBuilder(), [], list[tuple[object, ...]]()
+    for user, history in enumerate(histories):
+        first_talk, first_item, first = len(talks), builder.count, 0
+        for talk, parts in zip(history, items_of(history, notes), strict=True):
+            spans = [builder.add(part, user % stores) for part in parts]
+            talks.append((*spans, user, first, exact_facts or not talk.facts, talk.filler))
+            first += len(talk.messages)
+        users.append(((first_talk, len(talks)), (first_item, builder.count)))
+    return builder.corpus(np.array(users, USER), np.array(talks, TALK), embed)
 
 
-def build_corpus(conversations: Sequence[Conversation], *, exact_facts: bool, embed: Embed | None) -> Corpus:
-    """`exact_facts` were not drawn out by any real summary, so they are still to lose what one would."""
-    builder = _CorpusBuilder()
-    talks = []
-    for talk in conversations:
-        messages = builder.add([(one.text, note_of(one), (index,), None) for index, one in enumerate(talk.messages)])
-        facts = builder.add([(None, note_of(source), evidence, None) for source, evidence in summary_of(talk)])
-        questions = builder.add([(one.text, None, one.evidence, one.after) for one in talk.questions])
-        talks.append((messages, facts, questions, exact_facts or not talk.facts))
-    return builder.corpus(np.array(talks, TALK), embed)
-
-
-_terms = lru_cache(1 << 16)(terms)  # A message's note and its search have their words in common.
+@lru_cache(1 << 16)
+def _terms(text: str) -> Counter[str]:
+    return Counter(terms(text))
 
 
 class _CorpusBuilder:
     def __init__(self) -> None:
         self._items: list[tuple[object, ...]] = []
-        self._evidence: list[int] = []
-        self._texts: dict[tuple[str | None, str], int] = {}
-        """By title and text. What is said, and so searched for, has no title."""
+        self._evidence: list[tuple[int, int]] = []
+        self._texts: dict[tuple[int, str | None, str], int] = {(0, None, ""): NO_TEXT}
+        """By store, title and text. What is said, and so searched for, has no title."""
         self._shown: dict[str, int] = {}
 
-    def add(
-        self, items: list[tuple[str | None, tuple[str, str] | None, tuple[int, ...], int | None]]
-    ) -> tuple[int, int]:
-        first, texts = len(self._items), self._texts
-        for said, note, evidence, after in items:
-            places = [texts.setdefault(text, len(texts)) if text else 0 for text in (said and (None, said), note)]
-            shown = self._shown.setdefault(said or "", len(self._shown))
-            span = len(self._evidence), len(self._evidence) + len(evidence)
-            self._evidence += evidence
-            self._items.append((*places, shown, span, UNPLACED if after is None else after))
-        return first, len(self._items)
+    @property
+    def count(self) -> int:
+        return len(self._items)
 
-    def corpus(self, talks: Array, embed: Embed | None) -> Corpus:
-        vocabulary: dict[str, int] = {}
-        texts, counted, pieces = [], list[tuple[int, int]](), list[str]()
-        for title, text in self._texts:
-            found, first_term, first_piece = [*_terms(title or ""), *_terms(text)], len(counted), len(pieces)
-            counted += [(vocabulary.setdefault(term, len(vocabulary)), count) for term, count in Counter(found).items()]
-            if embed:
+    def add(self, items: list[TalkItem], store: int) -> tuple[int, int]:
+        first, texts = self.count, self._texts
+        for item in items:
+            source, is_turn = item.source, item.is_turn
+            said = texts.setdefault((store, None, source.text), len(texts)) if is_turn else NO_TEXT
+            note = texts.setdefault((store, *note_of(source)), len(texts)) if item.is_note else NO_TEXT
+            shown = self._shown.setdefault(source.text if is_turn else "", len(self._shown))
+            last = item.holds[0][1] if isinstance(source, Message) else source.evidence[-1]
+            after = source.after if isinstance(source, Question) and source.after is not None else UNPLACED
+            implicit = getattr(source, "category", "") == IMPLICIT_PREFERENCE
+            spans = self._span(item.holds), self._span(item.needs)
+            self._items.append((said, note, shown, *spans, last, after, is_turn, implicit))
+        return first, self.count
+
+    def _span(self, units: Units) -> tuple[int, int]:
+        self._evidence += units
+        return len(self._evidence) - len(units), len(self._evidence)
+
+    def corpus(self, users: Array, talks: Array, embed: Embed | None) -> Corpus:
+        next_number, numbers, mentions = count().__next__, array("i"), array("i")
+        vocabularies = defaultdict[int, dict[str, int]](lambda: defaultdict(next_number))
+        texts, pieces = [], list[str]()
+        for store, title, text in self._texts:
+            found, first_term, first_piece = _terms(text), len(numbers), len(pieces)
+            if title:
+                found = _terms(title) + found
+            numbers.extend(map(vocabularies[store].__getitem__, found))
+            mentions.extend(found.values())
+            if embed and text:
                 pieces += [text] if title is None else passages(f"{title}\n{text}")
-            spans = (first_term, len(counted)), (first_piece, len(pieces))
-            texts.append((spans[0], len(found), tokens_of(title or "", text), spans[1]))
+            spans = (first_term, len(numbers)), (first_piece, len(pieces))
+            texts.append((spans[0], found.total(), tokens_of(title or "", text), spans[1]))
+        counted = np.zeros(len(numbers), TERM)
+        counted["term"], counted["mentions"] = numbers, mentions
         features, words = (
             np.zeros((len(self._shown), len(TEXT_FEATURES)), np.float32),
             np.zeros(len(self._shown), WORDS),
@@ -124,11 +167,12 @@ class _CorpusBuilder:
         for row, (values, codes) in enumerate(map(reading_of, self._shown)):
             features[row], counts[row], all_codes[row, : len(codes)] = values, len(codes), codes
         return Corpus(
+            users,
             talks,
             np.array(self._items, ITEM),
-            np.array(self._evidence, np.int32),
+            np.array(self._evidence, EVIDENCE),
             np.array(texts, TEXT),
-            np.array(counted, TERM),
+            counted,
             features,
             words,
             np.ascontiguousarray(embed(pieces), np.float32) if embed else np.zeros((0, 0), np.float32),

@@ -1,6 +1,7 @@
-"""The notes written so far in one conversation, and the note store's ranked search over them, as kernels.
+"""The notes written so far in each open store, and the note store's ranked search over them, as kernels.
 
-A note is known by its number, in the order of writing. A search by words visits only the notes that share a term.
+A note is known by its number, which within a store is the order of writing. Stores share no term, so a search by words
+visits only the notes of its own store that share a term with it.
 """
 
 from typing import NamedTuple
@@ -9,16 +10,24 @@ import numpy as np
 
 from bearsword.memory.ranking import FUSION_DEPTH, fusion_score, rarity, term_score
 from bearsword.support.kernels import Array, Record, inline, kernel, record
-from bearsword.tasks.conversation.corpus import Corpus
+from bearsword.tasks.conversation.corpus import NO_TEXT, Corpus
 
-TOTALS = record(by_words=np.bool_, by_meaning=np.bool_, notes=np.int64, length=np.int64, rows=np.int64)
+STORE = record(
+    by_words=np.bool_,
+    by_meaning=np.bool_,
+    first=np.int64,  # The number of its first note.
+    notes=np.int64,
+    length=np.int64,  # In terms.
+    first_row=np.int64,
+    rows=np.int64,
+)
 _HOLDERS = record(start=np.int32, count=np.int32)
 _POSTING = record(note=np.int32, mentions=np.int32, length=np.int32)
 _RANKED = record(note=np.int64, score=np.float64)
 
 
 class NoteIndex(NamedTuple):
-    totals: Array
+    stores: Array
     items: Array
     """Each note's item."""
     holders: Array
@@ -35,19 +44,17 @@ class NoteIndex(NamedTuple):
     """Room for a search's result, and for the two rankings that it may fuse."""
 
 
-def new_index(corpus: Corpus, by: str) -> NoteIndex:
-    """With room for all that the longest conversation could save."""
-    spans = corpus.talks["messages"]["start"], corpus.talks["facts"]["end"]
-    texts = corpus.texts[corpus.items["note"]]
+def new_index(corpus: Corpus, by: str, stores: int = 1) -> NoteIndex:
+    """With room for all that the largest group of `stores` users could save."""
+    starts, texts = corpus.users["items"]["start"][::stores], corpus.texts[corpus.items["note"]]
 
     def most(sizes: Array) -> int:
-        totals = np.concatenate([[0], np.cumsum(sizes)])
-        return int((totals[spans[1]] - totals[spans[0]]).max())
+        return int(np.add.reduceat(sizes, starts, dtype=np.int64).max())
 
-    notes = most(np.ones(len(texts), np.int64))
+    notes = most(corpus.items["note"] != NO_TEXT)
     postings, rows = (most(texts[part]["end"] - texts[part]["start"]) for part in ("terms", "vectors"))
     return NoteIndex(
-        np.array([(by != "meaning", by != "words", 0, 0, 0)], TOTALS),
+        np.array([(by != "meaning", by != "words", 0, 0, 0, 0, 0)] * stores, STORE),
         np.zeros(notes, np.int32),
         np.zeros(corpus.terms["term"].max(initial=0) + 1, _HOLDERS),
         np.zeros(postings, _POSTING),
@@ -61,17 +68,22 @@ def new_index(corpus: Corpus, by: str) -> NoteIndex:
 
 
 @kernel
-def clear(index: NoteIndex, corpus: Corpus, talk: Record) -> None:
-    """Empty the index, and give each term room for every note of this conversation that holds it."""
-    totals = index.totals[0]
-    for note in range(totals.notes):
-        terms = corpus.texts[corpus.items[index.items[note]].note].terms
-        for place in range(terms.start, terms.end):
-            index.holders[corpus.terms[place].term].count = 0
-    totals.notes = totals.length = totals.rows = 0
-    next_start = 0
+def clear(index: NoteIndex, corpus: Corpus, users: Array) -> None:
+    """Give each of these users an empty store, and each term room for every note of theirs that holds it."""
+    for store in index.stores:
+        for note in range(store.first, store.first + store.notes):
+            terms = corpus.texts[corpus.items[index.items[note]].note].terms
+            for place in range(terms.start, terms.end):
+                index.holders[corpus.terms[place].term].count = 0
+        store.notes = store.length = store.rows = 0
+    notes = rows = next_start = 0
+    for user in range(len(users)):
+        index.stores[user].first, index.stores[user].first_row = notes, rows
+        for item in range(users[user]["items"].start, users[user]["items"].end):
+            vectors = corpus.texts[corpus.items[item].note].vectors
+            notes, rows = notes + (corpus.items[item].note != NO_TEXT), rows + vectors.end - vectors.start
     for placing in (False, True):
-        for item in range(talk.messages.start, talk.facts.end):
+        for item in range(users[0]["items"].start, users[-1]["items"].end):
             terms = corpus.texts[corpus.items[item].note].terms
             for place in range(terms.start, terms.end):
                 holders = index.holders[corpus.terms[place].term]
@@ -82,33 +94,32 @@ def clear(index: NoteIndex, corpus: Corpus, talk: Record) -> None:
 
 
 @kernel
-def add_note(index: NoteIndex, corpus: Corpus, item: int) -> None:
-    totals, text = index.totals[0], corpus.texts[corpus.items[item].note]
-    index.items[totals.notes] = item
+def add_note(index: NoteIndex, store: Record, corpus: Corpus, item: int) -> None:
+    note, text = store.first + store.notes, corpus.texts[corpus.items[item].note]
+    index.items[note] = item
     for place in range(text.terms.start, text.terms.end):
         holders = index.holders[corpus.terms[place].term]
         posting = index.postings[holders.start + holders.count]
-        posting.note, posting.mentions, posting.length = totals.notes, corpus.terms[place].mentions, text.length
+        posting.note, posting.mentions, posting.length = note, corpus.terms[place].mentions, text.length
         holders.count += 1
     for row in range(text.vectors.start, text.vectors.end):
         for dimension in range(len(index.columns)):
-            index.columns[dimension, totals.rows] = corpus.vectors[row, dimension]
-        index.owners[totals.rows] = totals.notes
-        totals.rows += 1
-    totals.notes += 1
-    totals.length += text.length
+            index.columns[dimension, store.first_row + store.rows] = corpus.vectors[row, dimension]
+        index.owners[store.first_row + store.rows] = note
+        store.rows += 1
+    store.notes += 1
+    store.length += text.length
 
 
 @kernel
-def search(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
-    """Fill `ranking` with the best notes, best first, and return how many there are."""
-    totals = index.totals[0]
-    if not totals.by_meaning:
-        return _by_words(index, corpus, query, ranking)
-    if not totals.by_words:
-        return _by_meaning(index, corpus, query, ranking)
-    sizes = _by_words(index, corpus, query, index.rankings[1]), _by_meaning(index, corpus, query, index.rankings[2])
-    count = 0
+def search(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
+    """Fill `ranking` with the best notes, best first, and return how many there are. `query` is this store's user's."""
+    if not store.by_meaning:
+        return _by_words(index, store, corpus, query, ranking)
+    if not store.by_words:
+        return _by_meaning(index, store, corpus, query, ranking)
+    by_words = _by_words(index, store, corpus, query, index.rankings[1])
+    sizes, count = (by_words, _by_meaning(index, store, corpus, query, index.rankings[2])), 0
     for part in range(len(sizes)):
         for place in range(sizes[part]):
             count = _add_score(index, count, index.rankings[1 + part, place].note, fusion_score(place))
@@ -116,12 +127,12 @@ def search(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> i
 
 
 @kernel
-def _by_words(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
-    totals, count = index.totals[0], 0
+def _by_words(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
+    count = 0
     for place in range(query.terms.start, query.terms.end):
         holders = index.holders[corpus.terms[place].term]
         if holders.count:
-            weight, mean_length = rarity(totals.notes, holders.count), totals.length / totals.notes
+            weight, mean_length = rarity(store.notes, holders.count), store.length / store.notes
             for at in range(holders.start, holders.start + holders.count):
                 posting = index.postings[np.uint64(at)]
                 score = term_score(weight, posting.mentions, posting.length, mean_length)
@@ -130,19 +141,19 @@ def _by_words(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -
 
 
 @kernel
-def _by_meaning(index: NoteIndex, corpus: Corpus, query: Record, ranking: Array) -> int:
-    rows, cosines = index.totals[0].rows, index.cosines
+def _by_meaning(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
+    rows, cosines = store.rows, index.cosines
     for row in range(rows):
         cosines[row] = 0.0
     for dimension in range(len(index.columns)):
-        column, value = index.columns[dimension], corpus.vectors[query.vectors.start, dimension]
+        column, value = index.columns[dimension, store.first_row :], corpus.vectors[query.vectors.start, dimension]
         for row in range(rows if value else 0):
             cosines[np.uint64(row)] += column[np.uint64(row)] * value
     for row in range(rows):
         # Rounded as the store rounds it, and raised above the 0 that stands for no score.
-        note, score = index.owners[row], np.rint(cosines[row] * np.float32(1e4)) + 2e4
-        index.scores[note], index.scored[note] = max(index.scores[note], score), note
-    return _best(index, index.totals[0].notes, ranking)
+        note, score = index.owners[store.first_row + row], np.rint(cosines[row] * np.float32(1e4)) + 2e4
+        index.scores[note], index.scored[note - store.first] = max(index.scores[note], score), note
+    return _best(index, store.notes, ranking)
 
 
 @inline

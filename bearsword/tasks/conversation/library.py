@@ -1,6 +1,7 @@
 """The conversations that a scenario plays, with their arrays, made once in a process."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -16,11 +17,26 @@ from bearsword.scheduling.explaining import vocabulary_of
 from bearsword.support.kernel_cache import cache_folder
 from bearsword.support.kernels import Array
 from bearsword.tasks.conversation.corpus import Corpus, build_corpus
-from bearsword.tasks.conversation.data import TURNS, Conversation, Dataset, Half, load
+from bearsword.tasks.conversation.data import (
+    TURNS,
+    Conversation,
+    Dataset,
+    Half,
+    Question,
+    generate_user,
+    histories,
+    load,
+    numbers_in,
+)
+from bearsword.tasks.conversation.items import NoteSource, summary_of
 
 BATCH = 128
-"""Conversations are generated this many at a time."""
+"""Conversations without users are generated this many at a time."""
 MOST_GENERATED_TURNS = 40 * BATCH * TURNS
+USERS_AT_ONCE = 24
+"""Generated users interleave in batches of this many."""
+MOST_USERS = 50 * USERS_AT_ONCE
+"""A run that outlasts them meets them again, with empty stores."""
 
 _NAMING_TEXTS = 10_000
 _building = Lock()
@@ -28,47 +44,99 @@ _building = Lock()
 
 @dataclass(frozen=True)
 class ConversationLibrary:
-    conversations: Sequence[Conversation]
+    histories: Sequence[Sequence[Conversation]]
+    """Each user's conversations."""
     corpus: Corpus
     batch: int
+    """How many users are shuffled together."""
+    notes: NoteSource | None
+    """None for data without users."""
+
+    @property
+    def stores(self) -> int:
+        return self.batch if self.notes else 1
+
+    @cached_property
+    def conversations(self) -> list[Conversation]:
+        return [talk for history in self.histories for talk in history]
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         texts = (
             turn.text
             for talk in self.conversations[:BATCH]
-            for turns in (talk.questions, talk.messages)
-            for turn in turns
+            for turn in sorted(talk.turns, key=lambda turn: not isinstance(turn, Question))
         )
         return vocabulary_of(islice(texts, _NAMING_TEXTS))
 
+    def place_of(self, item: int) -> tuple[Conversation, int]:
+        """An item's conversation, and its place among that one's messages, facts and questions."""
+        starts = self.corpus.talks["messages"]["start"]
+        number = bisect(starts, item) - 1
+        return self.conversations[number], item - int(starts[number])
 
-def generated_library(half: Half | None, turns: int | None, embedder: str | None) -> ConversationLibrary:
+    def text_of(self, item: int) -> str:
+        talk, place = self.place_of(item)
+        if place < len(talk.messages):
+            return talk.messages[place].text
+        summary, place = summary_of(talk, self.notes), place - len(talk.messages)
+        return summary[place].text if place < len(summary) else talk.questions[place - len(summary)].text
+
+
+def generated_library(
+    half: Half | None, turns: int | None, embedder: str | None, notes: NoteSource | None
+) -> ConversationLibrary:
     with _building:
+        if notes:
+            return _generated_users(half, _users_for(half, turns or 1), embedder, notes)
         return _generated(half, math.ceil((turns or 1) / (BATCH * TURNS)), embedder)
 
 
-def library_of(dataset: Dataset, embedder: str | None) -> ConversationLibrary:
+def library_of(dataset: Dataset, embedder: str | None, notes: NoteSource | None) -> ConversationLibrary:
     with _building:
-        return _loaded(dataset, embedder)
+        return _loaded(dataset, embedder, notes)
 
 
 @lru_cache(4)
 def _generated(half: Half | None, batches: int, embedder: str | None) -> ConversationLibrary:
-    conversations = load(None, half, count=batches * BATCH).conversations
-    return ConversationLibrary(conversations, _corpus(conversations, embedder, exact_facts=True), BATCH)
+    return _library(
+        histories(load(None, half, count=batches * BATCH).conversations), BATCH, embedder, None, exact_facts=True
+    )
 
 
 @lru_cache(4)
-def _loaded(dataset: Dataset, embedder: str | None) -> ConversationLibrary:
-    conversations = dataset.conversations
-    return ConversationLibrary(conversations, _corpus(conversations, embedder, exact_facts=False), len(conversations))
+def _generated_users(half: Half | None, count: int, embedder: str | None, notes: NoteSource) -> ConversationLibrary:
+    return _library([_user(half, number) for number in range(count)], USERS_AT_ONCE, embedder, notes, exact_facts=True)
 
 
-def _corpus(conversations: Sequence[Conversation], embedder: str | None, *, exact_facts: bool) -> Corpus:
+@lru_cache(MOST_USERS)
+def _user(half: Half | None, number: int) -> list[Conversation]:
+    return generate_user(0, numbers_in(half, MOST_USERS)[number])
+
+
+def _users_for(half: Half | None, turns: int) -> int:
+    """Whole batches, enough for this many turns."""
+    count = 0
+    while count % USERS_AT_ONCE or (turns > 0 and count < MOST_USERS):
+        turns -= sum(len(talk.messages) // 2 for talk in _user(half, count))
+        count += 1
+    return count
+
+
+@lru_cache(4)
+def _loaded(dataset: Dataset, embedder: str | None, notes: NoteSource | None) -> ConversationLibrary:
+    users = histories(dataset.conversations)
+    return _library(users, len(users), embedder, notes, exact_facts=False)
+
+
+def _library(
+    users: list[list[Conversation]], batch: int, embedder: str | None, notes: NoteSource | None, *, exact_facts: bool
+) -> ConversationLibrary:
     def embed(texts: Sequence[str]) -> Array:
         # A model's vectors are slow to make, so they are kept, under hashes of their texts.
         with closing(NoteStore(None if embedder == "hashed" else cache_folder() / "vectors.db")) as store:
             return Searcher(store, embedders.BUILT_IN[str(embedder)]).vectors(texts)
 
-    return build_corpus(conversations, exact_facts=exact_facts, embed=embed if embedder else None)
+    stores = batch if notes else 1
+    corpus = build_corpus(users, exact_facts=exact_facts, embed=embed if embedder else None, notes=notes, stores=stores)
+    return ConversationLibrary(users, corpus, batch, notes)

@@ -2,18 +2,27 @@
 
 from collections.abc import Iterable
 from random import Random
+from typing import NamedTuple
 
 from bearsword.agents.mock.fillers import Skill
 from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.tasks.conversation.corpus import line_of, note_of
-from bearsword.tasks.conversation.data import Conversation, Fact, Message, Question
-from bearsword.tasks.conversation.scoring import LETTERS
+from bearsword.tasks.conversation.items import TalkItem
+from bearsword.tasks.conversation.scoring import LETTERS, READ_TERMS
 from bearsword.tasks.conversation.settings import ConversationSettings
-from bearsword.tasks.conversation.simulation import chance_of_success
+from bearsword.tasks.conversation.simulation import chance_of_repeat, chance_of_success
 
 NO_IDEA = "…"
+_PAUSE = " hm "  # Keeps an answer's words, and repeated notes, from forming pairs by chance.
 
-Source = tuple[Message | Fact, tuple[int, ...]]
+
+class Expected(NamedTuple):
+    """What a turn asks of a reply."""
+
+    units: frozenset[int]
+    answer: str
+    choices: list[str]
+    implicit: bool
 
 
 class AnswerKey:
@@ -23,25 +32,32 @@ class AnswerKey:
     def skill(self) -> Skill:
         return Skill(prose=self._reply)
 
-    def expect(self, question: Question, choices: list[str], talk: Conversation, notes: Iterable[Source]) -> None:
-        self._question, self._choices, self._talk, self._notes = question, choices, talk, notes
+    def expect(self, expected: Expected, messages: Iterable[TalkItem], notes: Iterable[TalkItem]) -> None:
+        """`messages` and `notes` are all that could show the evidence."""
+        self._expected, self._messages, self._notes = expected, messages, notes
 
     def _reply(self, prompt: ParsedPrompt, rng: Random) -> str:
         messages, notes = prompt.section("messages").splitlines(), prompt.section("notes").splitlines()
         if not prompt.section("question"):
             return "\n".join(line for line in messages if rng.random() >= self._scenario.summary_loss) or NO_IDEA
-        needed = self._question.evidence
-        said: list[Source] = [(self._talk.messages[index], (index,)) for index in needed]
+        needed, answer, choices, implicit = self._expected
         lines = [
-            (line_of(": ".join(note_of(source))), held)
-            for source, held in (*said, *self._notes)
-            if set(held) & set(needed)
+            (line_of(": ".join(note_of(item.source))), held)
+            for item in (*self._messages, *self._notes)
+            if (held := needed.intersection(unit for unit, _ in item.holds))
         ]
-        shown = {index for line, held in lines if line in messages or line in notes for index in held}.intersection(
-            needed
-        )
+        shown = {unit for line, held in lines if line in messages or line in notes for unit in held}
         extra_notes = sum(note not in dict(lines) for note in notes)
-        is_right = rng.random() < chance_of_success(len(shown) / len(needed), extra_notes, self._scenario)
-        if self._choices:
-            return LETTERS[(self._choices.index(self._question.answer) + (not is_right)) % len(self._choices)]
-        return self._question.answer if is_right else NO_IDEA
+        is_right = bool(needed) and rng.random() < chance_of_success(
+            len(shown) / len(needed), extra_notes, self._scenario
+        )
+        if choices:
+            said = LETTERS[(choices.index(answer) + (not is_right)) % len(choices)]
+        else:
+            said = answer if is_right else NO_IDEA
+        if not self._scenario.agent_replies:
+            return said
+        chances = [chance_of_repeat(note in dict(lines), implicit, self._scenario) for note in notes]
+        repeated = [note for note, chance in zip(notes, chances, strict=True) if rng.random() < chance]
+        # Repeated notes stand beyond the words that are scored, so that they cannot make a wrong answer right.
+        return f"{_PAUSE.join(said.split())}.{_PAUSE * READ_TERMS * bool(repeated)}{_PAUSE.join(repeated)}"

@@ -1,11 +1,12 @@
-"""A model's run on conversations. The host searches and appends; the model answers questions and writes summaries.
+"""A model's run on conversations. The host searches and appends; the model replies and writes summaries.
 
 The clock, the memory state and the prices are the simulation's own, so the two differ only in what the model does.
 """
 
 import re
+from collections.abc import Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Any
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import ModelError, tagged
@@ -17,33 +18,55 @@ from bearsword.memory.store import NoteStore
 from bearsword.scheduling.play import RESET, Result
 from bearsword.support.kernels import Array, entry
 from bearsword.tasks.conversation import scoring
-from bearsword.tasks.conversation.corpus import line_of, note_of, summary_of, tokens_of
-from bearsword.tasks.conversation.data import Fact, Message, Question
+from bearsword.tasks.conversation.corpus import line_of, note_of, tokens_of
+from bearsword.tasks.conversation.data import IMPLICIT_PREFERENCE, Conversation, Fact, Message
+from bearsword.tasks.conversation.items import NoteSource, TalkItem, items_of, logged_reply
 from bearsword.tasks.conversation.library import ConversationLibrary
-from bearsword.tasks.conversation.mock import AnswerKey
+from bearsword.tasks.conversation.mock import AnswerKey, Expected
 from bearsword.tasks.conversation.settings import ConversationSettings
 from bearsword.tasks.conversation.simulation import Answer, SimulatedConversations, finish_turn, take_write
+from bearsword.tasks.conversation.timeline import oldest_in_context
 from bearsword.tasks.protocol import ModelPlay
 
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
-_NOT_ASKED = Answer(0.0, 0.0, 0)
 
-_take_write, _finish_turn = entry(take_write), entry(finish_turn)
+_take_write, _finish_turn, _oldest_in_context = entry(take_write), entry(finish_turn), entry(oldest_in_context)
 
 
-class SavedNote(NamedTuple):
-    source: Message | Fact
-    evidence: tuple[int, ...]
+class _OpenUser:
+    """One user's history, and the notes that the model's run has saved of it."""
+
+    def __init__(
+        self, history: Sequence[Conversation], notes: NoteSource | None, first_item: int, agent: Agent
+    ) -> None:
+        self.first_item, self.items = (
+            first_item,
+            [item for talk in items_of(history, notes) for part in talk for item in part],
+        )
+        self.messages = [message for talk in history for message in talk.messages]
+        self.facts = [fact for talk in history for fact in talk.facts]
+        # A store of its own, in which no help note can be found.
+        self.store, self.saved, self.written = NoteStore(), dict[int, TalkItem](), dict[int, int]()
+        # A model gets the notes that the simulation would find, whose index knows only English endings.
+        self.searcher = Searcher(self.store, agent.embed, agent.settings.embedder_name, inflections=False)
 
 
 class ModelConversations(ModelPlay):
     width, info_size = SimulatedConversations.width, SimulatedConversations.info_size
 
     def __init__(self, scenario: ConversationSettings, agent: Agent, library: ConversationLibrary) -> None:
-        self.agent, self._scenario, self._conversations = agent, scenario, library.conversations
+        self.agent, self._scenario, self._library, self.reward_delay = agent, scenario, library, scenario.reward_delay
         self._simulated = SimulatedConversations(scenario.simulation(library, "words"), library)
-        self._key, self._turn = AnswerKey(scenario), 0
+        self.withholds_rewards = self._simulated.withholds_rewards
+        self._key, self._turn, self._said = AnswerKey(scenario), 0, ""
+        self._users: dict[int, _OpenUser] = {}
+        """By the number of their store."""
         agent.teach_mock(self._key.skill())
+
+    @property
+    def reply(self) -> str:
+        """To the turn just taken."""
+        return self._said if self._scenario.agent_replies else self._simulated.reply
 
     def start(self, seed: int) -> None:
         self._simulated.start(seed)
@@ -69,70 +92,101 @@ class ModelConversations(ModelPlay):
             result = self._simulated.advance(RESET, observation)
             self._begin(int(clock["talk"]))
             return result
-        reads, write = FORCED[0 if self.agent.settings.force == "none" else arm].tolist()
-        item, arrived = int(state.timeline.turns[clock["turn"]]), int(clock["arrived"])
-        asked = item >= self._first_question
-        turn = self._talk.questions[item - self._first_question] if asked else self._talk.messages[arrived - 1]
-        hits = self._searcher.ranked(turn.text, DEPTHS[reads], self._scenario.search) if reads else []
-        found = [self._saved[hit.note.id] for hit in hits]
+        user, (reads, write) = self._user, FORCED[0 if self.agent.settings.force == "none" else arm].tolist()
+        turn = user.items[int(state.timeline.turns[clock["turn"]]) - user.first_item]
+        hits = user.searcher.ranked(turn.source.text, DEPTHS[reads], self._scenario.search) if reads else []
+        found = [user.saved[hit.note.id] for hit in hits]
         self.clues["recalled_count"] = len(hits)
-        self.clues["recalled"][0, : len(hits)] = [self._turn - self._written[hit.note.id] for hit in hits]
-        answer = self._answer(turn, found, arrived) if isinstance(turn, Question) else _NOT_ASKED
-        self._write(write, arrived)
+        self.clues["recalled"][0, : len(hits)] = [self._turn - user.written[hit.note.id] for hit in hits]
+        answer, told = self._answer(turn, found) if turn.needs or self._scenario.agent_replies else (Answer(), {})
+        made = self._write(write)
         tokens = sum(tokens_of(*note_of(saved.source)) for saved in found)
-        result = _finish_turn(state, reads > 0, write, len(self._saved), tokens, answer, observation)
+        result = _finish_turn(state, reads > 0, write, made, len(user.saved), tokens, answer, observation)
         self._turn += 1
-        told = {
-            "episode": int(clock["episodes"]) - 1,
-            "arm": arm,
-            "question": asked,
-            **(answer._asdict() if asked else {}),
-        }
+        told = {"episode": int(clock["episodes"]) - 1, "arm": arm, "question": bool(turn.needs), **told}
         self.agent.log("turn", turn=self._turn, **told, reward=round(result[0], 9))
         return result
 
     def _begin(self, number: int) -> None:
-        self._talk, spans = self._conversations[number], self._simulated.state.corpus.talks[number]
-        self._first_item, self._first_question = int(spans["messages"]["start"]), int(spans["questions"]["start"])
-        said = [SavedNote(message, (index,)) for index, message in enumerate(self._talk.messages)]
-        self._items = [*said, *map(SavedNote._make, summary_of(self._talk))]
-        # A store of its own, in which no help note can be found.
-        self._store, self._saved = NoteStore(), dict[int, SavedNote]()
-        self._written: dict[int, int] = {}
-        # A model gets the notes that the simulation would find, whose index knows only English endings.
-        self._searcher = Searcher(self._store, self.agent.embed, self.agent.settings.embedder_name, inflections=False)
-
-    def _answer(self, question: Question, found: list[SavedNote], arrived: int) -> Answer:
-        recent, choices = self._in_context(arrived), list(question.choices)
-        Random(f"{self.agent.seed} {self._turn}").shuffle(choices)
-        options = [f"{letter}. {line_of(choice)}" for letter, choice in zip(scoring.LETTERS, choices, strict=False)]
-        demand = self.agent.prompts("conversation_choose" if choices else "conversation_answer")
-        ending = "\n".join([tagged("question", "\n".join([line_of(question.text), *options])), demand])
-        found = list(found)
-        self._key.expect(question, choices, self._talk, self._saved.values())
-        while (reply := self._ask(found, recent, ending)) is None:
-            _shorten(found, recent)
-        shown = {index for saved in (*found, *recent) for index in saved.evidence}
-        evidence = len(shown.intersection(question.evidence)) / len(question.evidence)
-        extra_notes = sum(set(saved.evidence).isdisjoint(question.evidence) for saved in found)
-        if choices:
-            return Answer(
-                float(scoring.chosen(reply, choices) == choices.index(question.answer)), evidence, extra_notes
+        corpus, library = self._simulated.state.corpus, self._library
+        self._talk, self._spans = library.conversations[number], corpus.talks[number]
+        user = int(self._spans["user"])
+        store, spans = user % library.stores, corpus.users[user]
+        if number == spans["talks"]["start"]:
+            if store in self._users:
+                self._users[store].store.close()
+            self._users[store] = _OpenUser(
+                library.histories[user], library.notes, int(spans["items"]["start"]), self.agent
             )
-        return Answer(scoring.by_words(reply, question.answer), evidence, extra_notes)
+        self._user = self._users[store]
 
-    def _write(self, write: int, arrived: int) -> None:
-        state = self._simulated.state
-        if write == Write.SUMMARY and self._scenario.summariser == "model":
-            covered, state.assistant["covered"] = state.assistant["covered"][0], arrived
-            self._summarise([saved for saved in self._in_context(arrived) if saved.evidence[0] >= covered])
-        elif write:
-            before = int(state.notes.totals["notes"][0])
-            _take_write(state, write)
-            for item in state.notes.items[before : state.notes.totals["notes"][0]].tolist():
-                self._save(self._items[item - self._first_item])
+    def _answer(self, turn: TalkItem, found: list[TalkItem]) -> tuple[Answer, dict[str, Any]]:
+        """With what the tape is to say of it."""
+        recent, found, expected = self._in_context(), list(found), self._expected(turn)
+        if isinstance(turn.source, Message):
+            recent.pop()  # It is the question.
+        choices, needed = expected.choices, expected.units
+        options = [f"{letter}. {line_of(choice)}" for letter, choice in zip(scoring.LETTERS, choices, strict=False)]
+        demand = "reply" if isinstance(turn.source, Message) else "choose" if choices else "answer"
+        question = tagged("question", "\n".join([line_of(turn.source.text), *options]))
+        # A unit is in the context for as long as its earliest message is.
+        sources = [TalkItem(self._user.messages[message], ((unit, message),)) for unit, message in turn.needs]
+        self._key.expect(expected, sources, self._user.saved.values())
+        while (
+            reply := self._ask(found, recent, f"{question}\n{self.agent.prompts(f'conversation_{demand}')}")
+        ) is None:
+            _shorten(found, recent)
+        self._said, held = reply, [needed.intersection(unit for unit, _ in note.holds) for note in found]
+        answer, told = Answer(), dict[str, Any]()
+        if needed:
+            in_context = {message.holds[0][1] for message in recent}
+            shown = {unit for unit, message in turn.needs if message in in_context}.union(*held)
+            if choices:
+                success = float(scoring.chosen(reply, choices) == choices.index(expected.answer))
+            else:
+                success = scoring.by_words(reply, expected.answer)
+            answer = Answer(success, len(shown) / len(needed), sum(not units for units in held))
+            told = {"success": answer.success, "evidence": answer.evidence, "extra_notes": answer.extra_notes}
+        if not self._scenario.agent_replies:
+            return answer, told
+        said = [item.source.text for item in (*recent, turn)]
+        repeats = scoring.repeats(reply, [note.source.text for note in found], said)
+        judged = [
+            (bool(units), repeated) for units, repeated in zip(held, repeats, strict=True) if repeated is not None
+        ]
+        answer = answer._replace(
+            repeated_evidence=judged.count((True, True)), repeated_other=judged.count((False, True))
+        )
+        return answer, told | {"implicit": expected.implicit, "repeats": [list(pair) for pair in judged]}
 
-    def _summarise(self, messages: list[SavedNote]) -> None:
+    def _expected(self, turn: TalkItem) -> Expected:
+        source, user = turn.source, self._user
+        assert not isinstance(source, Fact)
+        choices, answer = list(getattr(source, "choices", ())), source.answer
+        Random(f"{self.agent.seed} {self._turn}").shuffle(choices)
+        if turn.needs and not answer:
+            texts = [user.facts[at].text for at in source.facts] or [user.messages[at].text for at in source.evidence]
+            reply = logged_reply(self._talk, int(self._simulated.state.timeline.clock["arrived"][0]) - 1)
+            answer = scoring.expected_words("\n".join(texts), source.text, reply)
+        return Expected(
+            frozenset(unit for unit, _ in turn.needs), answer, choices, source.category == IMPLICIT_PREFERENCE
+        )
+
+    def _write(self, write: int) -> int:
+        """Return the write that was made."""
+        state, scenario = self._simulated.state, self._scenario
+        if write == Write.SUMMARY and scenario.summariser == "model" and not scenario.returning:
+            writer = state.assistant["writer"]
+            covered, writer["covered"] = writer["covered"][0], state.timeline.clock["arrived"]
+            self._summarise([message for message in self._in_context() if message.holds[0][1] >= covered])
+            return write
+        store = state.notes.stores[state.assistant["store"][0]]
+        before, made = int(store["notes"]), _take_write(state, write)
+        for item in state.notes.items[store["first"] :][before : store["notes"]].tolist():
+            self._save(self._user.items[item - self._user.first_item])
+        return made
+
+    def _summarise(self, messages: list[TalkItem]) -> None:
         """Each line is a note, and counts as evidence of the message that has the most of its words."""
         if not messages:
             return
@@ -143,28 +197,31 @@ class ModelConversations(ModelPlay):
             self._summarise(messages[: len(messages) // 2])
             self._summarise(messages[len(messages) // 2 :])
             return
-        words = [set(terms(" ".join(note_of(saved.source)))) for saved in messages]
+        words = [set(terms(" ".join(note_of(message.source)))) for message in messages]
         for line in dict.fromkeys(_BULLET.sub("", line).strip() for line in scoring.spoken(reply).splitlines()):
             if own := set(terms(line)):
                 nearest = max(range(len(messages)), key=lambda at: len(own & words[at]) / len(own | words[at]))
-                source, evidence = messages[nearest]
-                self._save(SavedNote(Fact(line, evidence, source.time), evidence if own & words[nearest] else ()))
+                holds = messages[nearest].holds
+                fact = Fact(line, (holds[0][1],), self._user.messages[holds[0][1]].time)
+                self._save(TalkItem(fact, holds if own & words[nearest] else ()))
 
-    def _save(self, saved: SavedNote) -> None:
-        note = self._store.new(*note_of(saved.source))
-        self._saved[note.id], self._written[note.id] = saved, self._turn
+    def _save(self, item: TalkItem) -> None:
+        note = self._user.store.new(*note_of(item.source))
+        self._user.saved[note.id], self._user.written[note.id] = item, self._turn
 
-    def _in_context(self, arrived: int) -> list[SavedNote]:
-        return self._items[max(arrived - self._scenario.context, 0) : arrived]
+    def _in_context(self) -> list[TalkItem]:
+        timeline, first = self._simulated.state.timeline, int(self._spans["messages"]["start"]) - self._user.first_item
+        oldest = _oldest_in_context(timeline, self._scenario.context)
+        return self._user.items[first + oldest : first + int(timeline.clock["arrived"][0])]
 
-    def _ask(self, notes: list[SavedNote], messages: list[SavedNote], ending: str) -> str | None:
+    def _ask(self, notes: list[TalkItem], messages: list[TalkItem], ending: str) -> str | None:
         parts = {"messages": messages, "notes": notes}
         lines = {tag: [line_of(": ".join(note_of(saved.source))) for saved in part] for tag, part in parts.items()}
         shown = [tagged(tag, "\n".join(part)) for tag, part in lines.items() if part]
         return self.agent.reply(self.agent.prompts("conversation_task"), "\n".join([*shown, ending]))
 
 
-def _shorten(found: list[SavedNote], recent: list[SavedNote]) -> None:
+def _shorten(found: list[TalkItem], recent: list[TalkItem]) -> None:
     """Drop the older half of the messages or, when they are gone, the worse half of the notes."""
     if not recent and not found:
         raise ModelError("The question alone is too long for the model.")

@@ -12,11 +12,12 @@ from bearsword.bandits.features import Features
 from bearsword.bandits.informed import Host
 from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.prices import Prices
+from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
-from bearsword.tasks.conversation.data import TURNS, load
+from bearsword.tasks.conversation.data import MOST_TURNS, TURNS, Dataset, load, returning_users
 from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS
-from bearsword.tasks.conversation.settings import ConversationSettings
-from bearsword.tasks.conversation.simulation import INFO, TRAITS, SimulatedConversations
+from bearsword.tasks.conversation.settings import REWARD_KEYS, USERS_KEYS, ConversationSettings
+from bearsword.tasks.conversation.simulation import INFO, REPLY_TRAITS, TRAITS, SimulatedConversations
 from bearsword.tasks.conversation.suite import SUITE
 from bearsword.tasks.protocol import AgentSort, Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
 
@@ -35,17 +36,26 @@ _WRITES = ((0, "summary"), (1, "append"), ("before-forgetting", "summary"))
 
 
 class ConversationScenario(Scenario, ConversationSettings):
-    task_name, named, failings = "conversation", SUITE, TRAITS
-    needing_files = ("locomo", "prefeval")
+    task_name, named, failings = "conversation", SUITE, TRAITS + REPLY_TRAITS
+    needing_files, feedback_keys = ("locomo", "prefeval", "realmem"), REWARD_KEYS
     compiled = takes_models = True
-    info_size, shown = len(INFO), SUCCESS
+    info_size, shown = SimulatedConversations.info_size, SUCCESS
 
     @classmethod
     def of(cls, keys: Keys, folder: Path = Path()) -> Self:
         scenario = cls(**keys)
         if scenario.data is not None:
-            scenario = scenario.model_copy(update={"data": (folder / scenario.data.expanduser()).resolve()})
-            scenario._dataset = load(scenario.data, scenario.half)
+            path = (folder / scenario.data.expanduser()).resolve()
+            dataset = load(path, scenario.half, filler=scenario.filler)
+            _check_against(dataset, scenario, path)
+            scenario = scenario.model_copy(update={"data": path, "returning": dataset.has_users})
+            scenario._dataset = dataset
+        elif scenario.returning and scenario.users:
+            scenario._dataset = returning_users(scenario.half, count=scenario.users)
+            if not any(talk.scored_turns for talk in scenario._dataset.conversations):
+                raise UserError(f"With `users: {scenario.users}` no turn needs memory. Ask for more.")
+        if not scenario.returning and not scenario.lossy_writes and "lossy_writes" in keys:
+            raise UserError("`lossy_writes: false` needs conversations with a `user`. Others may skip writes.")
         return scenario
 
     @classmethod
@@ -56,7 +66,13 @@ class ConversationScenario(Scenario, ConversationSettings):
         }
 
     def resolved(self) -> dict[str, Any]:
-        return dict.fromkeys(_OWN_PRICES, self.op_cost) | super().resolved()
+        return dict.fromkeys(_OWN_PRICES, self.op_cost) | self._without_unused(super().resolved())
+
+    @classmethod
+    def _without_unused(cls, keys: Keys) -> dict[str, Any]:
+        """Keys that few scenarios need are listed only where they are used."""
+        rare = ("returning", "users", *REWARD_KEYS, *USERS_KEYS * (not keys["returning"]))
+        return {key: value for key, value in keys.items() if key not in rare or value != cls.model_fields[key].default}
 
     def entry(self) -> dict[str, Any]:
         return {"task": self.task_name} | self.resolved()
@@ -64,18 +80,26 @@ class ConversationScenario(Scenario, ConversationSettings):
     @classmethod
     def deciding(cls, resolved: Keys, *, simulated: bool) -> dict[str, Any]:
         """Data may move. Its content is among the `inputs`, and in every prompt."""
-        return super().deciding(resolved, simulated=simulated) | {"data": "data" in resolved}
+        return cls._without_unused(super().deciding(resolved, simulated=simulated)) | {"data": "data" in resolved}
 
     def idle_keys(self, agent: AgentSort) -> dict[str, str]:
         scripted = agent == "scripted"
         model_summarises = not scripted and self.summariser == "model"
         has_facts = self._dataset is not None and all(talk.facts for talk in self._dataset.conversations)
+        talks = self._dataset.conversations if self._dataset else ()
+        no_filler = not any(talk.filler for talk in talks) and (self.data is None or bool(talks and self.filler))
         rules = [
             (self.search == "words", "embedder", "`search` is by words"),
             (not scripted, "embedder", "a model has an `embedder` of its own"),
             (scripted and self.summariser == "model", "summariser", "no model plays"),
             (model_summarises and agent == "model", "summary_loss", "the model writes its own summaries"),
             (has_facts and not model_summarises, "summary_loss", "the data has facts of its own"),
+            (self.data is not None, "users", "the data has its own"),
+            (no_filler, "filler", "no conversation is filler"),
+            *((self.replies == "data", key, "the replies are the data's") for key in REPLY_TRAITS),
+            *((self.returning, key, "every write saves what `notes` names") for key in ("summariser", "summary_loss")),
+            *((not self.returning, key, "the conversations have no users") for key in USERS_KEYS),
+            (self.reward_rate == 0, "reward_delay", "`reward_rate` is 0"),
         ]
         return super().idle_keys(agent) | self.idle_prices() | {key: reason for idle, key, reason in rules if idle}
 
@@ -96,7 +120,8 @@ class ConversationScenario(Scenario, ConversationSettings):
     def inputs(self) -> str:
         if self._dataset:
             return self._dataset.digest
-        return hashlib.sha256((files(f"{__package__}.data") / "wording.yaml").read_bytes()).hexdigest()[:16]
+        sentences = files(f"{__package__}.data") / ("returning.yaml" if self.returning else "wording.yaml")
+        return hashlib.sha256(sentences.read_bytes()).hexdigest()[:16]
 
     @property
     def notice(self) -> str:
@@ -112,7 +137,7 @@ class ConversationScenario(Scenario, ConversationSettings):
 
     def play(self, agent: Any = None, turns: int | None = None) -> SimulatedConversations:
         library = self.library(turns, None if self.search == "words" else self.embedder)
-        return SimulatedConversations(self.simulation(library, self.search), library)
+        return SimulatedConversations(self.simulation(library, self.search), library, self.reward_delay)
 
     def model_play(self, agent: "Agent", turns: int | None = None) -> ModelPlay:
         from bearsword.tasks.conversation.model_play import ModelConversations
@@ -120,17 +145,20 @@ class ConversationScenario(Scenario, ConversationSettings):
         return ModelConversations(self, agent, self.library(turns, None))
 
     def estimator(self, model: Keys) -> Estimator:
-        from bearsword.tasks.conversation.fit import ConversationEstimator
+        from bearsword.tasks.conversation.fit import ConversationEstimator, ReplyEstimator
 
-        return ConversationEstimator(self.summariser)
+        summariser = "data" if self.returning else self.summariser
+        return (ReplyEstimator if self.agent_replies else ConversationEstimator)(summariser)
 
     def run_length(self, turns: int) -> int:
-        return min(turns, sum(self._lengths) if self._dataset else MOST_GENERATED_TURNS)
+        if self._dataset:
+            return min(turns, sum(self._lengths))
+        return turns if self.returning else min(turns, MOST_GENERATED_TURNS)
 
     @property
     def _lengths(self) -> list[int]:
         talks = self._dataset.conversations if self._dataset else ()
-        return [len(talk.messages) + len(talk.questions) for talk in talks] or [TURNS]
+        return [len(talk.turns) for talk in talks] or [MOST_TURNS if self.returning else TURNS]
 
     def reward_range(self, hold: int = 1) -> tuple[float, float]:
         """A deep search is taken to bring 50 tokens a note."""
@@ -150,34 +178,49 @@ class ConversationScenario(Scenario, ConversationSettings):
         return [self.context] * (self.context < self.longest_episode)
 
     def ceiling(self) -> Ceiling:
-        """It is told which turns are questions, and so searches on those alone and saves none of them."""
+        """It is told which turns need memory, and so searches on those alone and appends on no question."""
         told = self.model_copy()
         told._told = True
         rules = [("rule", 0, reads, *write) for reads in range(1, len(DEPTHS)) for write in _WRITES]
         return Ceiling("told", told, [("fixed",), *rules])
 
     def turn_cells(self, info: Array) -> dict[str, Array]:
-        asked, success, evidence, extra_notes, cost, tokens = info.T
+        asked, success, evidence, extra_notes, cost, tokens = info.T[: len(INFO)]
         of_questions = {"success": success, "evidence": evidence, "extra_notes": extra_notes}
         cells = {name: np.where(asked, values, np.nan) for name, values in of_questions.items()}
-        return {"question": asked > 0, **cells, "memory_cost": cost.round(9), "memory_tokens": tokens.astype(int)}
+        cells = {"question": asked > 0, **cells, "memory_cost": cost.round(9), "memory_tokens": tokens.astype(int)}
+        if not self.returning:
+            return cells
+        calls, user, filler, implicit, _, *repeats = info.T[len(INFO) :].astype(int)
+        cells |= {"write_calls": calls, "user": user, "filler": filler > 0, "implicit": implicit > 0}
+        return cells | self._repeats(repeats)
 
     def episode_counts(self, info: Array) -> dict[str, Array]:
-        asked, success, _, _, cost, tokens = info.T
-        return {"questions": asked > 0, "answered": success, "memory_cost": cost, "memory_tokens": tokens.astype(int)}
+        asked, success, _, _, cost, tokens, calls, *_ = info.T
+        counts = {"questions": asked > 0, "answered": success, "memory_cost": cost, "memory_tokens": tokens.astype(int)}
+        return counts | ({"write_calls": calls.astype(int)} if self.returning else {})
 
     def run_cells(self, totals: Array) -> dict[str, float]:
-        asked, success, evidence, _, cost, tokens = totals.tolist()
+        asked, success, evidence, _, cost, tokens, calls, _, _, implicit, implicit_evidence, *repeats = totals.tolist()
         means = {"success": success / (asked or np.nan), "evidence": evidence / (asked or np.nan)}
-        return {"questions": int(asked), **means, "memory_cost": cost, "memory_tokens": int(tokens)}
+        cells = {"questions": int(asked), **means, "memory_cost": cost, "memory_tokens": int(tokens)}
+        if not self.returning:
+            return cells
+        cells |= {"write_calls": int(calls), "implicit_evidence": implicit_evidence / (implicit or np.nan)}
+        return cells | self._repeats(list(map(int, repeats)))
+
+    def _repeats(self, counts: list[Any]) -> dict[str, Any]:
+        return dict(zip(("repeated_evidence", "repeated_other"), counts, strict=True)) if self.agent_replies else {}
 
     @classmethod
     def describe(cls, keys: Keys) -> Description:
         source = f"Conversations from {Path(keys['data']).name}" if "data" in keys else "Generated conversations"
         half = f", the {keys['half']} half" if "half" in keys else ""
         search = {"both": "words and meaning"}.get(keys["search"], keys["search"])
+        users = f" Each user has a store of {keys['notes']}." if keys.get("returning") else ""
         return Description(
-            f"{source}{half}. The prompt holds the last {keys['context']:,} messages, and search is by {search}.",
+            f"{source}{half}.{users} The prompt holds the last {keys['context']:,} messages, "
+            f"and search is by {search}.",
             f"A right answer pays 1. {Prices.in_words(keys, 'a search')} "
             f"1,000 tokens of notes cost {keys['token_cost']:g}.",
             (Column("memory_cost", "Memory cost"), SUCCESS),
@@ -189,3 +232,16 @@ class ConversationScenario(Scenario, ConversationSettings):
         from bearsword.agents.llm.tapes.viewing.frames import Telling
 
         return Telling(lambda turn: f"a question, success {turn['success']:.2f}" if turn["question"] else "a message")
+
+
+def _check_against(dataset: Dataset, given: ConversationSettings, path: Path) -> None:
+    """Refuse keys that ask for what the data does not have."""
+    talks = dataset.conversations
+    if "returning" in given.model_fields_set and given.returning != dataset.has_users:
+        state = "have users" if dataset.has_users else "have no `user`"
+        raise UserError(f"The conversations of {path} {state}, which `returning`, or the scenario's `base`, denies.")
+    if dataset.has_users and given.notes == "facts" and not any(talk.facts for talk in talks):
+        raise UserError(f"{path} has no facts to save. Give `notes: messages`.")
+    has_replies = any(message.is_reply for talk in talks for message in talk.messages)
+    if dataset.has_users and given.replies == "data" and not has_replies:
+        raise UserError(f"{path} has no message of the assistant. Give `replies: agent`.")

@@ -1,7 +1,9 @@
-"""How much of an answer a reply gives, by its words or by its choice. No model is the judge."""
+"""How much of an answer a reply gives, and which notes it repeats. No model is the judge."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from string import ascii_uppercase
 
 from bearsword.memory.ranking import terms
@@ -10,6 +12,7 @@ READ_TERMS = 50
 """Of a longer reply only the start counts, or copying out the whole prompt would score well."""
 LETTERS = ascii_uppercase
 
+_EXPECTED_TERMS = 10
 _FILLERS = frozenset(terms("a an the and or of to in on at for with by is was are were"))
 _LETTER = re.compile(
     r"^\W*(?:([A-Za-z])\W*$|([A-Z])[.):\]*])|"
@@ -50,3 +53,38 @@ def chosen(reply: str, choices: Sequence[str]) -> int | None:
 def spoken(reply: str) -> str:
     """Without the reasoning that some models put first."""
     return _THINKING.sub("", reply, 1).strip() if "</think>" in reply else reply.strip()
+
+
+def expected_words(evidence: str, turn: str, reply: str) -> str:
+    """The answer to a turn that has none: the longest words that the data's reply takes from the evidence.
+
+    >>> expected_words("I keep bees in Leeds.", "Suggest a gift.", "A book on bees, from Leeds.")
+    'Leeds bees'
+    """
+    asked, replied = _FILLERS.union(terms(turn)), set(terms(reply))
+    words = {word: set(terms(word)) for word in re.findall(r"\w+", evidence)}
+    fresh = [word for word in words if not words[word] <= asked]
+    best = sorted([word for word in fresh if words[word] <= replied] or fresh, key=len, reverse=True)
+    sizes = accumulate(len(terms(word)) for word in best)
+    return (
+        " ".join([word for word, size in zip(best, sizes, strict=True) if size <= _EXPECTED_TERMS] or best[:1])
+        or evidence
+    )
+
+
+def repeats(reply: str, notes: Sequence[str], said: Sequence[str]) -> list[bool | None]:
+    """Whether the reply repeats each note: two of its word pairs that the prompt has nowhere else, or its only one.
+
+    A note with no such pair cannot be judged.
+
+    >>> repeats("Your cat Tux is six.", ["My cat Tux is old", "I like green tea", "Good day"], ["Good day to you"])
+    [True, False, None]
+    """
+    pairs, replied = [_pairs(note) for note in notes], _pairs(spoken(reply))
+    holders = Counter(pair for own in (*pairs, *map(_pairs, said)) for pair in own)
+    unique = [{pair for pair in own if holders[pair] == 1} for own in pairs]
+    return [len(own & replied) >= min(len(own), 2) if own else None for own in unique]
+
+
+def _pairs(text: str) -> set[tuple[str, str]]:
+    return {pair for pair in pairwise(terms(text)) if not _FILLERS.issuperset(pair)}

@@ -6,25 +6,32 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from bearsword.bandits.informed import CLUES
+from bearsword.bandits.informed import CLUES, MAX_RECALLED
 from bearsword.memory.search import By
 from bearsword.scheduling.memory_state import MAX_CONTEXT
+from bearsword.scheduling.play import MAX_DELAY
 from bearsword.scheduling.prices import Price, Prices
 from bearsword.tasks.conversation.data import Dataset, Half
 from bearsword.tasks.conversation.index import new_index
-from bearsword.tasks.conversation.library import ConversationLibrary, generated_library, library_of
-from bearsword.tasks.conversation.simulation import ASSISTANT, TRAITS, AssistantState
+from bearsword.tasks.conversation.items import NoteSource
+from bearsword.tasks.conversation.library import MOST_USERS, ConversationLibrary, generated_library, library_of
+from bearsword.tasks.conversation.simulation import ASSISTANT, REPLY_TRAITS, SHOWN_NOTE, TRAITS, AssistantState
 from bearsword.tasks.conversation.timeline import new_timeline
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 
+REWARD_KEYS = ("reward_rate", "reward_delay")
+USERS_KEYS = ("users", "notes", "lossy_writes", "filler", "replies", *REPLY_TRAITS)
+
 
 class ConversationSettings(Prices):
     data: Path | None = None
-    """LoCoMo's JSON, PrefEval's folder or a JSONL file. Without it, conversations are generated."""
+    """LoCoMo's JSON, the folder of PrefEval or RealMem, or a JSONL file. Without it, conversations are generated."""
+    returning: bool = False
+    """Whether conversations have users, who share notes between them. A file says so itself."""
     half: Half | None = None
     context: int = Field(20, ge=1, le=MAX_CONTEXT)
-    """How many of the last messages the prompt holds."""
+    """How many of the last messages the prompt holds, each with its replies."""
     search: By = "words"
     embedder: Literal["local", "hashed"] = "local"
     """For the simulated assistant's search by meaning. A model has an `embedder` of its own."""
@@ -39,18 +46,46 @@ class ConversationSettings(Prices):
     without_evidence: Chance = 0.0
     note_harm: Chance = 0.0
     """The share of the evidence's benefit that each other note in the prompt takes away."""
+    reward_rate: Chance = 1.0
+    """The share of turns whose reward a learner is told."""
+    reward_delay: int = Field(0, ge=0, le=MAX_DELAY)
+    """How many turns late it is told."""
+
+    # The rest are for conversations with users.
+    users: int | None = Field(None, ge=1, le=MOST_USERS)
+    """How many to generate, for a run that ends after one pass. Without it, they never run out."""
+    notes: NoteSource = "messages"
+    """What every write saves: the pending messages and replies, or the data's facts."""
+    lossy_writes: bool = False
+    """Whether what is pending is lost, and not written, when it leaves the context or the conversation ends."""
+    filler: bool = True
+    replies: Literal["agent", "data"] = "agent"
+    repeat_evidence: Chance = 0.7
+    """The chance that the agent's reply repeats a note in its prompt that holds evidence."""
+    repeat_other: Chance = 0.1
 
     _dataset: Dataset | None = PrivateAttr(None)
     _told: bool = PrivateAttr(False)
 
+    @property
+    def agent_replies(self) -> bool:
+        return self.returning and self.replies == "agent"
+
     def library(self, turns: int | None, embedder: str | None) -> ConversationLibrary:
-        return library_of(self._dataset, embedder) if self._dataset else generated_library(self.half, turns, embedder)
+        notes = self.notes if self.returning else None
+        if self._dataset:
+            return library_of(self._dataset, embedder, notes)
+        return generated_library(self.half, turns, embedder, notes)
 
     def simulation(self, library: ConversationLibrary, search: By) -> AssistantState:
         assistant, corpus = np.zeros(1, ASSISTANT), library.corpus
         assistant["memory"]["context"], assistant["prices"], assistant["told"] = self.context, self.prices(), self._told
-        for key in ("token_cost", *TRAITS):
+        for key in ("token_cost", "reward_rate", *TRAITS, *REPLY_TRAITS):
             assistant[key] = getattr(self, key)
+        assistant["writes_replies"], writer = self.agent_replies, assistant["writer"]
+        writer["has_users"], writer["saves_facts"] = self.returning, self.notes == "facts"
+        writer["never_drops"] = self.returning and not self.lossy_writes
         timeline = new_timeline(corpus, library.batch, self.summary_loss)
-        notes = new_index(corpus, search)
-        return AssistantState(assistant, corpus, timeline, notes, np.zeros_like(notes.items), np.zeros(1, CLUES))
+        notes = new_index(corpus, search, library.stores)
+        written, shown = np.zeros(len(notes.items), np.int64), np.zeros(MAX_RECALLED, SHOWN_NOTE)
+        return AssistantState(assistant, corpus, timeline, notes, written, shown, np.zeros(1, CLUES))

@@ -1,4 +1,4 @@
-"""One turn of the simulated assistant: search, answer, write, pay. It knows what its prompt would show, and no more."""
+"""One turn of the simulated assistant: search, reply, write, pay. It knows what its prompt would show, and no more."""
 
 from typing import NamedTuple
 
@@ -11,24 +11,35 @@ from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, 
 from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.play import RESET, CompiledPlay, Result
 from bearsword.scheduling.prices import PRICES, charge
+from bearsword.support.chance import STREAM, Purpose, restart, uniform
 from bearsword.support.kernels import Array, Record, inline, kernel, record
 from bearsword.tasks.conversation.corpus import Corpus
-from bearsword.tasks.conversation.index import NoteIndex, add_note, clear, search
+from bearsword.tasks.conversation.index import NoteIndex, clear, search
+from bearsword.tasks.conversation.items import logged_reply
 from bearsword.tasks.conversation.library import ConversationLibrary
-from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn
+from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn, oldest_in_context
+from bearsword.tasks.conversation.writing import WRITER, is_due, save
 
 INFO = ("question", "success", "evidence", "extra_notes", "memory_cost", "memory_tokens")
+USERS_INFO = ("write_calls", "user", "filler", "implicit", "implicit_evidence", "repeated_evidence", "repeated_other")
 TRAITS = ("with_evidence", "without_evidence", "note_harm")
+REPLY_TRAITS = ("repeat_evidence", "repeat_other")
 
 ASSISTANT = record(
     memory=MEMORY,
     prices=PRICES,
+    writer=WRITER,
     token_cost=np.float64,
-    **dict.fromkeys(TRAITS, np.float64),
+    reward_rate=np.float64,
+    **dict.fromkeys((*TRAITS, *REPLY_TRAITS), np.float64),
     told=np.bool_,  # Whether it skips the steps that the turn cannot use.
-    covered=np.int64,  # Messages up to here have been through a summary, or were forgotten first.
-    next_fact=np.int64,
+    writes_replies=np.bool_,
+    stream=STREAM,
+    store=np.int64,  # That of this conversation's user.
+    last_item=np.int64,  # This and the next are of the turn just taken.
+    shown_count=np.int64,
 )
+SHOWN_NOTE = record(item=np.int32, is_evidence=np.bool_, repeated=np.bool_)
 _FIRST_TEXT_FEATURE = len(MEMORY_FEATURES)
 
 
@@ -38,16 +49,21 @@ class AssistantState(NamedTuple):
     timeline: Timeline
     notes: NoteIndex
     written: Array
-    """The turn on which each note was."""
+    """The run's turn on which each note was."""
+    shown: Array
+    """The notes in the last turn's prompt, best first."""
     clues: Array
 
 
 class Answer(NamedTuple):
-    success: float
-    evidence: float
-    """The share of the question's evidence that was in the prompt."""
-    extra_notes: int
+    success: float = 0.0
+    evidence: float = 0.0
+    """The share of the turn's evidence that was in the prompt."""
+    extra_notes: int = 0
     """Notes in the prompt that hold none of it."""
+    repeated_evidence: int = 0
+    """With the next, how many of the prompt's notes the reply repeated."""
+    repeated_other: int = 0
 
 
 @inline
@@ -57,69 +73,101 @@ def chance_of_success(evidence: float, extra_notes: int, traits: Record) -> floa
 
 
 @inline
+def chance_of_repeat(is_evidence: bool, implicit: bool, traits: Record) -> float:
+    """A preference is obeyed without being quoted, so its note is repeated no more than any other."""
+    return float(traits.repeat_evidence if is_evidence and not implicit else traits.repeat_other)
+
+
+@inline
 def advance_simulation(simulation: AssistantState, arm: int, observation: Array) -> Result:
     if arm == RESET:
         _begin(simulation, observation)
-        return 0.0, False, False, 0, 0, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    assistant, corpus, timeline, notes, written, clues = simulation
-    item, asked = corpus.items[timeline.turns[timeline.clock[0].turn]], is_question(timeline, corpus)
+        return 0.0, False, False, 0, 0, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    assistants, corpus, timeline, notes, written, shown, clues = simulation
+    assistant, clock = assistants[0], timeline.clock[0]
+    item, store = corpus.items[timeline.turns[clock.turn]], notes.stores[assistant.store]
     reads, write = FORCED[arm, 0], FORCED[arm, 1]
-    if assistant[0].told:
-        reads, write = reads * asked, 0 if asked and write == Write.APPEND else write
+    if assistant.told:
+        reads *= item.needs.end > item.needs.start
+        write = 0 if write == Write.APPEND and is_question(timeline, corpus) else write
     found = notes.rankings[0, : DEPTHS[reads]]
-    found = found[: search(notes, corpus, corpus.texts[item.said], found) if reads else 0]
-    tokens, clues[0].recalled_count = 0, len(found)
-    for place in range(len(found)):
-        tokens += corpus.texts[corpus.items[notes.items[found[place].note]].note].tokens
-        clues[0].recalled[place] = timeline.clock[0].turn - written[found[place].note]
-    answer = _answer(simulation, item, found) if asked else Answer(0.0, 0.0, 0)
-    take_write(simulation, write)
-    return finish_turn(simulation, reads > 0, write, notes.totals[0].notes, tokens, answer, observation)
+    count = search(notes, store, corpus, corpus.texts[item.said], found) if reads else 0
+    tokens, clues[0].recalled_count, assistant.shown_count = 0, count, count
+    for place in range(count):
+        shown[place]["item"] = notes.items[found[place].note]
+        tokens += corpus.texts[corpus.items[shown[place]["item"]].note].tokens
+        clues[0].recalled[place] = clock.played - written[found[place].note]
+    answer = _answer(simulation, item, shown[:count])
+    made = take_write(simulation, write)
+    return finish_turn(simulation, reads > 0, write, made, store.notes, tokens, answer, observation)
 
 
 @kernel
-def take_write(simulation: AssistantState, write: int) -> None:
+def take_write(simulation: AssistantState, write: int) -> int:
+    """Return the write that was made. One that nobody asked for is a summary, as in a ScheduledMemory."""
     assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
-    clock, before = timeline.clock[0], simulation.notes.totals[0].notes
-    if write == Write.APPEND and not is_question(timeline, corpus):
-        add_note(simulation.notes, corpus, timeline.turns[clock.turn])
-    elif write == Write.SUMMARY:
-        facts, oldest = corpus.talks[clock.talk].facts, clock.arrived - assistant.memory.context
-        while facts.start + assistant.next_fact < facts.end:
-            evidence = corpus.items[facts.start + assistant.next_fact].evidence
-            if corpus.evidence[evidence.end - 1] >= clock.arrived:
-                break
-            if corpus.evidence[evidence.start] >= oldest and timeline.kept[assistant.next_fact]:
-                add_note(simulation.notes, corpus, facts.start + assistant.next_fact)
-            assistant.next_fact += 1
-        assistant.covered = clock.arrived
-    for note in range(before, simulation.notes.totals[0].notes):
-        simulation.written[note] = clock.turn
+    store, context = simulation.notes.stores[assistant.store], assistant.memory.context
+    before = store.notes
+    made = Write.SUMMARY.value if write == Write.NONE and is_due(assistant.writer, corpus, timeline, context) else write
+    if made != Write.NONE:
+        save(assistant.writer, made, simulation.notes, store, corpus, timeline, context)
+    for note in range(before, store.notes):
+        simulation.written[store.first + note] = timeline.clock[0].played
+    return made
 
 
 @kernel
 def finish_turn(
-    simulation: AssistantState, searched: bool, write: int, notes: int, tokens: int, answer: Answer, observation: Array
+    simulation: AssistantState,
+    searched: bool,
+    write: int,
+    made: int,
+    notes: int,
+    tokens: int,
+    answer: Answer,
+    observation: Array,
 ) -> Result:
-    """Charge for the turn, and bring the next."""
-    assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
-    reads, writes, asked = 1 * searched, 1 * (write != Write.NONE), is_question(timeline, corpus)
-    surcharge = simulation.clues[0].surcharge = assistant.token_cost * tokens / 1000
-    cost = charge(assistant.prices, reads, writes, write == Write.SUMMARY) + surcharge
-    count_turn(assistant.memory, reads, writes, notes, 1 - asked)  # A question does not stay in the context.
+    """Charge for the turn, on which `write` was asked for and `made` was made, and bring the next."""
+    assistant, corpus, timeline, clues = (
+        simulation.assistant[0],
+        simulation.corpus,
+        simulation.timeline,
+        simulation.clues[0],
+    )
+    clock, reads, writes, calls = timeline.clock[0], 1 * searched, 1 * (write != Write.NONE), 1 * (made != Write.NONE)
+    assistant.last_item = timeline.turns[clock.turn]
+    item, talk = corpus.items[assistant.last_item], corpus.talks[clock.talk]
+    clues.surcharge = assistant.token_cost * tokens / 1000 + charge(assistant.prices, 0, calls - writes, True)
+    cost = charge(assistant.prices, reads, writes, write == Write.SUMMARY) + clues.surcharge
+    restart(assistant.stream, clock.seed, Purpose.FEEDBACK.value, clock.played)
+    clues.unrewarded = uniform(assistant.stream) >= assistant.reward_rate
+    # A question does not stay in the context.
+    count_turn(assistant.memory, reads, calls, notes, 1 - is_question(timeline, corpus))
     goes_on = next_turn(timeline, corpus)
     _observe(simulation, observation)
-    info = 1.0 * asked, answer.success, answer.evidence, 1.0 * answer.extra_notes, cost, 1.0 * tokens
-    return answer.success - cost, not goes_on, False, reads, writes, info
+    scored = item.needs.end > item.needs.start
+    info = 1.0 * scored, answer.success, answer.evidence, 1.0 * answer.extra_notes, cost, 1.0 * tokens
+    implicit = 1.0 * (scored and item.implicit)
+    of_users = 1.0 * calls, 1.0 * talk.user, 1.0 * talk.filler, implicit, implicit * answer.evidence
+    repeats = 1.0 * answer.repeated_evidence, 1.0 * answer.repeated_other
+    return answer.success - cost, not goes_on, False, reads, writes, (*info, *of_users, *repeats)
 
 
 @kernel
 def _begin(simulation: AssistantState, observation: Array) -> None:
-    assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
-    begin_talk(timeline, corpus)
-    clear(simulation.notes, corpus, corpus.talks[timeline.clock[0].talk])
-    begin_memory(assistant.memory, 0)
-    assistant.covered = assistant.next_fact = 0
+    assistant, corpus, timeline, notes = (
+        simulation.assistant[0],
+        simulation.corpus,
+        simulation.timeline,
+        simulation.notes,
+    )
+    opens, stores = begin_talk(timeline, corpus), len(notes.stores)
+    user = corpus.talks[timeline.clock[0].talk].user
+    assistant.store = user % stores
+    if opens or not assistant.writer.has_users:
+        clear(notes, corpus, corpus.users[user - assistant.store :][:stores])
+    begin_memory(assistant.memory, notes.stores[assistant.store].notes)
+    assistant.writer.covered = assistant.writer.next_fact = 0
     _observe(simulation, observation)
 
 
@@ -137,35 +185,46 @@ def _observe(simulation: AssistantState, observation: Array) -> None:
 
 
 @kernel
-def _answer(simulation: AssistantState, question: Record, found: Array) -> Answer:
-    assistant, corpus, notes = simulation.assistant[0], simulation.corpus, simulation.notes
-    needed = corpus.evidence[question.evidence.start : question.evidence.end]
-    oldest, shown, extra_notes = simulation.timeline.clock[0].arrived - assistant.memory.context, 0, 0
+def _answer(simulation: AssistantState, turn: Record, shown: Array) -> Answer:
+    assistant, corpus, clock = simulation.assistant[0], simulation.corpus, simulation.timeline.clock[0]
+    needed, extra_notes, repeated_evidence, repeated_other = corpus.evidence[turn.needs.start : turn.needs.end], 0, 0, 0
+    restart(assistant.stream, clock.seed, Purpose.REPLIES.value, clock.played)
+    for note in shown:
+        note.is_evidence = len(needed) > 0 and _holds_any(corpus, note["item"], needed)
+        chance = chance_of_repeat(note.is_evidence, turn.implicit, assistant)
+        note.repeated = assistant.writes_replies and uniform(assistant.stream) < chance
+        extra_notes += not note.is_evidence
+        repeated_evidence += note.repeated and note.is_evidence
+        repeated_other += note.repeated and not note.is_evidence
+    if not len(needed):
+        return Answer(0.0, 0.0, 0, repeated_evidence, repeated_other)
+    oldest = corpus.talks[clock.talk].first + oldest_in_context(simulation.timeline, assistant.memory.context)
+    seen = 0
     for at in range(len(needed)):
-        is_shown = needed[at] >= oldest
-        for place in range(len(found)):
-            is_shown |= _holds_any(corpus, notes.items[found[place].note], needed[at : at + 1])
-        shown += is_shown
-    for place in range(len(found)):
-        extra_notes += not _holds_any(corpus, notes.items[found[place].note], needed)
-    return Answer(chance_of_success(shown / len(needed), extra_notes, assistant), shown / len(needed), extra_notes)
+        is_seen = needed[at].message >= oldest
+        for note in shown:
+            is_seen |= _holds_any(corpus, note["item"], needed[at : at + 1])
+        seen += is_seen
+    success = chance_of_success(seen / len(needed), extra_notes, assistant)
+    return Answer(success, seen / len(needed), extra_notes, repeated_evidence, repeated_other)
 
 
 @inline
-def _holds_any(corpus: Corpus, item: int, messages: Array) -> bool:
-    held = corpus.items[item].evidence
+def _holds_any(corpus: Corpus, item: int, needed: Array) -> bool:
+    held = corpus.items[item].holds
     for place in range(held.start, held.end):
-        for at in range(len(messages)):
-            if corpus.evidence[place] == messages[at]:
+        for at in range(len(needed)):
+            if corpus.evidence[place].unit == needed[at].unit:
                 return True
     return False
 
 
 class SimulatedConversations(CompiledPlay):
-    width, info_size, kernel = len(COMMON_FEATURES), len(INFO), advance_simulation
+    width, info_size, kernel = len(COMMON_FEATURES), len(INFO + USERS_INFO), advance_simulation
 
-    def __init__(self, simulation: AssistantState, library: ConversationLibrary) -> None:
-        self.state, self._library = simulation, library
+    def __init__(self, simulation: AssistantState, library: ConversationLibrary, reward_delay: int = 0) -> None:
+        self.state, self._library, self.reward_delay = simulation, library, reward_delay
+        self.withholds_rewards = bool(simulation.assistant["reward_rate"][0] < 1)
 
     @property
     def seeding(self) -> Array:
@@ -177,13 +236,20 @@ class SimulatedConversations(CompiledPlay):
 
     @property
     def text(self) -> str:
-        clock = self.state.timeline.clock[0]
-        talk, item = self._library.conversations[clock["talk"]], self.state.timeline.turns[clock["turn"]]
-        question = item - self.state.corpus.talks[clock["talk"]]["questions"]["start"]
-        return str((talk.questions[question] if question >= 0 else talk.messages[clock["arrived"] - 1]).text)
+        timeline = self.state.timeline
+        return self._library.text_of(int(timeline.turns[timeline.clock["turn"][0]]))
+
+    @property
+    def reply(self) -> str:
+        """To the turn just taken. The simulated assistant's own holds nothing but the notes that it repeats."""
+        assistant = self.state.assistant[0]
+        if not assistant["writes_replies"]:
+            return logged_reply(*self._library.place_of(int(assistant["last_item"])))
+        shown = self.state.shown[: assistant["shown_count"]]
+        return "\n".join(map(self._library.text_of, shown["item"][shown["repeated"]].tolist()))
 
     def vocabulary(self) -> Vocabulary:
         return self._library.vocabulary
 
     def info(self, info: tuple[float, ...]) -> dict[str, float]:
-        return dict(zip(INFO, info, strict=True))
+        return dict(zip(INFO + USERS_INFO * bool(self._library.notes), info, strict=False))

@@ -25,6 +25,12 @@ def priced(
     return {"context": context} | {price: count / answer for price, count in tokens.items()}
 
 
+def with_users(**keys: Any) -> dict[str, Any]:
+    """Every policy saves the same text, so a write of either kind pays only for its call."""
+    prices = priced()
+    return prices | dict.fromkeys(("append_cost", "summary_cost"), prices["read_cost"]) | {"returning": True, **keys}
+
+
 SUITE: dict[str, dict[str, Any]] = {
     "conversation": priced(),
     "cheap-summaries": priced(summary_rate=0.1),
@@ -32,6 +38,8 @@ SUITE: dict[str, dict[str, Any]] = {
     "short-context": priced(context=4),
     "long-context": priced(context=80),
     "not-worth-it": priced(answer=500),
+    "returning": with_users(),
     "locomo": priced(message=LOCOMO_TOKENS) | {"data": "data/locomo/locomo10.json"},
     "prefeval": priced(context=4, message=PREFEVAL_TOKENS) | {"data": "data/prefeval"},
+    "realmem": with_users(data="data/realmem", notes="facts", replies="data"),
 }

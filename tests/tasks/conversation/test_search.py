@@ -12,7 +12,7 @@ from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.support.kernels import entry
 from bearsword.tasks.conversation.corpus import build_corpus, note_of
-from bearsword.tasks.conversation.data import Conversation, Message, Question, load
+from bearsword.tasks.conversation.data import Conversation, Message, Question, histories, load, returning_users
 from bearsword.tasks.conversation.index import add_note, clear, new_index, search
 
 WAYS = ["words", "meaning", "both"]
@@ -22,16 +22,16 @@ TEXTS = st.lists(WORDS, min_size=1, max_size=6).map(" ".join)
 
 @entry
 def ranking_after(index, corpus, talk, saved, question, ranking):
-    clear(index, corpus, corpus.talks[talk])
+    clear(index, corpus, corpus.users[talk : talk + 1])
     for message in saved:
-        add_note(index, corpus, corpus.talks[talk].messages.start + message)
+        add_note(index, index.stores[0], corpus, corpus.talks[talk].messages.start + message)
     asked = corpus.items[corpus.talks[talk].questions.start + question]
-    return search(index, corpus, corpus.texts[asked.said], ranking)
+    return search(index, index.stores[0], corpus, corpus.texts[asked.said], ranking)
 
 
 def compiled_search(conversations, by):
     with closing(NoteStore()) as store:
-        corpus = build_corpus(conversations, exact_facts=False, embed=Searcher(store, hashed).vectors)
+        corpus = build_corpus(histories(conversations), exact_facts=False, embed=Searcher(store, hashed).vectors)
     index = new_index(corpus, by)
 
     def found(talk, saved, question, depth):
@@ -65,6 +65,34 @@ def test_the_rankings_are_equal_with_ties_and_odd_words(by, messages, questions)
 @pytest.mark.parametrize("by", WAYS)
 def test_the_rankings_are_equal_when_only_some_messages_were_saved(by):
     assert_same_rankings(load(None, count=3).conversations, by, step=2)
+
+
+@entry
+def ranking_then_note(index, corpus, store, item, ranking):
+    count = search(index, index.stores[store], corpus, corpus.texts[corpus.items[item].said], ranking)
+    add_note(index, index.stores[store], corpus, item)
+    return count
+
+
+@pytest.mark.parametrize("by", WAYS)
+def test_the_rankings_are_equal_for_users_who_share_an_index(by):
+    users = histories(returning_users(count=4).conversations)
+    with closing(NoteStore()) as store:
+        embed = Searcher(store, hashed).vectors
+        corpus = build_corpus(users, exact_facts=True, embed=embed, notes="messages", stores=len(users))
+    index = new_index(corpus, by, len(users))
+    entry(clear)(index, corpus, corpus.users)
+    spans = iter(corpus.talks["messages"].tolist())
+    for user, history in enumerate(users):
+        with closing(NoteStore()) as store:
+            searcher, saved, ranking = Searcher(store, hashed, inflections=False), {}, index.rankings[0, :10]
+            for talk in history:
+                for message, item in zip(talk.messages, range(*next(spans)), strict=True):
+                    count = ranking_then_note(index, corpus, user, item, ranking)
+                    if not message.is_reply:
+                        stored = [saved[hit.note.id] for hit in searcher.ranked(message.text, 10, by)]
+                        assert index.items[ranking["note"][:count]].tolist() == stored
+                    saved[store.new(*note_of(message)).id] = item
 
 
 @pytest.mark.parametrize("by", WAYS)

@@ -146,7 +146,7 @@ def failure(job: RunJob, error: BaseException) -> RunResult:
 class _Relay:
     """Learners, or workflows in their place, that play one after another. Only a fork has more than one."""
 
-    arms = ARM_COUNT
+    arms, is_told = ARM_COUNT, True
 
     def __init__(self, groups: Earlier, seed: int, play: ModelPlay) -> None:
         learners = [(last_turn, _learner(group, seed, play)) for last_turn, group in groups]

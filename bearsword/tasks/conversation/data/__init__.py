@@ -3,7 +3,7 @@
 from bearsword.tasks.conversation.data.flaws import Flaw
 from bearsword.tasks.conversation.data.generator import TURNS, generate
 from bearsword.tasks.conversation.data.halves import Half
-from bearsword.tasks.conversation.data.loading import Dataset, load, returning_users
+from bearsword.tasks.conversation.data.loading import Dataset, load, numbers_in, returning_users
 from bearsword.tasks.conversation.data.records import (
     IMPLICIT_PREFERENCE,
     Conversation,
@@ -29,6 +29,7 @@ __all__ = [
     "generate_user",
     "histories",
     "load",
+    "numbers_in",
     "public",
     "returning_users",
 ]

@@ -76,7 +76,7 @@ def load(
         >>> load(None, "tune", count=2).summary
         'The tune half: 2 conversations with 312 messages and 88 questions.'
     """
-    numbers = _numbers(half, count)
+    numbers = numbers_in(half, count)
     if path is None:
         return Dataset(tuple(generate(seed, number) for number in numbers), half=half)
     dataset = _datasets(_contents(Path(path)), filler)[half]
@@ -89,10 +89,11 @@ def load(
 
 def returning_users(half: Half | None = None, *, seed: int = 0, count: int = 100) -> Dataset:
     """The conversations of `count` users who are generated from `seed`."""
-    return Dataset(tuple(each for number in _numbers(half, count) for each in generate_user(seed, number)), half=half)
+    return Dataset(tuple(each for number in numbers_in(half, count) for each in generate_user(seed, number)), half=half)
 
 
-def _numbers(half: Half | None, count: int) -> range:
+def numbers_in(half: Half | None, count: int) -> range:
+    """The first `count` numbers of generated conversations or users in this half."""
     if half is not None and half not in HALVES:
         raise UserError(f"There is no half called {half!r}. {suggest(half, HALVES)}")
     return range(count) if half is None else range(HALVES.index(half), 2 * count, 2)
