@@ -41,6 +41,8 @@ class Description(NamedTuple):
     """A cost and a gain, to be drawn against each other."""
     calls_each_step: bool = True
     """Whether a model would be called for every turn, read and write, so that the report can count the calls."""
+    source: str = ""
+    """The generator or data set of its episodes, where a task has several. Across scenarios, each counts once."""
 
 
 class Ceiling(NamedTuple):

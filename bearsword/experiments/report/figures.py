@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,7 +16,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from rich.cells import cell_len
 
-from bearsword.experiments.report import trade_off
+from bearsword.experiments.report import panels, trade_off
+from bearsword.experiments.report.choices import Size
 from bearsword.experiments.report.findings import Standing, no_memory, reference_rewards
 from bearsword.experiments.report.folder import Entrant, ScenarioResults, column
 from bearsword.experiments.report.landscapes import Landscape, landscapes
@@ -49,14 +51,18 @@ _STYLE = STYLE | {
     "legend.handlelength": 3.2,
 }
 _WIDTH, _HEIGHT = 5.2, 3.0  # Inches, of one chart without its legend.
+_LEAST_HEIGHT = 1.7
+_OVERVIEW_PANEL = 2.4  # The narrowest, in inches.
 _LETTERS_AN_INCH = 14
+_TITLE_LETTERS_AN_INCH = 11
 _LEGEND_LINE = 0.18  # Inches.
 _FEW_POINTS = 20
 _MARKERS_A_LINE = 5
+_MOST_BANDS = 4  # More would hide each other.
 _FEW_TURNS = 100  # A point with fewer turns than this is mostly noise.
 _REFERENCES = {
     "best": ("best known", (6, 3)),
-    "no-memory": ("no memory", (8, 2, 1, 2, 1, 2)),
+    "no-memory": ("nothing forced", (8, 2, 1, 2, 1, 2)),
     "uniform": ("uniform forcing", (1, 2)),
 }
 _UNNAMED: dict[str, Any] = {"color": _FAINT, "linewidth": 0.7, "zorder": 1.5}
@@ -74,9 +80,15 @@ class RenderedFigure(NamedTuple):
 class Painter:
     """Draws within `style()`."""
 
-    def __init__(self, scenarios: list[ScenarioResults], standings: list[Standing]) -> None:
-        self.scenarios, self.standings = scenarios, standings
-        self.pens = pens_for(standing.key for standing in standings)
+    def __init__(
+        self, scenarios: list[ScenarioResults], standings: list[Standing], chosen: list[Key] | None, size: Size | None
+    ) -> None:
+        self.scenarios, self._chosen, self._size = scenarios, chosen, size
+        self._order = chosen or [standing.key for standing in standings]
+        self.pens = pens_for(dict.fromkeys([*self._order, *(standing.key for standing in standings)]))
+        self._names = {standing.key: standing.name for standing in standings}
+        self._most_named = len(chosen) if chosen else MAX_NAMED
+        self._width = size[0] if size else _WIDTH
         self._letter = Lettering([one.name for one in scenarios] + [one.name for one in standings])
 
     def style(self) -> AbstractContextManager[Any]:
@@ -84,13 +96,15 @@ class Painter:
 
     def overview(self) -> RenderedFigure | None:
         """Every scenario's score so far, or its reward where some learner has no score, with one legend."""
-        scenarios = [scenario for scenario in self.scenarios if scenario.ranked]
+        scenarios = [scenario for scenario in map(self._drawn, self.scenarios) if scenario.ranked]
         if not scenarios:
             return None
-        columns = math.ceil(len(scenarios) / math.ceil(len(scenarios) / 4))
-        rows, width = math.ceil(len(scenarios) / columns), 10.6 if columns > 1 else 7.5
-        figure = Figure((width, rows * min(width / columns * 0.8, 3.6)), layout="constrained")
-        named = [standing.key for standing in self.standings[:MAX_NAMED]]
+        width = self._width if self._size else 10.6 if len(scenarios) > 1 else 7.5
+        rows = math.ceil(len(scenarios) / max(int(width / _OVERVIEW_PANEL), 1))
+        columns = math.ceil(len(scenarios) / rows)
+        height = rows * (_LEAST_HEIGHT if self._size else min(width / columns * 0.8, 3.6))
+        figure = Figure((width, height), layout="constrained")
+        named = self._order[: self._most_named]
         learners: Legend = {}
         references: Legend = {}
         for index, scenario in enumerate(scenarios):
@@ -107,18 +121,30 @@ class Painter:
                 references |= _reward_references(axes, scenario)
                 axes.set_ylabel(_reward_title(scenario))
             axes.set_title(self._letter(scenario.name, int(width / columns * 10)))
-        places = {standing.name: place for place, standing in enumerate(self.standings)}
+        places = {self._names[key]: place for place, key in enumerate(named)}
         self._add_legend(figure, sorted(learners.items(), key=lambda one: places.get(one[0], math.inf)), references)
         caption = (
-            "The score that a run would have had if stopped at each turn, ending in its 95% interval over seeds. "
-            "A scenario in which some learner has no score shows the reward."
+            "The score that a run would have had if stopped at each turn. The strip beside a chart has the whole "
+            "run's, with 95% intervals over seeds. A scenario in which some learner has no score shows the reward."
         )
-        return RenderedFigure("overview", saved(figure), caption)
+        return RenderedFigure("overview", self._saved(figure), caption)
 
-    def pictures(self, scenario: ScenarioResults) -> Iterator[RenderedFigure]:
+    def _drawn(self, scenario: ScenarioResults) -> ScenarioResults:
+        if self._chosen is None:
+            return scenario
+        return replace(scenario, entrants=list(filter(None, map(scenario.entrant, self._chosen))))
+
+    def _saved(self, figure: Any) -> dict[str, bytes]:
+        """A figure is taller than was asked only where its charts and its legend need more."""
+        if self._size:
+            figure.set_figheight(max(self._size[1], figure.get_figheight()))
+        return saved(figure)
+
+    def pictures(self, whole: ScenarioResults) -> Iterator[RenderedFigure]:
+        scenario = self._drawn(whole)
         if not scenario.ranked:
             return
-        named = [entrant.key for entrant in scenario.ranked[:MAX_NAMED]]
+        named = [entrant.key for entrant in scenario.ranked[: self._most_named]]
 
         def chart(title: str, draw: Callable[[Axes], Legend], references: bool = False) -> dict[str, bytes]:
             axes = self._new_chart(scenario, title)
@@ -126,11 +152,15 @@ class Painter:
             self._add_legend(
                 axes.figure, list(learners.items()), _reward_references(axes, scenario) if references else {}
             )
-            return saved(axes.figure)
+            return self._saved(axes.figure)
 
         caption = "Mean reward a turn in each hundredth of the run, with 95% bands over seeds."
         if _is_short(scenario):
-            caption = "Mean reward a turn of the run so far, ending in its 95% interval over seeds."
+            caption = "Mean reward a turn so far. The strip has the whole run's, with 95% intervals over seeds."
+        elif len(scenario.ranked) > _MOST_BANDS:
+            caption = (
+                "Mean reward a turn in each twentieth. The strip has the whole run's, with 95% intervals over seeds."
+            )
         if scenario.references:
             caption += " The level lines are the scripted agent's means over a whole run."
         formats = chart(_reward_title(scenario), lambda axes: self._rewards(axes, scenario, named), references=True)
@@ -144,25 +174,32 @@ class Painter:
             title = f"{gain.title} against {cost.title}".lower()
             formats = chart(title, lambda axes: trade_off.draw(axes, scenario.ranked, pens, cost, gain))
             yield RenderedFigure("frontier", formats, trade_off.CAPTION)
-        for landscape in landscapes(scenario):
+        for landscape in landscapes(whole):
             axes = self._new_chart(scenario, landscape.title, height=_HEIGHT + 0.8)
             _heat_map(axes, landscape)
-            yield RenderedFigure("landscape", saved(axes.figure), landscape.caption)
+            yield RenderedFigure("landscape", self._saved(axes.figure), landscape.caption)
         for operation in ("read", "write"):
-            formats = chart(f"{operation}s a turn", partial(self._rates, scenario=scenario, named=named, of=operation))
-            yield RenderedFigure(
-                f"{operation}s", formats, f"Mean {operation}s a turn, forced or voluntary, as the run goes on."
-            )
+            formats = self._rates(scenario, named, operation)
+            caption = f"Each learner's mean {operation}s a turn, forced or voluntary, as the run goes on."
+            yield RenderedFigure(f"{operation}s", formats, caption)
 
     def _new_chart(self, scenario: ScenarioResults, title: str, height: float = _HEIGHT) -> Axes:
-        axes = Figure((_WIDTH, height), layout="constrained").add_subplot()
-        axes.set_title(self._letter(f"{scenario.name}: {title}", 56))
-        return axes
+        return self._new_figure(scenario, title, _LEAST_HEIGHT if self._size else height).add_subplot()
+
+    def _new_figure(self, scenario: ScenarioResults, title: str, height: float) -> Figure:
+        figure = Figure((self._width, height), layout="constrained")
+        title = self._letter(f"{scenario.name}: {title}", int(self._width * _TITLE_LETTERS_AN_INCH))
+        figure.suptitle(title, x=0.01, ha="left", fontsize=10)
+        return figure
 
     def _rewards(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
         if _is_short(scenario):
             self._end_bars(axes, scenario, named, lambda entrant: entrant.reward)
             return self._over_turns(axes, scenario, named, _reward_so_far)
+        if len(scenario.ranked) > _MOST_BANDS:
+            self._end_bars(axes, scenario, named, lambda entrant: entrant.reward)
+            entrants = [replace(one, curve=_twentieths(one.curve)) for one in scenario.ranked]
+            return self._over_turns(axes, replace(scenario, entrants=entrants), named, partial(column, name="reward"))
         for entrant in scenario.ranked:
             if entrant.key in named:
                 turn, low, high = (column(entrant.curve, name) for name in ("turn", "reward_low", "reward_high"))
@@ -172,19 +209,17 @@ class Painter:
     def _end_bars(
         self, axes: Axes, scenario: ScenarioResults, named: list[Key], of: Callable[[Entrant], Interval]
     ) -> None:
-        """Side by side after the last turn, so that none hides another."""
-        for place, entrant in enumerate((one for one in scenario.ranked if one.key in named), start=1):
-            x, pen = entrant.curve[-1]["turn"] * (1 + 0.022 * place), self.pens[entrant.key]
-            mean, low, high = of(entrant)
-            axes.plot(
-                [x] * 3,
-                [low, mean, high],
-                color=pen.colour,
-                marker=pen.marker,
-                markevery=[1],
-                markersize=3,
-                linewidth=1,
-            )
+        """On axes of their own, since side by side they have no place among the turns."""
+        entrants = [one for one in scenario.ranked if one.key in named]
+        strip = axes.inset_axes((1.06, 0, min(0.05 + 0.018 * len(entrants), 0.4), 1), sharey=axes)
+        for place, entrant in enumerate(entrants):
+            (mean, low, high), (colour, _, marker) = of(entrant), self.pens[entrant.key]
+            marks: dict[str, Any] = {"marker": marker, "markevery": [1], "markersize": 3}
+            strip.plot([place] * 3, [low, mean, high], color=colour, linewidth=1, **marks)
+        strip.set(xlim=(-1, len(entrants)), xticks=[], facecolor="#f3f5f7")
+        strip.set_title("run", loc="center", fontsize=7.5, pad=2)
+        strip.tick_params(labelleft=False)
+        strip.spines[:].set_visible(False)
 
     def _scores(self, axes: Axes, scenario: ScenarioResults, named: list[Key]) -> Legend:
         self._end_bars(axes, scenario, named, lambda entrant: entrant.score)
@@ -192,19 +227,23 @@ class Painter:
         # Scores over a run's first few turns can be wild, and would flatten the rest.
         baseline = no_memory(scenario)
         ends = [entrant.score.mean for entrant in scenario.ranked] + ([baseline.score] if baseline else [])
+        ends += [end for one in scenario.ranked for end in one.score if abs(end - one.score.mean) < 1]
         low, high = max(axes.dataLim.y0, min(*ends, 0) - 0.3), min(axes.dataLim.y1, max(*ends, 1) + 0.3)
         axes.set_ylim(min(low, 0, *ends) - 0.06, max(high, 1, *ends) + 0.06)
         return legend
 
-    def _rates(self, axes: Axes, scenario: ScenarioResults, named: list[Key], of: str) -> Legend:
-        axes.update_datalim([(0, 0)])
-        return self._over_turns(axes, scenario, named, partial(column, name=f"{of}_rate"))
+    def _rates(self, scenario: ScenarioResults, named: list[Key], operation: str) -> dict[str, bytes]:
+        rows, _ = panels.grid(len(named), self._width)
+        height = 0.6 + rows * panels.ROW_HEIGHT * (0.65 if self._size else 1)
+        figure = self._new_figure(scenario, f"{operation}s a turn", max(height, _LEAST_HEIGHT))
+        panels.draw(figure, scenario.ranked[: len(named)], self.pens, f"{operation}_rate", self._letter)
+        return self._saved(figure)
 
     def _over_turns(
         self, axes: Axes, scenario: ScenarioResults, named: list[Key], values: Callable[[list[Row]], Array]
     ) -> Legend:
         legend = self._lines(axes, scenario, named, lambda one: (column(one.curve, "turn"), values(one.curve)))
-        axes.set(xlabel="turn", xlim=(0, None))
+        axes.set(xlabel="turn", xlim=(0, max(one.curve[-1]["turn"] for one in scenario.ranked)))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         return legend
 
@@ -221,7 +260,7 @@ class Painter:
             x, y = points(entrant)
             if entrant.key in named:
                 colour, dashes, marker = self.pens[entrant.key]
-                step = 1 if len(x) <= _FEW_POINTS else len(x) // _MARKERS_A_LINE
+                step = 1 if len(x) < _FEW_POINTS else len(x) // _MARKERS_A_LINE
                 # Each line's markers start at another point, so that close lines can be told apart.
                 marks: dict[str, Any] = {"marker": marker, "markevery": (place * 7 % step, step), "markersize": 4.5}
                 legend[entrant.name] = axes.plot(x, y, color=colour, dashes=dashes, zorder=2 + 1 / place, **marks)[0]
@@ -263,6 +302,12 @@ def _reward_so_far(curve: list[Row]) -> Array:
     turns = column(curve, "turn")
     so_far: Array = (column(curve, "reward") * np.diff(turns, prepend=0)).cumsum() / turns
     return so_far
+
+
+def _twentieths(curve: list[Row]) -> list[Row]:
+    turns, rewards = column(curve, "turn"), column(curve, "reward")
+    lengths, parts = np.diff(turns, prepend=0), np.array_split(np.arange(len(curve)), _FEW_POINTS)
+    return [{"turn": turns[part[-1]], "reward": np.average(rewards[part], weights=lengths[part])} for part in parts]
 
 
 def _reward_references(axes: Axes, scenario: ScenarioResults) -> Legend:

@@ -92,6 +92,11 @@ class ScenarioResults:
     def nothing_to_learn(self) -> bool:
         return any(not row["learnable"] for row in self.references)
 
+    @property
+    def source(self) -> tuple[str, str]:
+        """Where its episodes come from. Without a config.yaml that is unknown, and each scenario stands alone."""
+        return self.description.task or self.name, self.description.words.source
+
     def name_of(self, key: Key) -> str:
         return next(entrant.name for entrant in self.entrants if entrant.key == key)
 

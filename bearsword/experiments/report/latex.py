@@ -4,11 +4,13 @@ import math
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from bearsword.experiments.report import findings
 from bearsword.experiments.report.findings import Standing
-from bearsword.experiments.report.folder import Entrant, ScenarioResults
-from bearsword.experiments.scoring.statistics import Interval
-from bearsword.experiments.scoring.verdicts import against_first
+from bearsword.experiments.report.folder import Entrant, ScenarioResults, column
+from bearsword.experiments.scoring.statistics import Interval, interval
+from bearsword.experiments.scoring.verdicts import against_first, clear_first
 from bearsword.support.files import sealed
 
 _SCENARIOS_ACROSS = 4
@@ -57,13 +59,16 @@ def overview(scenarios: Sequence[ScenarioResults], standings: list[Standing], so
         for cells, baseline in zip(columns, baselines, strict=True):
             cells.append(_score_or_reward(baseline.score, baseline.reward) if baseline else "--")
     caption = (
-        "Scores: 0 is uniform forcing, and 1 is the best schedule known. Bold marks each scenario's first, and any "
-        "learner that it does not clearly beat. Where there is no score, the reward a turn is given in italics."
+        "Scores: 0 is uniform forcing, and 1 is the best schedule known. Bold marks a learner that is clearly "
+        "ahead of every other. Where there is no score, the reward a turn is given in italics."
     )
     if len(scenarios) > 1 and any(not math.isnan(standing.score.mean) for standing in standings):
-        means = [_with_error(standing.score, 2) for standing in standings]
-        columns.insert(0, ["Mean score", *means, *[_number(findings.mean_no_memory(scenarios), 2)] * any(baselines)])
-        caption += " The mean score has a 95% interval over seeds."
+        leads, without = findings.overall_leads(standings), findings.no_memory_overall(scenarios)
+        for place, (title, lead) in enumerate(leads.items()):
+            cells = [_bold(_with_error(one.overall[title].interval(), 2), one.key == lead) for one in standings]
+            columns.insert(place, [title, *cells, *[_number(without[place], 2)] * any(baselines)])
+        caption += f" Both means have 95% intervals over seeds. {findings.weighting(scenarios)}"
+    caption += f" {findings.warning_on_scores(scenarios)}"
     across = _SCENARIOS_ACROSS + 1
     blocks = (
         list(zip(["Learner", *names], *columns[start : start + across], strict=True))
@@ -73,35 +78,51 @@ def overview(scenarios: Sequence[ScenarioResults], standings: list[Standing], so
 
 
 def ranking(scenario: ScenarioResults, source: str) -> str:
-    versus = against_first(scenario.pairs)
-    rows = [["Learner", "Seeds", "Score", "Reward a turn", "Against the first", "Verdict"]]
+    about, versus, lead = scenario.description.words, against_first(scenario.pairs), clear_first(scenario.pairs)
+    own = list(reversed(about.trade_off or ()))
+    rows = []
     for entrant in scenario.ranked:
-        rows.append([escape(entrant.name), str(len(entrant.finished)), *_measures(entrant), "", ""])
+        row = {"Learner": escape(entrant.name), "Seeds": str(len(entrant.finished))}
+        row["Score"] = _with_error(entrant.score, 2)
+        row["Reward a turn"] = _bold(_with_error(entrant.reward, 3), entrant.key == lead)
+        row |= {escape(one.title): _with_error(_over_seeds(entrant, one.name), one.digits) for one in own}
         if pair := versus.get(entrant.key):
             gap = Interval(-pair["difference"], -pair["difference_high"], -pair["difference_low"])
-            rows[-1][-2:] = _with_error(gap, 3), findings.AGAINST_FIRST[pair["verdict"]]
+            row |= {"Against the first": _with_error(gap, 3), "Verdict": findings.AGAINST_FIRST[pair["verdict"]]}
+        rows.append(row)
     if baseline := findings.no_memory(scenario):
-        rows.append([r"\emph{no memory}", "", _number(baseline.score, 2), _number(baseline.reward, 3), "", ""])
-    if not any(entrant.scored for entrant in scenario.ranked):
-        rows = [row[:2] + row[3:] for row in rows]
-    about = scenario.description.words
+        figures = {"Score": _number(baseline.score, 2), "Reward a turn": _number(baseline.reward, 3)}
+        rows.append({"Learner": r"\emph{no memory}"} | figures)
+    score = ["Score"] * any(entrant.scored for entrant in scenario.ranked)
+    groups = [["Seeds", *score, "Reward a turn", "Against the first", "Verdict"]]
+    if own:  # One table of them all would be wider than a page.
+        groups = [[*score, "Reward a turn", *(escape(one.title) for one in own)], ["Seeds", *groups[0][-2:]]]
+    blocks = []
+    for titles in (["Learner", *group] for group in groups):
+        cells = [[row.get(title, "") for title in titles] for row in rows]
+        letters = "".join({"Learner": "L", "Verdict": "C"}.get(title, "r") for title in titles)
+        blocks.append(([titles, *(row for row in cells if any(row[1:]))], letters))
     caption = (
-        f"{scenario.name}. {about.setting} {about.prices} Intervals are 95%, over seeds. The verdict is from a "
-        f"paired test, corrected for all pairs. {source}"
+        f"{scenario.name}. {about.setting} {about.prices} Intervals are 95%, over seeds. The verdict is from a paired "
+        f"test, corrected for all pairs, and bold marks a clear lead. {findings.warning_on_score(scenario)} {source}"
     )
-    return _tables([(rows, "L" + "r" * (len(rows[0]) - 2) + "C")], caption)
+    return _tables(blocks, caption)
 
 
-def _measures(entrant: Entrant) -> tuple[str, str]:
-    return _with_error(entrant.score, 2), _with_error(entrant.reward, 3)
+def _over_seeds(entrant: Entrant, name: str) -> Interval:
+    values = column(entrant.finished, name)
+    return interval(values[~np.isnan(values)])
 
 
 def _overview_cell(scenario: ScenarioResults, standing: Standing) -> str:
     entrant = scenario.entrant(standing.key)
     if entrant is None or not entrant.finished:
         return "--"
-    cell = _score_or_reward(entrant.score.mean, entrant.reward.mean)
-    return rf"\textbf{{{cell}}}" if entrant.key in findings.leading(scenario) else cell
+    return _bold(_score_or_reward(entrant.score.mean, entrant.reward.mean), entrant.key == clear_first(scenario.pairs))
+
+
+def _bold(cell: str, leads: bool) -> str:
+    return rf"\textbf{{{cell}}}" if leads else cell
 
 
 def _score_or_reward(score: float, reward: float) -> str:

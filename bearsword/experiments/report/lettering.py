@@ -1,5 +1,6 @@
 """Users' names as text that matplotlib can draw, with whatever fonts are installed."""
 
+import textwrap
 from collections.abc import Iterable
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
@@ -31,7 +32,8 @@ class Lettering:
     def __call__(self, name: str, width: int) -> str:
         """The name in lines of `width` columns. A letter that no font has is written as its code."""
         letters = (ascii(one)[1:-1] if one in self._missing else one if one.isprintable() else " " for one in name)
-        lines = chop_cells("".join(letters), width)
+        words = textwrap.wrap("".join(letters), width, break_on_hyphens=False)
+        lines = [part for line in words for part in chop_cells(line, width)]  # Some letters are two columns wide.
         if len(lines) > _MAX_LINES:  # The settings that tell one name from the next come last.
             lines = [lines[0], f"…{lines[-2]}", lines[-1]]
         return "\n".join(lines)

@@ -3,13 +3,13 @@
 import math
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bearsword.experiments.report import findings, latex
+from bearsword.experiments.report import choices, findings, latex
 from bearsword.experiments.report.figures import Painter, RenderedFigure
 from bearsword.experiments.report.folder import ScenarioResults, read_folder
 from bearsword.experiments.report.outputs import PAGE, REPORT, stem_of, write_all
@@ -20,14 +20,25 @@ from bearsword.support.files import require_ours
 from bearsword.version import __version__
 
 
-def write_report(folder: str | Path) -> Path:
-    """Write `report.html`, `figures/` and `tables/` into a results folder, from its files. Return the page's path."""
-    folder = Path(folder)
+def write_report(
+    folder: str | Path,
+    *,
+    entries: Iterable[str] | None = None,
+    rename: Mapping[str, str] | Iterable[str] = (),
+    size: Sequence[float] | None = None,
+) -> Path:
+    """Write `report.html`, `figures/` and `tables/` into a results folder, from its files. Return the page's path.
+
+    The figures draw only `entries`, in that order, and have the width and height of `size`, in inches. `rename` maps
+    an entry's name to the one to show. Tables and tests always have every entry.
+    """
+    folder, inches = Path(folder), choices.checked_size(size)
     setup = read_setup(folder)
     scenarios = read_folder(folder, setup)
+    chosen, scenarios = choices.chosen(scenarios, entries), choices.renamed(scenarios, rename)
     require_ours(folder / PAGE, REPORT)
     standings = findings.standings(scenarios)
-    painter = Painter(scenarios, standings)
+    painter = Painter(scenarios, standings, chosen, inches)
     with painter.style():
         overview, pictures = painter.overview(), [list(painter.pictures(scenario)) for scenario in scenarios]
     source = _source(scenarios, setup)
@@ -40,6 +51,7 @@ def write_report(folder: str | Path) -> Path:
             setup=setup,
             source=source,
             pens=painter.pens,
+            chosen=chosen,
             overview=overview,
             pictures=pictures,
         )
@@ -47,6 +59,7 @@ def write_report(folder: str | Path) -> Path:
     figures: dict[str, bytes] = {}
     if overview:
         figures |= _figure_files("", [overview])
+    if any(scenario.ranked for scenario in scenarios):
         texts["tables/overview.tex"] = latex.overview(scenarios, standings, source)
     for number, (scenario, own) in enumerate(zip(scenarios, pictures, strict=True), start=1):
         if scenario.ranked:

@@ -15,6 +15,7 @@ class About(NamedTuple):
     settings: Mapping[str, Any] = {}
     words: Description = Description()
     shown: Column | None = None
+    task: str = ""
 
 
 class SweepSetup(NamedTuple):
@@ -42,7 +43,7 @@ def read_setup(folder: Path) -> SweepSetup:
 
 def _describe(scenario: Mapping[str, Any]) -> About:
     task, keys = task_of(scenario), {key: value for key, value in scenario.items() if key not in ("name", "base")}
-    return About(keys, task.describe(keys), task.shown)
+    return About(keys, task.describe(keys), task.shown, keys.get("task") or task.task_name)
 
 
 def seeds_in_words(seeds: Iterable[float]) -> str:

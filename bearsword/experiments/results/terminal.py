@@ -13,7 +13,7 @@ from bearsword.experiments.results.csv_text import Row
 from bearsword.experiments.results.run_result import OK
 from bearsword.experiments.results.tables import SweepResult
 from bearsword.experiments.scoring.schedule_space import FAMILIES
-from bearsword.experiments.scoring.verdicts import conclusion, key_of, label
+from bearsword.experiments.scoring.verdicts import Key, bluntness, clear_first, conclusion, key_of, label
 from bearsword.support.phrases import printable
 from bearsword.tasks.protocol import Column
 
@@ -42,8 +42,8 @@ def print_result(result: SweepResult, console: Console) -> None:
     for scenario, rows in groupby(result.summary, key=lambda row: row["scenario"]):
         console.print()
         console.print(plain(scenario), style="bold")
-        console.print(_ranking(list(rows), several_agents, result.shown[scenario]))
         pairs = [pair for pair in result.pairs if pair["scenario"] == scenario]
+        console.print(_ranking(list(rows), several_agents, result.shown[scenario], clear_first(pairs)))
         for note in (_references(result, scenario), conclusion(pairs, lambda key: label(key, several_agents))):
             if note:
                 console.print(plain(note))
@@ -78,7 +78,7 @@ def _print_stop(result: SweepResult, console: Console) -> None:
     tell(console, "\n".join(["", *lines, result.stopped]))
 
 
-def _ranking(rows: list[Row], several_agents: bool, shown: Column | None) -> Table:
+def _ranking(rows: list[Row], several_agents: bool, shown: Column | None, lead: Key | None) -> Table:
     scored = any(_is_number(row.get("score")) for row in rows)
     table = bare_table()
     table.add_column("#", justify="right")
@@ -93,7 +93,9 @@ def _ranking(rows: list[Row], several_agents: bool, shown: Column | None) -> Tab
         cells = [_with_error(row, "mean_reward", 3), *[_with_error(row, "score", 2)] * scored]
         cells += [f"{row[shown.name]:.{shown.digits}f}"] if shown else []
         operations = (row["reads"] + row["writes"]) / row["turns"]
-        table.add_row(str(row["rank"]), plain(name), *cells, f"{operations:.2f}")
+        table.add_row(
+            str(row["rank"]), plain(name), *cells, f"{operations:.2f}", style="bold" if key_of(row) == lead else None
+        )
     return table
 
 
@@ -114,7 +116,8 @@ def _references(result: SweepResult, scenario: str) -> str:
         return f"There is nothing to learn here: best known is not clearly above uniform ({figures})."
     ceilings = [name for name in reward if name not in (*FAMILIES, "uniform", "no-memory")]
     figures += "".join(f", {name.replace('-', ' ')} {reward[name]:.3f}" for name in ceilings)
-    return f"References: {figures}."
+    warning = bluntness((reward["no-memory"] - reward["uniform"]) / (best["reward"] - reward["uniform"]))
+    return f"References: {figures}. {warning}".rstrip()
 
 
 def _is_number(value: Any) -> bool:

@@ -13,6 +13,7 @@ from bearsword.experiments.scoring.statistics import Interval
 
 AHEAD, BEHIND, UNCLEAR = "ahead", "behind", "can't tell"
 MAX_ALL_PAIRS = 20  # With more entries than this in a scenario, only the pairs with the first are listed.
+BLUNT_SCORE = 0.9  # Where no memory scores more, a high score shows nothing.
 _RIVALS_NAMED = 3
 
 Row = dict[str, Any]
@@ -93,6 +94,21 @@ def rivals(pairs: Sequence[Row]) -> dict[Key, Row]:
     return {key: pair for key, pair in against_first(pairs).items() if pair["verdict"] != AHEAD}
 
 
+def clear_first(pairs: Sequence[Row]) -> Key | None:
+    """The entry that is clearly ahead of every other, if there is one. Only its figure is ever bold."""
+    return key_of(pairs[0]) if pairs and not rivals(pairs) else None
+
+
+def bluntness(no_memory_score: float) -> str:
+    """A warning, where doing without memory scores about as much as the best schedule."""
+    if not no_memory_score > BLUNT_SCORE:
+        return ""
+    return (
+        f"Doing without memory scores {no_memory_score:.2f} here, "
+        "so a score near 1 cannot tell a good use of memory from none."
+    )
+
+
 def conclusion(pairs: Sequence[Row], name: Callable[[Key], str], unit: str = "reward a turn") -> str:
     """What one scenario's pairs say of its first. Nothing, where there is no pair."""
     if not pairs:
@@ -126,12 +142,13 @@ def _list(names: list[str], joint: str) -> str:
     return joint.join(names[:_RIVALS_NAMED] + [f"{rest} more"] * (rest > 0))
 
 
-def across_scenarios(samples: Iterable[Sample]) -> Sample:
-    """Each seed's mean over the scenarios, for the seeds that finished in all.
+def across_scenarios(samples: Iterable[Sample], weights: Sequence[float] | None = None) -> Sample:
+    """Each seed's mean over the scenarios, for the seeds that finished in all. Any `weights` add up to 1.
 
     A seed gives related runs in every scenario, so the seed is the unit, and not the run.
     """
     first, *_ = every = list(samples)
     seeds = [seed for seed in first.by_seed if all(seed in sample.by_seed for sample in every)]
-    means = {seed: math.fsum(sample.by_seed[seed] for sample in every) / len(every) for seed in seeds}
-    return Sample(means, max(sample.resolution for sample in every) / len(every))
+    weighted = list(zip(every, weights or [1 / len(every)] * len(every), strict=True))
+    means = {seed: math.fsum(sample.by_seed[seed] * weight for sample, weight in weighted) for seed in seeds}
+    return Sample(means, max(sample.resolution * weight for sample, weight in weighted))

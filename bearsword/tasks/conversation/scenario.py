@@ -225,6 +225,7 @@ class ConversationScenario(Scenario, ConversationSettings):
             f"1,000 tokens of notes cost {keys['token_cost']:g}.",
             (Column("memory_cost", "Memory cost"), SUCCESS),
             calls_each_step=False,
+            source=keys.get("data") or ("generated users" if keys.get("returning") else "generated conversations"),
         )
 
     @classmethod
