@@ -58,6 +58,12 @@ def test_evidence_counts_through_a_users_conversations(tmp_path):
     assert dataset.summary.startswith("4 conversations of 3 users: 6 turns, 2 with evidence.")
 
 
+def test_a_user_and_the_assistant_are_known_however_they_are_written(tmp_path):
+    later = chat("Zoe\u0308", "b", said("x", evidence="m2"), said("y", role="AI"))
+    (own,) = histories(load(saved(tmp_path, MONDAY | {"user": "Zo\u00eb"}, later)).conversations)
+    assert [(turn.id, turn.evidence) for turn in own[1].turns] == [("x", (1,))]
+
+
 def test_a_replys_labels_are_its_turns(tmp_path):
     friday = chat("ann", "friday", said("m1"), said("r", role="assistant", evidence="m1", answer="tyres"))
     turn, reply = load(saved(tmp_path, MONDAY, friday)).conversations[1].messages

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+from unicodedata import normalize
 
 from bearsword.support.errors import UserError
 from bearsword.tasks.conversation.data.checking import Checker, distinct, folded
@@ -16,7 +17,7 @@ from bearsword.tasks.conversation.data.written import (
     WrittenUserQuestion,
 )
 
-_REPLYING = "assistant"
+_REPLYING = ("assistant", "ai", "bot", "gpt", "model")
 _NOT_SPEAKING = ("system", "developer", "tool")
 
 
@@ -44,7 +45,7 @@ def checked_users(
     for number, (each, where) in enumerate(written, 1):
         if each.filler and not filler:
             continue
-        user, name = each.user or f"#{number}", each.id or f"#{number}"
+        user, name = normalize("NFC", each.user) or f"#{number}", each.id or f"#{number}"
         history = histories[user]
         first, first_place = history.written.setdefault(name, (each, where))
         if first is not each:
@@ -97,10 +98,10 @@ class _UserChecker(Checker):
                 self.flaws[Flaw.NOT_SPOKEN] += 1
                 continue
             timed = message.model_copy(update={"time": message.time or written.time})
-            self._add(timed, message.id or f"#{number}", is_reply=role == _REPLYING)
+            self._add(timed, message.id or f"#{number}", is_reply=role in _REPLYING)
             if index == len(self.messages):
                 continue
-            if role != _REPLYING:
+            if role not in _REPLYING:
                 labels[index] = [message]
             elif labels:
                 labels[next(reversed(labels))].append(message)
