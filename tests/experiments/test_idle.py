@@ -111,6 +111,7 @@ TALK_KEYS = {"half": "tune", "context": 3, "embedder": "hashed", "summariser": "
 TALK_KEYS |= {"token_cost": 2, "with_evidence": 0.2, "without_evidence": 0.9, "note_harm": 0.5, "op_cost": 0.3}
 TALK_KEYS |= {"read_cost": 0.3, "append_cost": 0.3, "summary_cost": 0.3}
 TALK_KEYS |= {"users": 5, "notes": "facts", "replies": "data", "repeat_evidence": 0.2, "repeat_other": 0.9}
+TALK_KEYS |= {"tools": True, "tool_use": 0.9}
 MODEL_KEYS = {"force": "branch", "triples": True, "recall": 3, "recall_by": "words", "snapshots": True, "quiz": True}
 MODEL_KEYS |= {"records": {"person": {"type": "object", "properties": {"name": {"type": "string"}}}}}
 MODEL_KEYS |= {"overflow": "summarise", "language": "ja", "prompts": {"read": "Read."}, "tool_calls": "json"}

@@ -8,12 +8,12 @@ from typing import Any, NoReturn, Self
 
 from bearsword.agents.llm.boards import BoardTools
 from bearsword.agents.llm.budget import Budget, Limits, budget_for
-from bearsword.agents.llm.calls import showing, shown
+from bearsword.agents.llm.calls import Round, showing, shown
 from bearsword.agents.llm.circuit_breaker import CircuitBreaker
 from bearsword.agents.llm.context import Exchange
 from bearsword.agents.llm.conversation import ChatHistory
 from bearsword.agents.llm.enforcer import Enforcer
-from bearsword.agents.llm.messages import Model, NoToolsError, Request, tagged, user
+from bearsword.agents.llm.messages import Message, Model, ModelError, NoToolsError, Request, tagged, transcript, user
 from bearsword.agents.llm.prompts import Prompts
 from bearsword.agents.llm.session import Session
 from bearsword.agents.llm.settings import BOARDS, ModelSettings
@@ -238,14 +238,33 @@ class Agent:
         self.last_result = earlier
         return bool(self._logged(step, result).value)
 
-    def reply(self, system: str, text: str) -> str | None:
-        """The model's plain answer to one message, with no tools and no context. None if that is too long for it."""
+    def reply(self, system: str, text: str, tools: Sequence[Tool] = ()) -> str | None:
+        """The model's plain answer to one message, with no context. None if that is too long for it.
+
+        It is free to call any `tools` first, for up to `rounds` replies.
+        """
         live = self._check_breaker()
         asked = user("\n".join([*self._structured.reminders(text), text]))
-        said = self._session.words(Request([{"role": "system", "content": system}, asked]))
+        messages = [{"role": "system", "content": system}, asked]
+        said = self._with_tools(messages, tools) if tools else self._session.words(Request(messages))
         if said is not None:
             self._breaker.note(completed=bool(said), live=live)
         return said
+
+    def _with_tools(self, messages: list[Message], tools: Sequence[Tool]) -> str | None:
+        offered, described = {tool.name: tool for tool in tools}, list(map(self.prompts.definition, tools))
+        for _ in range(self.settings.rounds):
+            try:
+                reply = self._session.complete(Request(messages, described))
+            except NoToolsError:
+                raise ModelError("The server offers this model no tools, so it cannot choose to use any.") from None
+            if reply is None:
+                return None
+            if not reply.get("tool_calls"):
+                return str(reply.get("content") or "").strip()
+            (played := Round(ForcedStep(()), offered, self.counts)).answer(reply, self._run)
+            messages = [*messages, *played.messages]
+        return self._session.words(Request([messages[0], user(transcript(messages[1:]))]))
 
     def _logged(self, step: ForcedStep, result: StepResult) -> StepResult:
         self._steps += 1

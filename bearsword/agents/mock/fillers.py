@@ -20,6 +20,8 @@ class Skill(NamedTuple):
     """Asked first in each free round. A habit may name any tool on offer, and so work before the step ends."""
     prose: Callable[[ParsedPrompt, Random], str | None] = lambda prompt, rng: None
     """Its reply where no step is asked for."""
+    before_prose: Habit = lambda prompt, rng: None
+    """A call that it chooses to make there, if tools are on offer."""
 
 
 def from_schema(schema: dict[str, Any], text: str, definitions: dict[str, Any] | None = None, depth: int = 0) -> Any:

@@ -21,7 +21,7 @@ class MockModel:
     def learn(self, skill: Skill) -> None:
         """Take on a task's skill, on top of the general one."""
         habits = list(dict.fromkeys([*GENERAL.habits, *skill.habits]))
-        self._skill = Skill({**GENERAL.fillers, **skill.fillers}, habits, skill.prose)
+        self._skill = Skill({**GENERAL.fillers, **skill.fillers}, habits, skill.prose, skill.before_prose)
 
     def __call__(self, request: Request, number: int) -> Reply:
         prompt = ParsedPrompt(request)
@@ -34,16 +34,18 @@ class MockModel:
     def _answer(self, prompt: ParsedPrompt, rng: Random, number: int) -> Message:
         schema, skill = prompt.request.schema, self._skill
         if not prompt.ends_with:
+            if prompt.request.tools and (call := skill.before_prose(prompt, rng)):
+                return _calling(number, *call)
             return {"role": "assistant", "content": skill.prose(prompt, rng) or prompt.section("leaving")[-500:]}
         if schema is not None:
             filler = skill.fillers.get(prompt.ends_with[0]) if len(prompt.ends_with) == 1 else None
             arguments = (filler and filler(prompt, rng)) or from_schema(schema, gist(prompt))
             return {"role": "assistant", "content": to_json(arguments).decode()}
-        return {
-            "role": "assistant",
-            "content": None,
-            "tool_calls": [tool_call(f"call_{number}", *_call(skill, prompt, rng))],
-        }
+        return _calling(number, *_call(skill, prompt, rng))
+
+
+def _calling(number: int, name: str, arguments: Arguments) -> Message:
+    return {"role": "assistant", "content": None, "tool_calls": [tool_call(f"call_{number}", name, arguments)]}
 
 
 def _tokens(prompt: ParsedPrompt) -> int:

@@ -4,13 +4,15 @@ from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
 
-from bearsword.agents.mock.fillers import Skill
+from bearsword.agents.llm.messages import Request
+from bearsword.agents.mock.fillers import Arguments, Skill
 from bearsword.agents.mock.prompt import ParsedPrompt
 from bearsword.tasks.conversation.corpus import line_of, note_of
 from bearsword.tasks.conversation.items import TalkItem
 from bearsword.tasks.conversation.scoring import LETTERS, READ_TERMS
 from bearsword.tasks.conversation.settings import ConversationSettings
 from bearsword.tasks.conversation.simulation import chance_of_repeat, chance_of_success
+from bearsword.tasks.conversation.tools import SAVE, SEARCH
 
 NO_IDEA = "…"
 _PAUSE = " hm "  # Keeps an answer's words, and repeated notes, from forming pairs by chance.
@@ -30,14 +32,24 @@ class AnswerKey:
         self._scenario = scenario
 
     def skill(self) -> Skill:
-        return Skill(prose=self._reply)
+        return Skill(prose=self._reply, before_prose=self._use_tool)
 
     def expect(self, expected: Expected, messages: Iterable[TalkItem], notes: Iterable[TalkItem]) -> None:
         """`messages` and `notes` are all that could show the evidence."""
         self._expected, self._messages, self._notes = expected, messages, notes
 
+    def _use_tool(self, prompt: ParsedPrompt, rng: Random) -> tuple[str, Arguments] | None:
+        if len(prompt.texts) > 2 or rng.random() >= self._scenario.tool_use:
+            return None
+        return (
+            (SEARCH, {"query": prompt.section("question").partition("\n")[0]}) if self._expected.units else (SAVE, {})
+        )
+
     def _reply(self, prompt: ParsedPrompt, rng: Random) -> str:
+        searched = prompt.section("notes").splitlines() if len(prompt.texts) > 2 else []
+        prompt = ParsedPrompt(Request(prompt.request.messages[:2]))
         messages, notes = prompt.section("messages").splitlines(), prompt.section("notes").splitlines()
+        notes += [note for note in searched if note not in notes]
         if not prompt.section("question"):
             return "\n".join(line for line in messages if rng.random() >= self._scenario.summary_loss) or NO_IDEA
         needed, answer, choices, implicit = self._expected

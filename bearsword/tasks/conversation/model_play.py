@@ -5,13 +5,14 @@ The clock, the memory state and the prices are the simulation's own, so the two 
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 from typing import Any
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import ModelError, tagged
 from bearsword.bandits.arms import DEPTHS, FORCED, Write
-from bearsword.bandits.informed import Vocabulary
+from bearsword.bandits.informed import MAX_RECALLED, Vocabulary
 from bearsword.memory.ranking import terms
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
@@ -26,7 +27,9 @@ from bearsword.tasks.conversation.mock import AnswerKey, Expected
 from bearsword.tasks.conversation.settings import ConversationSettings
 from bearsword.tasks.conversation.simulation import Answer, SimulatedConversations, finish_turn, take_write
 from bearsword.tasks.conversation.timeline import oldest_in_context
+from bearsword.tasks.conversation.tools import TurnTools, section
 from bearsword.tasks.protocol import ModelPlay
+from bearsword.tools import Tool
 
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
@@ -94,18 +97,27 @@ class ModelConversations(ModelPlay):
             return result
         user, (reads, write) = self._user, FORCED[0 if self.agent.settings.force == "none" else arm].tolist()
         turn = user.items[int(state.timeline.turns[clock["turn"]]) - user.first_item]
-        hits = user.searcher.ranked(turn.source.text, DEPTHS[reads], self._scenario.search) if reads else []
-        found = [user.saved[hit.note.id] for hit in hits]
-        self.clues["recalled_count"] = len(hits)
-        self.clues["recalled"][0, : len(hits)] = [self._turn - user.written[hit.note.id] for hit in hits]
-        answer, told = self._answer(turn, found) if turn.needs or self._scenario.agent_replies else (Answer(), {})
-        made = self._write(write)
-        tokens = sum(tokens_of(*note_of(saved.source)) for saved in found)
-        result = _finish_turn(state, reads > 0, write, made, len(user.saved), tokens, answer, observation)
+        self._recalled: list[int] = []
+        found = self._search(turn.source.text, DEPTHS[reads]) if reads else []
+        self._tools = tools = TurnTools(partial(self._search, count=DEPTHS[-1]))
+        replies = turn.needs or self._scenario.agent_replies or self._scenario.tools
+        answer, told = self._answer(turn, found) if replies else (Answer(), {})
+        self.clues["recalled_count"] = len(recalled := self._recalled[:MAX_RECALLED])
+        self.clues["recalled"][0, : len(recalled)] = recalled
+        made = self._write(write := write or int(Write.APPEND * tools.saves))
+        tokens = sum(tokens_of(*note_of(saved.source)) for saved in (*found, *tools.found))
+        searches = min(reads, 1) + tools.searches
+        result = _finish_turn(state, searches, write, made, len(user.saved), tokens, answer, observation)
         self._turn += 1
         told = {"episode": int(clock["episodes"]) - 1, "arm": arm, "question": bool(turn.needs), **told}
         self.agent.log("turn", turn=self._turn, **told, reward=round(result[0], 9))
         return result
+
+    def _search(self, query: str, count: int) -> list[TalkItem]:
+        user = self._user
+        hits = user.searcher.ranked(query, count, self._scenario.search)
+        self._recalled += [self._turn - user.written[hit.note.id] for hit in hits]
+        return [user.saved[hit.note.id] for hit in hits]
 
     def _begin(self, number: int) -> None:
         corpus, library = self._simulated.state.corpus, self._library
@@ -132,10 +144,12 @@ class ModelConversations(ModelPlay):
         # A unit is in the context for as long as its earliest message is.
         sources = [TalkItem(self._user.messages[message], ((unit, message),)) for unit, message in turn.needs]
         self._key.expect(expected, sources, self._user.saved.values())
-        while (
-            reply := self._ask(found, recent, f"{question}\n{self.agent.prompts(f'conversation_{demand}')}")
-        ) is None:
+        ending = f"{question}\n{self.agent.prompts(f'conversation_{demand}')}"
+        tools = self._tools.offered if self._scenario.tools else ()
+        while (reply := self._ask(found, recent, ending, tools)) is None:
             _shorten(found, recent)
+        for note in self._tools.found:
+            found += [note] * all(note is not shown for shown in found)
         self._said, held = reply, [needed.intersection(unit for unit, _ in note.holds) for note in found]
         answer, told = Answer(), dict[str, Any]()
         if needed:
@@ -214,11 +228,11 @@ class ModelConversations(ModelPlay):
         oldest = _oldest_in_context(timeline, self._scenario.context)
         return self._user.items[first + oldest : first + int(timeline.clock["arrived"][0])]
 
-    def _ask(self, notes: list[TalkItem], messages: list[TalkItem], ending: str) -> str | None:
-        parts = {"messages": messages, "notes": notes}
-        lines = {tag: [line_of(": ".join(note_of(saved.source))) for saved in part] for tag, part in parts.items()}
-        shown = [tagged(tag, "\n".join(part)) for tag, part in lines.items() if part]
-        return self.agent.reply(self.agent.prompts("conversation_task"), "\n".join([*shown, ending]))
+    def _ask(
+        self, notes: list[TalkItem], messages: list[TalkItem], ending: str, tools: Sequence[Tool] = ()
+    ) -> str | None:
+        parts = filter(None, [section("messages", messages), section("notes", notes), ending])
+        return self.agent.reply(self.agent.prompts("conversation_task"), "\n".join(parts), tools)
 
 
 def _shorten(found: list[TalkItem], recent: list[TalkItem]) -> None:

@@ -16,7 +16,7 @@ from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 from bearsword.tasks.conversation.data import MOST_TURNS, TURNS, Dataset, load, returning_users
 from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS
-from bearsword.tasks.conversation.settings import REWARD_KEYS, USERS_KEYS, ConversationSettings
+from bearsword.tasks.conversation.settings import REWARD_KEYS, TOOL_KEYS, USERS_KEYS, ConversationSettings
 from bearsword.tasks.conversation.simulation import INFO, REPLY_TRAITS, TRAITS, SimulatedConversations
 from bearsword.tasks.conversation.suite import SUITE
 from bearsword.tasks.protocol import AgentSort, Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
@@ -71,7 +71,7 @@ class ConversationScenario(Scenario, ConversationSettings):
     @classmethod
     def _without_unused(cls, keys: Keys) -> dict[str, Any]:
         """Keys that few scenarios need are listed only where they are used."""
-        rare = ("returning", "users", *REWARD_KEYS, *USERS_KEYS * (not keys["returning"]))
+        rare = ("returning", "users", *REWARD_KEYS, *TOOL_KEYS, *USERS_KEYS * (not keys["returning"]))
         return {key: value for key, value in keys.items() if key not in rare or value != cls.model_fields[key].default}
 
     def entry(self) -> dict[str, Any]:
@@ -99,12 +99,16 @@ class ConversationScenario(Scenario, ConversationSettings):
             *((self.replies == "data", key, "the replies are the data's") for key in REPLY_TRAITS),
             *((self.returning, key, "every write saves what `notes` names") for key in ("summariser", "summary_loss")),
             *((not self.returning, key, "the conversations have no users") for key in USERS_KEYS),
+            (scripted, "tools", "no model plays"),
+            (agent != "mock" or not self.tools, "tool_use", "it shapes only the mock, under `tools: true`"),
             (self.reward_rate == 0, "reward_delay", "`reward_rate` is 0"),
         ]
         return super().idle_keys(agent) | self.idle_prices() | {key: reason for idle, key, reason in rules if idle}
 
     def idle_model_keys(self, model: "ModelSettings") -> dict[str, str]:
-        reasons = dict.fromkeys(_OF_TOOLS, "on conversations a model gets no tools")
+        reasons = dict.fromkeys(_OF_TOOLS, "on conversations a model gets only the scenario's `tools`")
+        if self.tools:
+            del reasons["rounds"]
         reasons["overflow"] = "on conversations the prompt always holds the last messages"
         if model.force in ("inject", "branch"):
             reasons["force"] = f"on conversations `{model.force}` is the same as the default: only `none` differs"

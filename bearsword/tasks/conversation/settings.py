@@ -21,6 +21,7 @@ from bearsword.tasks.conversation.timeline import new_timeline
 Chance = Annotated[float, Field(ge=0, le=1)]
 
 REWARD_KEYS = ("reward_rate", "reward_delay")
+TOOL_KEYS = ("tools", "tool_use")
 USERS_KEYS = ("users", "notes", "lossy_writes", "filler", "replies", *REPLY_TRAITS)
 
 
@@ -50,6 +51,11 @@ class ConversationSettings(Prices):
     """The share of turns whose reward a learner is told."""
     reward_delay: int = Field(0, ge=0, le=MAX_DELAY)
     """How many turns late it is told."""
+
+    tools: bool = False
+    """Whether a model is also offered a search and a save, to use as it sees fit."""
+    tool_use: Chance = 0.5
+    """The chance that the mock then searches on a turn that needs memory, and saves on any other."""
 
     # The rest are for conversations with users.
     users: int | None = Field(None, ge=1, le=MOST_USERS)

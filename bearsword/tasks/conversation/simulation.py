@@ -99,7 +99,7 @@ def advance_simulation(simulation: AssistantState, arm: int, observation: Array)
         clues[0].recalled[place] = clock.played - written[found[place].note]
     answer = _answer(simulation, item, shown[:count])
     made = take_write(simulation, write)
-    return finish_turn(simulation, reads > 0, write, made, store.notes, tokens, answer, observation)
+    return finish_turn(simulation, min(reads, 1), write, made, store.notes, tokens, answer, observation)
 
 
 @kernel
@@ -119,7 +119,7 @@ def take_write(simulation: AssistantState, write: int) -> int:
 @kernel
 def finish_turn(
     simulation: AssistantState,
-    searched: bool,
+    reads: int,
     write: int,
     made: int,
     notes: int,
@@ -134,7 +134,7 @@ def finish_turn(
         simulation.timeline,
         simulation.clues[0],
     )
-    clock, reads, writes, calls = timeline.clock[0], 1 * searched, 1 * (write != Write.NONE), 1 * (made != Write.NONE)
+    clock, writes, calls = timeline.clock[0], 1 * (write != Write.NONE), 1 * (made != Write.NONE)
     assistant.last_item = timeline.turns[clock.turn]
     item, talk = corpus.items[assistant.last_item], corpus.talks[clock.talk]
     clues.surcharge = assistant.token_cost * tokens / 1000 + charge(assistant.prices, 0, calls - writes, True)
