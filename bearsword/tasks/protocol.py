@@ -6,6 +6,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
+
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.bandits.features import Features
 from bearsword.bandits.informed import UNKNOWN_HOST, Host
@@ -43,6 +45,8 @@ class Description(NamedTuple):
     """Whether a model would be called for every turn, read and write, so that the report can count the calls."""
     source: str = ""
     """The generator or data set of its episodes, where a task has several. Across scenarios, each counts once."""
+    unit: str = ""
+    """What a `user` of its `user_counts` is, where it has them. The report then gives recall against cost."""
 
 
 class Ceiling(NamedTuple):
@@ -271,6 +275,14 @@ class Scenario(CheckedKeys):
 
     def episode_counts(self, info: Array) -> dict[str, Array]:
         """Its columns of episodes.csv, before they are summed."""
+        return {}
+
+    @property
+    def counts_users(self) -> bool:
+        return bool(self.user_counts(np.zeros((0, self.info_size))))
+
+    def user_counts(self, info: Array) -> dict[str, Array]:
+        """Its columns of users.csv, before they are summed for each `user`, who is a number from 0."""
         return {}
 
     def run_cells(self, totals: Array) -> dict[str, float]:

@@ -16,7 +16,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from rich.cells import cell_len
 
-from bearsword.experiments.report import panels, trade_off
+from bearsword.experiments.report import panels, recall, trade_off
 from bearsword.experiments.report.choices import Size
 from bearsword.experiments.report.findings import Standing, no_memory, reference_rewards
 from bearsword.experiments.report.folder import Entrant, ScenarioResults, column
@@ -26,7 +26,7 @@ from bearsword.experiments.report.pens import MAX_NAMED, pens_for
 from bearsword.experiments.report.saving import STYLE, saved
 from bearsword.experiments.results.csv_text import Row
 from bearsword.experiments.scoring.statistics import Interval
-from bearsword.experiments.scoring.verdicts import Key
+from bearsword.experiments.scoring.verdicts import Key, key_of
 from bearsword.support.kernels import Array
 
 _INK, _FAINT = "#24292f", "#c4c9cf"
@@ -144,6 +144,8 @@ class Painter:
         scenario = self._drawn(whole)
         if not scenario.ranked:
             return
+        for rows in whole.recall:
+            yield from self._recall(scenario, rows)
         named = [entrant.key for entrant in scenario.ranked[: self._most_named]]
 
         def chart(title: str, draw: Callable[[Axes], Legend], references: bool = False) -> dict[str, bytes]:
@@ -182,6 +184,21 @@ class Painter:
             formats = self._rates(scenario, named, operation)
             caption = f"Each learner's mean {operation}s a turn, forced or voluntary, as the run goes on."
             yield RenderedFigure(f"{operation}s", formats, caption)
+
+    def _recall(self, scenario: ScenarioResults, rows: list[Row]) -> Iterator[RenderedFigure]:
+        numbers = {key_of(row): number for number, row in enumerate(rows, start=1)}
+        drawn = {numbers[key]: rows[numbers[key] - 1] for key in self._order if key in numbers}
+        baseline = next((row for row in rows if row["bandit"] == row["baseline"]), None)
+        for cost in recall.COSTS if drawn else ():
+            words = cost.replace("_", " ")
+            height = (_LEAST_HEIGHT if self._size else _HEIGHT + 0.8) + 2 * _LEGEND_LINE * bool(baseline)
+            axes = self._new_figure(scenario, f"recall against {words}", height).add_subplot()
+            legend = recall.draw(axes, drawn, cost, self._names, self.pens)
+            if baseline:
+                recall.add_relative_axes(axes, baseline, cost, self._letter(self._names[key_of(baseline)], 30))
+            self._add_legend(axes.figure, list(legend.items()), {})
+            subject = f"recall-{words.replace(' ', '-')}"
+            yield RenderedFigure(subject, self._saved(axes.figure), recall.caption(rows, len(drawn)))
 
     def _new_chart(self, scenario: ScenarioResults, title: str, height: float = _HEIGHT) -> Axes:
         return self._new_figure(scenario, title, _LEAST_HEIGHT if self._size else height).add_subplot()

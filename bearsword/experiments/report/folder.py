@@ -3,8 +3,9 @@
 import csv
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,10 @@ import numpy as np
 
 from bearsword.experiments.config.plan import NAMES
 from bearsword.experiments.report.setup import About, SweepSetup
-from bearsword.experiments.results.columns import COLUMNS, LEARNED
+from bearsword.experiments.results.columns import COLUMNS, LEARNED, USER_COLUMNS
 from bearsword.experiments.results.csv_text import Row, read_rows
 from bearsword.experiments.results.run_result import OK
+from bearsword.experiments.scoring.recall import Entry, recall_rows
 from bearsword.experiments.scoring.statistics import Interval
 from bearsword.experiments.scoring.verdicts import Key, Sample, judge, key_of, label
 from bearsword.support.errors import UserError
@@ -35,6 +37,7 @@ class Entrant:
     runs: list[Row]
     curve: list[Row]
     arms: list[Row]
+    users: list[Row] = field(default_factory=list)
 
     @cached_property
     def finished(self) -> list[Row]:
@@ -92,6 +95,13 @@ class ScenarioResults:
     def nothing_to_learn(self) -> bool:
         return any(not row["learnable"] for row in self.references)
 
+    @cached_property
+    def recall(self) -> list[list[Row]]:
+        """For each agent, its rows of recall.csv."""
+        unit = self.description.words.unit
+        rows = recall_rows([Entry(one.finished, one.users) for one in self.ranked], unit) if unit else []
+        return [list(group) for _, group in groupby(rows, key=lambda row: row["agent"])]
+
     @property
     def source(self) -> tuple[str, str]:
         """Where its episodes come from. Without a config.yaml that is unknown, and each scenario stands alone."""
@@ -119,6 +129,7 @@ def read_folder(folder: Path, setup: SweepSetup) -> list[ScenarioResults]:
     if not summary:
         raise UserError(f"{folder / 'summary.csv'} has no rows.")
     of_entrants = [_grouped(folder, table, *NAMES) for table in ("runs", "curves", "arms")]
+    of_entrants += [_grouped(folder, "users", *NAMES)] if (folder / "users.csv").exists() else []
     of_scenarios = [_grouped(folder, table, "scenario") for table in ("references", "landscape")]
     several_agents = len({row["agent"] for rows in summary.values() for row in rows}) > 1
 
@@ -149,9 +160,11 @@ def _grouped(folder: Path, table: str, *by: str) -> dict[tuple[str, ...], list[R
         for number, row in enumerate(read_rows(path, _TEXT), start=2):
             if table == "summary":
                 row = _ADDED_SINCE_RELEASE | row
-            row |= {name: _cell(row, name, number) for name in COLUMNS[table]}
+            row |= {name: _cell(row, name, number) for name in (USER_COLUMNS if table == "users" else COLUMNS[table])}
             if table == "runs" and row["status"] == OK and not math.isfinite(row["mean_reward"]):
                 raise ValueError(f"row {number} is a finished run with no mean_reward")
+            if table == "users" and not all(math.isfinite(row[name]) for name in USER_COLUMNS[len(NAMES) :]):
+                raise ValueError(f"row {number} lacks a number")
             groups[tuple(row[name] for name in by)].append(row)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. {_REWRITE}") from None

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bearsword.experiments.report import findings
+from bearsword.experiments.report import findings, recall
 from bearsword.experiments.report.findings import Standing
 from bearsword.experiments.report.folder import Entrant, ScenarioResults, column
 from bearsword.experiments.scoring.statistics import Interval, interval
-from bearsword.experiments.scoring.verdicts import against_first, clear_first
+from bearsword.experiments.scoring.verdicts import against_first, clear_first, key_of
 from bearsword.support.files import sealed
 
 _SCENARIOS_ACROSS = 4
@@ -105,6 +105,28 @@ def ranking(scenario: ScenarioResults, source: str) -> str:
     caption = (
         f"{scenario.name}. {about.setting} {about.prices} Intervals are 95%, over seeds. The verdict is from a paired "
         f"test, corrected for all pairs, and bold marks a clear lead. {findings.warning_on_score(scenario)} {source}"
+    )
+    return _tables(blocks, caption)
+
+
+def recall_against_cost(scenario: ScenarioResults, source: str) -> str:
+    blocks, methods = [], []
+    for rows in scenario.recall:
+        shown = {"recall": ("Recall", 2), "tokens": ("Tokens", 0), "write_calls": ("Write calls", 3)}
+        methods.append(recall.method(rows))
+        if baseline := recall.baseline_name(scenario, rows):
+            shown |= {"relative_recall": ("Relative recall", 2), "relative_tokens": ("Relative tokens", 2)}
+            methods.append(f"Relative figures are multiples of those of {baseline}.")
+        table = [["", "Learner", *(title for title, _ in shown.values())]]
+        for number, row in enumerate(rows, start=1):
+            cells = [str(number), escape(scenario.name_of(key_of(row))) + r"\,\dag" * row["frontier"]]
+            for name, (_, digits) in shown.items():
+                cells.append(_with_error(Interval(row[name], row[f"{name}_low"], row[f"{name}_high"]), digits))
+            table.append(cells)
+        blocks.append((table, "rLrrr" + "CC" * bool(baseline)))
+    caption = (
+        f"{scenario.name}. Recall is the share of the evidence that was in the prompt. Tokens of notes and write calls "
+        f"are means over turns. A dagger marks the frontier of those three. {' '.join(dict.fromkeys(methods))} {source}"
     )
     return _tables(blocks, caption)
 

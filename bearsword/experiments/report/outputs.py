@@ -11,7 +11,7 @@ MAKER = "bearsword"
 """In the metadata of a PNG or PDF figure. An editor puts its own name there."""
 
 _OUR_NAME = re.compile(
-    r"(overview|\d\d+-.*-(reward|frontier|arms|landscape|reads|writes|ranking)(-\d+)?)\.(png|pdf|svg|tex)"
+    r"(overview|\d\d+-.*-(reward|frontier|arms|landscape|reads|writes|ranking|recall|recall-tokens|recall-write-calls)(-\d+)?)\.(png|pdf|svg|tex)"
 )
 
 REPORT = FileKind.opening("a report", r".*· bearsword report</title>")

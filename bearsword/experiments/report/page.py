@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bearsword.experiments.report import choices, findings, latex
+from bearsword.experiments.report import choices, findings, latex, recall
 from bearsword.experiments.report.figures import Painter, RenderedFigure
 from bearsword.experiments.report.folder import ScenarioResults, read_folder
 from bearsword.experiments.report.outputs import PAGE, REPORT, stem_of, write_all
@@ -66,6 +66,8 @@ def write_report(
             stem = stem_of(number, scenario.name)
             figures |= _figure_files(f"{stem}-", own)
             texts[f"tables/{stem}-ranking.tex"] = latex.ranking(scenario, source)
+            if scenario.recall:
+                texts[f"tables/{stem}-recall.tex"] = latex.recall_against_cost(scenario, source)
     write_all(folder, figures | {name: text.encode(errors="replace") for name, text in texts.items()})
     return folder / PAGE
 
@@ -102,7 +104,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {"figure": _figure, "base64": lambda data: b64encode(data).decode()}
     environment.tests["known"] = lambda value: isinstance(value, float) and not math.isnan(value)
-    environment.globals |= {"findings": findings, "verdicts": verdicts, "bar_scale": _bar_scale}
+    environment.globals |= {"findings": findings, "recall": recall, "verdicts": verdicts, "bar_scale": _bar_scale}
     environment.globals |= {"MAX_NAMED": MAX_NAMED, "inf": math.inf, "version": __version__}
     return environment
 

@@ -14,7 +14,7 @@ from bearsword.tasks.protocol import Column
 
 CAPTION = "Each learner's mean, with its 95% interval over seeds. No learner is above or left of the frontier."
 
-_GREY = "#8c959f"
+GREY = "#8c959f"
 
 
 def frontier(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -38,13 +38,13 @@ def draw(axes: Axes, entrants: list[Entrant], pens: Mapping[Key, Pen], cost: Col
         if not (measured := ~np.isnan(gains)).any():
             continue
         x, (y, low, high) = costs[measured].mean(), interval(gains[measured])
-        colour, _, marker = pens.get(entrant.key, Pen(_GREY, (), "."))
+        colour, _, marker = pens.get(entrant.key, Pen(GREY, (), "."))
         axes.plot([x, x], [low, high], color=colour, linewidth=1)
         name = entrant.name if entrant.key in pens else "other learners"
         legend[name] = axes.plot(x, y, color=colour, marker=marker, linestyle="")[0]
         points.append((x, y))
     if points:
         steps = zip(*frontier(points), strict=True)
-        legend["frontier"] = axes.step(*steps, where="post", color=_GREY, linewidth=1, zorder=1.8)[0]
+        legend["frontier"] = axes.step(*steps, where="post", color=GREY, linewidth=1, zorder=1.8)[0]
     axes.set(xlabel=f"{cost.title.lower()} of a run", ylabel=gain.title.lower())
     return legend

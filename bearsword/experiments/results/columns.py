@@ -7,6 +7,7 @@ import numpy as np
 
 from bearsword.agents.llm.counts import Counts
 from bearsword.experiments.config.plan import NAMES
+from bearsword.experiments.scoring.recall import MEASURES, TOTALS
 from bearsword.tasks.protocol import Scenario
 
 
@@ -37,6 +38,13 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "episodes": (*NAMES, "seed", "episode", "turns", "finished", "won", "reward", "reads", "writes"),
     "turns": (*NAMES, "seed", "turn", "episode", "arm", "probability", "reward"),
 }
+
+# A sweep writes these two only where a scenario counts its users.
+USER_COLUMNS = (*NAMES, "user", *TOTALS)
+RECALL_COLUMNS = (
+    *(*NAMES, "kind", "unit", "units", "frontier", *(column for name in MEASURES for column in _with_interval(name))),
+    *("baseline", *(column for name in MEASURES for column in _with_interval(f"relative_{name}"))),
+)
 
 LEARNED = "learned"
 """The last column of runs.csv, where a learner can say what it has learned."""

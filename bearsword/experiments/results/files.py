@@ -23,6 +23,8 @@ _FIRST_COLUMNS = {
     "landscape": "scenario,read_rate,write_rate,reward",
     "episodes": f"{_NAMES},seed,episode,turns,",
     "turns": f"{_NAMES},seed,turn,episode,",
+    "users": f"{_NAMES},user,turns,questions,",
+    "recall": f"{_NAMES},kind,unit,units,",
 }
 
 

@@ -21,6 +21,8 @@ class RunResult:
     """`ARM_SUMS` for each arm."""
     episodes: bytes | None = None
     turns: bytes | None = None
+    users: bytes | None = None
+    """Each user's totals, where the task has them."""
     error: str = ""
     """A failed run's traceback."""
     extra: dict[str, Any] = field(default_factory=dict)

@@ -18,7 +18,7 @@ from bearsword.support.databases import Schema, executing, transaction
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, remove_drafts
 
-Detail = Literal["episodes", "turns"]
+Detail = Literal["episodes", "turns", "users"]
 
 _CREATE = executing(
     "CREATE TABLE groups (names TEXT PRIMARY KEY, identity TEXT NOT NULL)",
@@ -94,7 +94,7 @@ class ResultStore:
         details = (
             (detail, _key(run.names), run.seed, lines)
             for run in results
-            for detail, lines in (("episodes", run.episodes), ("turns", run.turns))
+            for detail, lines in (("episodes", run.episodes), ("turns", run.turns), ("users", run.users))
             if lines is not None
         )
         with transaction(self._database):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -12,14 +13,23 @@ from pathlib import Path
 from platform import python_version
 from typing import Any
 
-from bearsword.experiments.config.plan import Group, SweepPlan
-from bearsword.experiments.results.columns import COLUMNS, LEARNED, MODEL_COLUMNS, task_columns
+from bearsword.experiments.config.plan import NAMES, Group, SweepPlan
+from bearsword.experiments.results.columns import (
+    COLUMNS,
+    LEARNED,
+    MODEL_COLUMNS,
+    RECALL_COLUMNS,
+    USER_COLUMNS,
+    task_columns,
+)
 from bearsword.experiments.results.csv_text import Row, line, row_writer
 from bearsword.experiments.results.details import unpack
 from bearsword.experiments.results.files import KINDS
 from bearsword.experiments.results.rows import GroupRows
-from bearsword.experiments.results.run_result import FAILED, RunResult
+from bearsword.experiments.results.run_result import FAILED, OK, RunResult
 from bearsword.experiments.results.store import SCHEMA, Detail, ResultStore
+from bearsword.experiments.results.users import mean_rows
+from bearsword.experiments.scoring.recall import Entry, recall_rows
 from bearsword.experiments.scoring.references import References
 from bearsword.experiments.scoring.verdicts import judge
 from bearsword.support.files import FileKind, remove, replacing
@@ -38,6 +48,7 @@ class SweepResult:
     summary: list[Row] = field(default_factory=list, repr=False)
     pairs: list[Row] = field(default_factory=list, repr=False)
     references: list[Row] = field(default_factory=list, repr=False)
+    recall: list[Row] = field(default_factory=list, repr=False)
     failures: list[RunResult] = field(default_factory=list, repr=False)
     shown: dict[str, Column | None] = field(default_factory=dict, repr=False)
     """For each scenario, the column that its ranking shows beside the reward."""
@@ -82,6 +93,8 @@ def write_tables(
     for name, table in (tables | {"runs": result.runs}).items():
         with row_writer(*_file(store, f"{name}.csv"), columns[name]) as write:
             write(table)
+    if any(scenario.counts_users for scenario in scenarios):
+        result.recall = _write_recall(plan, store, result.runs)
     if plan.episodes_csv:
         _write_details("episodes", plan, store)
     if plan.turns_csv:
@@ -133,6 +146,23 @@ def _reference_rows(scenario: str, references: References) -> Iterable[Row]:
             "best": name == references.best_family,
             "learnable": references.learnable,
         }
+
+
+def _write_recall(plan: SweepPlan, store: ResultStore, runs: list[Row]) -> list[Row]:
+    finished, recall = defaultdict(list), []
+    for run in (run for run in runs if run["status"] == OK):
+        finished[itemgetter(*NAMES)(run)].append(run)
+    with row_writer(*_file(store, "users.csv"), USER_COLUMNS) as write:
+        for named in (one for one in plan.scenarios if one.scenario.counts_users):
+            entries = []
+            for group in (group for group in plan.groups if group.scenario.name == named.name):
+                users = list(mean_rows([store.lines("users", group, run["seed"]) for run in finished[group.names]]))
+                write(dict(zip(NAMES, group.names, strict=True)) | row for row in users)
+                entries.append(Entry(finished[group.names], users))
+            recall += recall_rows(entries, named.scenario.describe(named.scenario.resolved()).unit)
+    with row_writer(*_file(store, "recall.csv"), RECALL_COLUMNS) as write:
+        write(recall)
+    return recall
 
 
 def _write_details(detail: Detail, plan: SweepPlan, store: ResultStore) -> None:

@@ -13,6 +13,7 @@ from bearsword.experiments.results.columns import LEARNED
 from bearsword.experiments.results.csv_text import line
 from bearsword.experiments.results.details import EpisodeLines, TurnLines
 from bearsword.experiments.results.run_result import FAILED, OK, RunResult
+from bearsword.experiments.results.users import UserTotals
 from bearsword.experiments.scoring.tally import Tally, add_turns, new_tally
 from bearsword.scheduling.explaining import can_explain, explanation_of
 from bearsword.scheduling.loop import STRETCH, Stretch, compiled_runs, run
@@ -62,6 +63,10 @@ def _run_together(group: Group, play: Play, seeds: tuple[int, ...]) -> list[RunR
     logs, states = compiled_runs(play, learner, np.array(seeds), group.turns)
     add_turns(*tally, logs, 0, group.turns)
     results = list(_results(group, seeds, tally))
+    for result, log in zip(results, logs, strict=True) if group.scenario.scenario.counts_users else ():
+        users = UserTotals(group.scenario.scenario)
+        users.add(log["info"])
+        result.users = users.packed()
     if can_explain(learner.plainest()):
         for result, state in zip(results, states, strict=True):
             learner.take_states(state)
@@ -80,15 +85,17 @@ def tally_run(job: RunJob, seed: int, stretches: Iterable[Stretch]) -> RunResult
     prefix = line([*group.names, seed]) if job.episodes_csv or job.turns_csv else ""
     episodes = EpisodeLines(prefix, scenario) if job.episodes_csv else None
     turns = TurnLines(prefix, scenario) if job.turns_csv else None
-    start = 0
+    users, start = UserTotals(scenario), 0
     for stretch in stretches:
         add_turns(*tally, stretch.turns[None], start, group.turns)
         start += len(stretch.turns)
+        users.add(stretch.turns["info"])
         if episodes and scenario.features:
             episodes.add(stretch)
         if turns:
             turns.add(stretch)
     (result,) = _results(group, [seed], tally)
+    result.users = users.packed()
     result.episodes, result.turns = (lines.packed() if lines else None for lines in (episodes, turns))
     return result
 

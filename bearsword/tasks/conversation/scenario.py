@@ -204,6 +204,11 @@ class ConversationScenario(Scenario, ConversationSettings):
         counts = {"questions": asked > 0, "answered": success, "memory_cost": cost, "memory_tokens": tokens.astype(int)}
         return counts | ({"write_calls": calls.astype(int)} if self.returning else {})
 
+    def user_counts(self, info: Array) -> dict[str, Array]:
+        asked, _, evidence, _, _, tokens, calls, user, *_ = info.T
+        counts = {"questions": asked, "evidence_found": evidence, "memory_tokens": tokens, "write_calls": calls}
+        return {"user": user, "turns": np.ones(len(info)), **counts}
+
     def run_cells(self, totals: Array) -> dict[str, float]:
         asked, success, evidence, _, cost, tokens, calls, _, _, implicit, implicit_evidence, *repeats = totals.tolist()
         means = {"success": success / (asked or np.nan), "evidence": evidence / (asked or np.nan)}
@@ -229,6 +234,7 @@ class ConversationScenario(Scenario, ConversationSettings):
             f"1,000 tokens of notes cost {keys['token_cost']:g}.",
             (Column("memory_cost", "Memory cost"), SUCCESS),
             calls_each_step=False,
+            unit="user" if keys.get("returning") else "conversation",
             source=keys.get("data") or ("generated users" if keys.get("returning") else "generated conversations"),
         )
 
