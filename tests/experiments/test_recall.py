@@ -100,6 +100,10 @@ def test_many_entries_are_drawn_in_families():
     legend = recall.draw(axes, dict(enumerate(rows, start=1)), "tokens", names, {})
     assert {*legend} == {*(f"kind{n} (6)" for n in range(4)), "each-turn", "frontier"}
     assert axes.get_xscale() == "symlog" and len(axes.texts) > 20
+    recall.add_relative_axes(axes, next(row for row in rows if row["bandit"] == "each-turn"), "tokens", "each-turn")
+    for multiple in (0.1, 1, 10):
+        above = axes.figure.axes[1].transData.transform((multiple, 0))
+        assert above[0] == pytest.approx(axes.transData.transform((100 * multiple, 0))[0])
 
 
 def coverage(users, draws):

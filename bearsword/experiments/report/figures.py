@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from rich.cells import cell_len
 
 from bearsword.experiments.report import panels, recall, trade_off
@@ -183,6 +184,8 @@ class Painter:
         for operation in ("read", "write"):
             formats = self._rates(scenario, named, operation)
             caption = f"Each learner's mean {operation}s a turn, forced or voluntary, as the run goes on."
+            if operation == "write" and scenario.description.words.unit == "user":
+                caption += " Write calls also count those that no decision asked for, as when a conversation ends."
             yield RenderedFigure(f"{operation}s", formats, caption)
 
     def _recall(self, scenario: ScenarioResults, rows: list[Row]) -> Iterator[RenderedFigure]:
@@ -228,7 +231,10 @@ class Painter:
     ) -> None:
         """On axes of their own, since side by side they have no place among the turns."""
         entrants = [one for one in scenario.ranked if one.key in named]
-        strip = axes.inset_axes((1.06, 0, min(0.05 + 0.018 * len(entrants), 0.4), 1), sharey=axes)
+        # A width in inches, since the layout would cut off one that grew with the chart.
+        inches = axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
+        beside = blended_transform_factory(inches, axes.transAxes)
+        strip = axes.inset_axes((0.12, 0, min(0.1 + 0.04 * len(entrants), 0.6), 1), transform=beside, sharey=axes)
         for place, entrant in enumerate(entrants):
             (mean, low, high), (colour, _, marker) = of(entrant), self.pens[entrant.key]
             marks: dict[str, Any] = {"marker": marker, "markevery": [1], "markersize": 3}

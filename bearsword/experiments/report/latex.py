@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,8 @@ from bearsword.experiments.scoring.verdicts import against_first, clear_first, k
 from bearsword.support.files import sealed
 
 _SCENARIOS_ACROSS = 4
-_ROWS_A_PAGE = 30
+_LINES_A_PAGE = 38
+_LETTERS_A_LINE = 15  # Of a learner's name.
 _LETTERS = {letter: f"\\{letter}" for letter in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -115,15 +117,15 @@ def recall_against_cost(scenario: ScenarioResults, source: str) -> str:
         shown = {"recall": ("Recall", 2), "tokens": ("Tokens", 0), "write_calls": ("Write calls", 3)}
         methods.append(recall.method(rows))
         if baseline := recall.baseline_name(scenario, rows):
-            shown |= {"relative_recall": ("Relative recall", 2), "relative_tokens": ("Relative tokens", 2)}
-            methods.append(f"Relative figures are multiples of those of {baseline}.")
+            shown |= {"relative_recall": (r"Rel.\ recall", 2), "relative_tokens": (r"Rel.\ tokens", 2)}
+            methods.append(f"Relative (rel.) figures are multiples of those of {baseline}.")
         table = [["", "Learner", *(title for title, _ in shown.values())]]
         for number, row in enumerate(rows, start=1):
             cells = [str(number), escape(scenario.name_of(key_of(row))) + r"\,\dag" * row["frontier"]]
             for name, (_, digits) in shown.items():
                 cells.append(_with_error(Interval(row[name], row[f"{name}_low"], row[f"{name}_high"]), digits))
             table.append(cells)
-        blocks.append((table, "rLrrr" + "CC" * bool(baseline)))
+        blocks.append((table, "rL" + "r" * len(shown)))
     caption = (
         f"{scenario.name}. Recall is the share of the evidence that was in the prompt. Tokens of notes and write calls "
         f"are means over turns. A dagger marks the frontier of those three. {' '.join(dict.fromkeys(methods))} {source}"
@@ -160,16 +162,25 @@ def _with_error(interval: Interval, digits: int) -> str:
     return _number(interval.mean, digits) + ("" if math.isnan(half) else rf"\,$\pm$\,{half:.{digits}f}")
 
 
+def _pages(rows: list[Sequence[str]], names: int) -> list[list[Sequence[str]]]:
+    """A long name takes several lines."""
+    pages, lines = defaultdict(list), 0
+    for row in rows:
+        lines += math.ceil(len(re.sub(r"\\[a-zA-Z]+|[\\{}]", "", row[names])) / _LETTERS_A_LINE)
+        pages[lines // _LINES_A_PAGE].append(row)
+    return list(pages.values())
+
+
 def _tables(blocks: Sequence[tuple[Sequence[Sequence[str]], str]], caption: str) -> str:
     """Each block is rows under a heading, and its columns' letters. One too long for a page becomes several tables."""
     wrapping = {
-        "L": r">{\raggedright\arraybackslash}p{.21\linewidth}",
-        "C": r">{\centering\arraybackslash}p{.13\linewidth}",
+        "L": r">{\raggedright\arraybackslash}p{.19\linewidth}",
+        "C": r">{\centering\arraybackslash}p{.138\linewidth}",
     }
     lines = [r"% Needs \usepackage{array,booktabs}"]
     title = rf"\caption{{{escape(' '.join(caption.split()))}}}"
     for (heading, *rows), letters in blocks:
-        for start in range(0, len(rows), _ROWS_A_PAGE):
+        for page in _pages(rows, letters.index("L")):
             lines += [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{3pt}", title]
             lines += [
                 r"\smallskip",
@@ -177,7 +188,7 @@ def _tables(blocks: Sequence[tuple[Sequence[Sequence[str]], str]], caption: str)
                 r"\toprule",
             ]
             lines += [" & ".join(heading) + r" \\", r"\midrule"]
-            lines += [" & ".join(row) + r" \\" for row in rows[start : start + _ROWS_A_PAGE]]
+            lines += [" & ".join(row) + r" \\" for row in page]
             lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
             title = r"\caption{Continued.}"
     return sealed("\n".join(lines) + "\n", "% {}")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.scale import SymmetricalLogTransform
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from bearsword.experiments.report.folder import ScenarioResults, column
@@ -18,7 +19,8 @@ from bearsword.experiments.scoring.verdicts import Key, key_of
 COSTS = {"tokens": "tokens of notes a turn", "write_calls": "write calls a turn"}
 
 _WIDE_RANGE = 5  # Where the highest cost is this many times the median, the axis is logarithmic.
-_LABEL_ROOM = np.array([0.04, 0.055])  # As shares of the chart's width and height.
+_LABEL_ROOM = np.array([0.16, 0.14])  # Inches, as is the next.
+_MARGINS = 1.3
 _LABEL_PLACES = ((-1, 1), (1, -1), (1, 1), (-1, -1))
 
 
@@ -62,6 +64,7 @@ def draw(
         axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(np.quantile(spent, 0.25))), linscale=0.4)
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
         axes.set_xlabel(f"{COSTS[cost]} (logarithmic)")
+    axes.update_datalim([(0, best[0][1])])
     axes.autoscale_view()
     if len(rows) > MAX_NAMED:
         _number(axes, numbered, cost)
@@ -75,12 +78,15 @@ def add_relative_axes(axes: Axes, baseline: Row, cost: str, name: str) -> None:
         right.set_ylabel(f"× {name}")
         right.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if (spent := baseline[cost]) > 0:
-        top = axes.secondary_xaxis("top", (lambda x: np.divide(x, spent), lambda x: np.multiply(x, spent)))
-        top.set_xlabel(f"× {name}")
-        if axes.get_xscale() == "symlog":
-            least = min(tick for tick in axes.get_xticks() if tick > 0)
-            top.set_ticks([0, *(10.0**power for power in range(-4, 7) if spent * 10.0**power >= least / 2)])
+        top = axes.twiny()  # A secondary axis would stay linear.
+        if isinstance(scale := axes.xaxis.get_transform(), SymmetricalLogTransform):
+            top.set_xscale("symlog", linthresh=scale.linthresh / spent, linscale=scale.linscale)
+            powers = [10.0**power for power in range(-4, 7)]
+            top.set_xticks([0, *(power for power in powers if power * spent >= scale.linthresh / 2)])
+        top.set(xlim=np.divide(axes.get_xlim(), spent), xlabel=f"× {name}")
         top.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
+        top.grid(False)
+        top.minorticks_off()
 
 
 def _families(rows: list[Row], names: Mapping[Key, str], pens: Mapping[Key, Pen]) -> list[tuple[str, list[Row], Pen]]:
@@ -101,12 +107,12 @@ def _number(axes: Axes, numbered: Mapping[int, Row], cost: str) -> None:
     """Each number takes a free corner of its point, if there is one. Those on the frontier choose first."""
     to_chart = axes.transScale + axes.transLimits
     points = {number: to_chart.transform((row[cost], row["recall"])) for number, row in numbered.items()}
-    taken = list(points.values())
+    taken, room = list(points.values()), _LABEL_ROOM / (np.divide(axes.figure.bbox.size, axes.figure.dpi) - _MARGINS)
     for number in sorted(numbered, key=lambda number: not numbered[number]["frontier"]):
         for corner in _LABEL_PLACES:
-            place = points[number] + 0.55 * _LABEL_ROOM * corner
+            place = points[number] + 0.55 * room * corner
             others = [other for other in taken if other is not points[number]]
-            if not (abs(np.array(others) - place) < 0.75 * _LABEL_ROOM).all(axis=1).any():
+            if not (abs(np.array(others) - place) < 0.75 * room).all(axis=1).any():
                 taken.append(place)
                 axes.annotate(str(number), place, xycoords="axes fraction", fontsize=6.5, ha="center", va="center")
                 break
