@@ -67,6 +67,9 @@ def test_results_without_users_have_intervals_over_seeds(swept, tmp_path):
     (folder / "users.csv").write_text(",".join(USER_COLUMNS) + "\nreturning,scripted,each-turn,,1,1,1,1,1")
     with pytest.raises(UserError, match=r"users\.csv.*row 2 lacks a number"):
         read_folder(folder, read_setup(folder))
+    (folder / "users.csv").write_text(",".join(USER_COLUMNS) + "\nreturning,scripted,each-turn,0,1,1,1,1,1")
+    with pytest.raises(UserError, match="disagree about 'each-turn'"):
+        read_folder(folder, read_setup(folder))
     (folder / "users.csv").unlink()
     rows = [row for scenario in read_folder(folder, read_setup(folder)) for row in scenario.recall[0]]
     assert {(row["unit"], row["units"]) for row in rows} == {("seed", 3)}

@@ -137,7 +137,8 @@ def read_folder(folder: Path, setup: SweepSetup) -> list[ScenarioResults]:
         scenario, key = row["scenario"], key_of(row)
         name = label(key, several_agents)
         found = Entrant(key, name, row, *(table[scenario, *key] for table in of_entrants))
-        if len(found.finished) != row["runs"] or (found.finished and not found.curve):
+        lacks_users = found.users and not math.isclose(column(found.users, "turns").sum(), row["turns"], abs_tol=1e-3)
+        if len(found.finished) != row["runs"] or (found.finished and not found.curve) or lacks_users:
             raise UserError(f"The CSV files in {folder} disagree about {name!r} in {scenario!r}. {_REWRITE}")
         return found
 

@@ -1,3 +1,3 @@
 """References, scores, intervals and verdicts."""
 
-__all__ = ["likelihood", "references", "schedule_space", "statistics", "tally", "verdicts"]
+__all__ = ["aggregates", "likelihood", "recall", "references", "schedule_space", "statistics", "tally", "verdicts"]
