@@ -29,7 +29,7 @@ class Assistant:
 
     def __init__(self, scenario: ConversationScenario, seed: int, turns: int, *, provenance: bool = True) -> None:
         self._play, self._provenance = scenario.play(turns=turns), provenance
-        self._talks, self._seed = scenario.library(turns, None).conversations, seed
+        self._seed = seed
         self._unseen, self._ended = np.zeros(self._play.width, np.float32), True
         self._play.start(seed)
 
@@ -38,20 +38,13 @@ class Assistant:
         if self._ended:
             play.advance(RESET, self._unseen)
             self.name = f"{self._seed}/{state.timeline.clock['episodes'][0]}"
-        decision, before = scheduler.decide(self.name, self._text()), state.notes.totals["notes"][0]
+        decision, before = scheduler.decide(self.name, play.text), state.notes.stores["notes"][0]
         _, self._ended, _, _, _, info = play.advance(decision.arm, self._unseen)
-        asked, success, _, _, cost, tokens = info
+        asked, success, _, _, cost, tokens = info[:6]
         read = state.notes.rankings["note"][0, : play.clues["recalled_count"][0]]
         ids = [
-            [f"{self.name}/{note}" for note in notes] for notes in (read, range(before, state.notes.totals["notes"][0]))
+            [f"{self.name}/{note}" for note in notes] for notes in (read, range(before, state.notes.stores["notes"][0]))
         ]
         # A question does not stay in this assistant's context.
         scheduler.done(decision.id, *ids * self._provenance, tokens=tokens, exchanges=int(not asked))
         return Turn(decision.id, decision.arm, bool(asked), success, cost, self._ended)
-
-    def _text(self) -> str:
-        timeline, spans = self._play.state.timeline, self._play.state.corpus.talks
-        clock = timeline.clock[0]
-        item, talk, span = timeline.turns[clock["turn"]], self._talks[clock["talk"]], spans[clock["talk"]]
-        part = "questions" if item >= span["questions"]["start"] else "messages"
-        return getattr(talk, part)[item - span[part]["start"]].text

@@ -27,7 +27,8 @@ def test_no_statement_needs_a_newer_sqlite():
 def test_only_one_module_opens_or_versions_a_file():
     opening = re.compile(r'sqlite3\.connect\((?!":memory:")|user_version')
     sources = Path(bearsword.__file__).parent.rglob("*.py")
-    assert [path.name for path in sources if opening.search(path.read_text("utf-8"))] == ["databases.py"]
+    openers = {path.name for path in sources if opening.search(path.read_text("utf-8"))}
+    assert openers == {"databases.py", "mem0.py"}  # The second opens a file of mem0's.
 
 
 @pytest.mark.parametrize(
