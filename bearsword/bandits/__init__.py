@@ -21,6 +21,7 @@ __all__ = [
     "KINDS",
     "Bandit",
     "arms",
+    "candidates",
     "default",
     "discovery",
     "features",

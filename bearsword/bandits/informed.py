@@ -2,6 +2,9 @@
 
 `decide` returns an arm and a *decision record*. The host keeps the record, and hands it to `learn` with the outcome, at
 any later time. Sweeps and the Scheduler are such hosts. `select` and `update` are the simple face of this.
+
+Between the two there may be a second step. Where the arm reads, a host that searches hands the record to `pick` with
+what it found, and shows only the notes that were picked.
 """
 
 import math
@@ -12,6 +15,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from bearsword.bandits.candidates import CANDIDATE, MAX_CANDIDATES, Candidate, Offer
 from bearsword.support.kernels import Array, record
 
 WORD_CODES = 6144
@@ -26,6 +30,11 @@ CLUES = record(
     has_words=np.bool_,
     word_count=np.int16,
     words=(np.uint16, (MAX_WORDS,)),
+    tokens=np.int32,
+    # The one part that the loop writes: the `Offer` of the coming turn's read, and which of its candidates are shown.
+    offer=np.int8,
+    candidate_count=np.int16,
+    candidates=(CANDIDATE, (MAX_CANDIDATES,)),
     # Of the turn just taken: what it cost beyond its arm's price, and how many turns before it each note that it read
     # was written, best note first. 0 stands for a note from elsewhere.
     surcharge=np.float64,
@@ -42,6 +51,8 @@ class Host(NamedTuple):
     """The price of each arm, if it is known."""
     steps_stay: bool | None = None
     """Whether a read stays in the context after its turn. Unless it is given, so it does where turns have no text."""
+    searches: bool = False
+    """Whether a read is one search, whose candidates a learner may see."""
 
 
 UNKNOWN_HOST = Host()
@@ -79,6 +90,8 @@ class Turn:
     episode: Any = b""
     """The learner's own state for this episode, which `decide` may replace. It starts empty."""
     safeguard: int = Safeguard.NONE
+    tokens: int = 0
+    """The length of the text, where the host searches."""
 
 
 @dataclass(slots=True)
@@ -103,9 +116,13 @@ class Policy(Protocol):
 
     costs: Sequence[float]
     """Of each arm, as far as it knows them."""
+    offer: Offer
 
     def decide(self, turn: Turn) -> tuple[int, bytes]:
         """The arm, and the decision record."""
+
+    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> tuple[list[int], bytes]:
+        """The ranks to show, in order, and the record with whatever it keeps of that. Only for `Offer.CANDIDATES`."""
 
     def overruled(self, record: bytes, arm: int) -> bytes:
         """The record of a decision in whose place this arm was played."""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from pydantic import model_validator
 
+from bearsword.bandits.candidates import Offer
 from bearsword.bandits.features import PLACES, Features
 from bearsword.bandits.informed import MAX_RECALLED, Host
 from bearsword.support.chance import STREAM, weighted
@@ -52,6 +53,7 @@ class TurnView(NamedTuple):
     words: Array
     has_words: bool
     safeguard: int
+    tokens: int = 0
 
 
 class OutcomeView(NamedTuple):
@@ -71,6 +73,7 @@ class OutcomeView(NamedTuple):
 
 
 Decide = Callable[[Record, TurnView, Record], int]
+Pick = Callable[[Record, Record, Array], None]
 Learn = Callable[[Record, Record, OutcomeView], None]
 
 
@@ -83,6 +86,9 @@ class Settings(CheckedKeys):
         """Write the settings into a new learner, whose `arms` is already set."""
         for name, value in self:
             state[name] = value
+
+    def hear(self, state: Array, text: str) -> None:
+        """For a kind that `reads_text`: note in its `scratch` what `decide` needs of the coming turn's text."""
 
 
 class ScaledSettings(Settings):
@@ -120,6 +126,11 @@ def _ignore_reward(learner: Record, arm: int, reward: float) -> None:
 
 
 @inline
+def _pick_nothing(learner: Record, decision: Record, candidates: Array) -> None:
+    pass
+
+
+@inline
 def _always_sound(learner: Record, decision: Record) -> bool:
     return True
 
@@ -152,6 +163,14 @@ class Kind:
     """Whether its `episode`, and a decision record that a host has stored, can be used. Kernels check no index."""
     data: str = ""
     """A hash of any table that it reads from a file."""
+    offer: Offer = Offer.TOP
+    """What its reads bring, where it is informed and its host searches."""
+    pick: Pick = _pick_nothing
+    """`pick(learner, decision, candidates)` sets `shown` in records of `CANDIDATE`, and may add to the decision's."""
+    needs_search: bool = False
+    """Whether it means nothing without its `offer`."""
+    reads_text: bool = False
+    """Whether it needs the text itself, which keeps it out of the compiled loop."""
 
     @classmethod
     def simple(

@@ -1,16 +1,17 @@
 """A built-in learner from Python: its kernels behind `decide` and `learn`, and behind `select` and `update`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from bearsword.bandits.arms import checked_choice
+from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer, as_records
 from bearsword.bandits.features import Features, named_context, places_in, require
 from bearsword.bandits.informed import Host, Outcome, Turn
-from bearsword.bandits.kind import MAX_CONTEXT, Decide, Kind, Learn, OutcomeView, Settings, TurnView
+from bearsword.bandits.kind import MAX_CONTEXT, Decide, Kind, Learn, OutcomeView, Pick, Settings, TurnView
 from bearsword.bandits.pending import Pending, Select
 from bearsword.bandits.registry import kind_named
 from bearsword.support.chance import Purpose, new_stream
@@ -68,6 +69,7 @@ def checked_context(context: Any) -> Array:
 
 # `bind` gives these names a kind's kernels.
 decide: Decide
+pick: Pick
 learn: Learn
 finish: Callable[..., None]
 is_sound: Callable[..., bool]
@@ -86,13 +88,18 @@ def _need(holds: bool) -> None:
         raise ValueError("A stored conversation or decision is damaged.")
 
 
-def _decide(state: Array, context: Array, words: Array, has_words: bool, safeguard: int) -> int:
+def _decide(state: Array, context: Array, words: Array, has_words: bool, safeguard: int, tokens: int) -> int:
     learner = state[0]
     _need_finite(context)
     _need(is_sound(learner, learner.decision))
-    arm = decide(learner, TurnView(context, words, has_words, safeguard), learner.decision)
+    arm = decide(learner, TurnView(context, words, has_words, safeguard, tokens), learner.decision)
     learner.decision.arm = arm
     return arm
+
+
+def _pick(state: Array, candidates: Array) -> None:
+    _need(is_sound(state[0], state[0].decision))
+    pick(state[0], state[0].decision, candidates)
 
 
 def _learn(
@@ -127,14 +134,16 @@ def _finish(state: Array, reward: float) -> None:
 
 
 @cache
-def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None]]:
+def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None], Any]:
     kind = kind_named(name)
     kernels = {role: getattr(kind, role) for role in ("decide", "learn", "finish", "is_sound")}
     state, context = np.zeros(1, kind.state), read_only(NO_CONTEXT)
     return (
-        typed(bind(_decide, name, **kernels), type_of(state, context, read_only(_NO_WORDS), False, 0)),
+        typed(bind(_decide, name, **kernels), type_of(state, context, read_only(_NO_WORDS), False, 0, 0)),
         typed(bind(_learn, name, **kernels), type_of(state, 0, 0.0, 0.0, 0.0, 0, False, False, context, 0)),
         typed(bind(_finish, name, **kernels), type_of(state, 0.0)),
+        kind.offer == Offer.CANDIDATES
+        and typed(bind(_pick, name, pick=kind.pick, **kernels), type_of(state, as_records([]))),
     )
 
 
@@ -142,7 +151,7 @@ class _Entries:
     """What Python needs to call one learner's kernels. A compiled sweep does without it."""
 
     def __init__(self, name: str, state: Array) -> None:
-        self.decide, self.learn, self.finish = _entries(name)
+        self.decide, self.learn, self.finish, self.pick = _entries(name)
         self.costs, self.arm_at = state["costs"][0].tolist(), state.dtype["decision"].fields["arm"][1]
         # Bytes are copied through views of the state, which is quicker than making an array of each.
         self.decision, self.recalled = state["decision"].view(np.uint8).data, state["recalled"][0].view(np.uint8).data
@@ -179,6 +188,7 @@ class Learner:
         if self.kind.hyperparameters:
             self.state["hyper"] = tuple(self.kind.hyperparameters.values())
         self.is_informed = bool(self.kind.configure and host and self.kind.configure(self.state, features, host))
+        self.offer = self.kind.offer if self.is_informed else Offer.TOP
         self._contextual, self.context_length = self.kind.contextual, -1
         self._pending = Pending()
         # The last select joins the pending ones only if its reward is not the next thing to come.
@@ -188,9 +198,17 @@ class Learner:
     def decide(self, turn: Turn) -> tuple[int, bytes]:
         call, words = self._call, _NO_WORDS if turn.words is None else turn.words
         call.decision[:], call.episode[:] = call.no_decision, turn.episode or call.no_episode
-        arm = call.decide(self.state, turn.features, words, words is turn.words, turn.safeguard)
+        if self.kind.reads_text:
+            self.settings.hear(self.state, turn.text or "")
+        arm = call.decide(self.state, turn.features, words, words is turn.words, turn.safeguard, turn.tokens)
         turn.episode = call.episode.tobytes()
         return arm, call.decision.tobytes()
+
+    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> tuple[list[int], bytes]:
+        call, records = self._call, as_records(candidates[:MAX_CANDIDATES])
+        call.decision[:] = record
+        call.pick(self.state, records)
+        return np.flatnonzero(records["shown"]).tolist(), call.decision.tobytes()
 
     def overruled(self, record: bytes, arm: int) -> bytes:
         at = self._call.arm_at
@@ -213,7 +231,7 @@ class Learner:
         if self._latest is not None:
             self._queue_latest()
         numbers = self._checked(context) if self._contextual else NO_CONTEXT
-        arm = self._latest = self._call.decide(self.state, numbers, _NO_WORDS, False, 0)
+        arm = self._latest = self._call.decide(self.state, numbers, _NO_WORDS, False, 0, 0)
         self._context = numbers.tobytes() if self._contextual else b""
         if self._pending:
             self._pending.follow_with(self._context)

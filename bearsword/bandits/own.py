@@ -3,11 +3,13 @@
 import inspect
 import math
 from array import array
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from bearsword.bandits.arms import checked_choice
+from bearsword.bandits.candidates import Candidate, Offer
 from bearsword.bandits.features import Features
 from bearsword.bandits.informed import Host, Outcome, Turn
 from bearsword.bandits.learner import MAX_REWARD, checked_context, checked_reward
@@ -20,10 +22,15 @@ def decides(user_class: Any) -> bool:
     return hasattr(user_class, "decide") and not hasattr(user_class, "select")
 
 
+def picks(user_class: Any) -> bool:
+    return decides(user_class) and hasattr(user_class, "pick")
+
+
 def check_class(name: str, user_class: Any) -> None:
     if not decides(user_class):
         return check_methods(name, user_class, {"select": ("context",), "update": ("arm", "reward")})
-    optional = {"finish": ("episode", "reward")} if hasattr(user_class, "finish") else {}
+    possible = {"pick": ("record", "candidates", "text"), "finish": ("episode", "reward")}
+    optional = {method: parameters for method, parameters in possible.items() if hasattr(user_class, method)}
     return check_methods(name, user_class, {"decide": ("turn",), "learn": ("record", "outcome"), **optional})
 
 
@@ -38,6 +45,8 @@ class UserLearner:
 
     An `update` with a parameter named `context` is told the context that a caller names.
     """
+
+    offer = Offer.TOP
 
     def __init__(self, own: Any, arms: int) -> None:
         self.own, self.arms = own, arms
@@ -88,6 +97,7 @@ class InformedUserLearner(UserLearner):
     def __init__(self, own: Any, arms: int, host: Host) -> None:
         self.own, self.arms, self.costs, self.is_informed = own, arms, host.costs or (0.0,) * arms, True
         self._episode, self._pending = b"", Pending()
+        self.offer = Offer.CANDIDATES if picks(own) else Offer.TOP
 
     def decide(self, turn: Turn) -> tuple[int, bytes]:
         words = None if turn.words is None else turn.words.copy()
@@ -101,6 +111,15 @@ class InformedUserLearner(UserLearner):
         except (TypeError, ValueError, OverflowError) as error:
             rule = "must return an arm and a record. The record and turn.episode are lists of finite numbers"
             raise ValueError(f"{type(self.own).__name__}.decide() {rule}. {error}") from None
+
+    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> tuple[list[int], bytes]:
+        returned = self.own.pick(numbers := _unpacked(record), list(candidates), text)
+        try:
+            ranks = {_rank_of(one, len(candidates)) for one in returned}
+            return sorted(ranks), _packed([array("d", record)[0], *numbers])
+        except (TypeError, ValueError, OverflowError) as error:
+            rule = "must return the candidates to show, or their ranks, and add only finite numbers to the record"
+            raise ValueError(f"{type(self.own).__name__}.pick() {rule}. {error}") from None
 
     def overruled(self, record: bytes, arm: int) -> bytes:
         return _packed([arm + 1, *_unpacked(record)])
@@ -136,6 +155,12 @@ class InformedUserLearner(UserLearner):
         self._episode = b""
 
     end_episode_now = end_episode
+
+
+def _rank_of(picked: Any, count: int) -> int:
+    if isinstance(picked, bool):  # A mask would pass for the ranks 0 and 1.
+        raise ValueError(f"A rank is a whole number, not {picked}.")
+    return checked_choice(picked.rank if isinstance(picked, Candidate) else picked, count, "A rank")
 
 
 def _packed(numbers: Any) -> bytes:

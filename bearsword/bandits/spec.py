@@ -13,7 +13,7 @@ from bearsword.bandits.features import USUAL_FEATURES, Assumed, Features
 from bearsword.bandits.informed import UNKNOWN_HOST, Host
 from bearsword.bandits.kind import MAX_ARMS, MAX_HOLD, ScaledSettings, Settings
 from bearsword.bandits.learner import Learner, Made
-from bearsword.bandits.own import InformedUserLearner, UserLearner, asked_for, check_class, decides
+from bearsword.bandits.own import InformedUserLearner, UserLearner, asked_for, check_class, decides, picks
 from bearsword.bandits.progress import Progress, resume
 from bearsword.bandits.registry import KINDS, kind_named, module_of
 from bearsword.bandits.saved import SavedLearner, restore
@@ -90,6 +90,10 @@ class LearnerSpec:
             return [code_version(Wrapped.__module__, __name__), self.user_code]
         return [code_version(Wrapped.__module__, __name__, module_of(self.kind)), kind_named(self.kind).data]
 
+    @property
+    def compiles(self) -> bool:
+        return self.user_class is None and not kind_named(self.kind).reads_text
+
     def arm_set_for(self, shape: tuple[int, ...]) -> ArmSet:
         return self.arm_set or ("factored" if self.kind == "history-original" and len(shape) > 1 else "joint")
 
@@ -99,11 +103,15 @@ class LearnerSpec:
         if self.saved is not None:
             self.saved.require_fit(sizes, features)
         is_plain = self.hold == 1 and arm_set == "joint"
+        if not is_plain and (picks(self.user_class) if self.user_class else kind_named(self.kind).needs_search):
+            raise UserError(f"{self.kind} chooses its notes on each turn, so it takes no `hold` or `arm_set`.")
         parts = [self._part(arms, seed, part, features, host if is_plain else None) for part, arms in enumerate(sizes)]
         return Wrapped(parts, math.prod(shape), seed, self.hold, arm_set, features)
 
-    def check(self, shape: tuple[int, ...], features: Features) -> None:
-        """Make sure that the learner fits these arms and features, without running a user's code."""
+    def check(self, shape: tuple[int, ...], features: Features, searches: bool) -> None:
+        """Make sure that the learner fits these arms, features and `Host.searches`, without running a user's code."""
+        if self.user_class is None and kind_named(self.kind).needs_search and not searches:
+            raise UserError(f"{self.kind} needs a task in which a read is one search, such as conversations.")
         part_arms(self.arm_set_for(shape), shape, features)
         if self.user_class is None:
             self.wrapped(shape, 0, features)

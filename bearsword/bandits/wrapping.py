@@ -94,6 +94,10 @@ class Wrapped:
     def is_built_in(self) -> bool:
         return isinstance(self.parts[0], Learner)
 
+    @property
+    def compiles(self) -> bool:
+        return isinstance(self.parts[0], Learner) and not self.parts[0].kind.reads_text
+
     def plainest(self) -> "Part | Wrapped":
         """The learner inside, where the wrapper adds nothing."""
         return self.parts[0] if self.hold == 1 and self.arm_set == "joint" else self

@@ -79,6 +79,12 @@ class ScheduledMemory:
         self.scheduler = scheduler if isinstance(scheduler, Scheduler) else Scheduler(scheduler, one_search=True)
         if not self.scheduler.settings.one_search:
             raise UserError("Give the Scheduler one_search=True. A turn is charged for one search, however deep.")
+        if self.scheduler.shows_all_notes and not callable(getattr(store, "notes", None)):
+            if self.scheduler is not scheduler:
+                self.scheduler.close()
+            raise UserError(
+                f"full-context lists all of a user's notes, but a {type(store).__name__} has no notes(user)."
+            )
         self._owns_scheduler, self._store, self._timeout = self.scheduler is not scheduler, store, timeout
         self._outbox = Outbox(self.scheduler.path and outbox_path(self.scheduler.path))
         self._courier = Courier(self._outbox, store, self.scheduler, summarise, idle)

@@ -23,13 +23,15 @@ class Note(NamedTuple):
     speaker: str | None = None
     id: str | None = None
     """The store's, once it has the note."""
+    score: float | None = None
+    """The store's, in the search that found it."""
 
     @classmethod
     def parsed(cls, stored: str, time: float | None = None, id: str | None = None) -> Self:
         """`time` is the store's own, for a note that has none in its text.
 
         >>> Note.parsed(Note("Tea.", 86400.5, "Ann").stored()), Note.parsed("Tea.", 7).time
-        (Note(text='Tea.', time=86400.5, speaker='Ann', id=None), 7)
+        (Note(text='Tea.', time=86400.5, speaker='Ann', id=None, score=None), 7)
         """
         if stamp := _STAMP.match(stored):
             try:

@@ -2,24 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from datetime import datetime
 from functools import cached_property
 from itertools import chain, filterfalse, islice, zip_longest
 from typing import Any
 
+from bearsword.bandits.arms import DEPTHS
 from bearsword.integrations.background import logged
 from bearsword.integrations.notes import NOTE_CHARACTERS, Note, questions_in, storable
 from bearsword.integrations.outbox.delivery import note_id
 from bearsword.integrations.prompt import USER
 from bearsword.integrations.turns import Opening
 from bearsword.memory.ranking import Bm25
+from bearsword.scheduling.live.found import parts_of
 
 FOLLOW_UP_CHARACTERS = 40
 _CONTEXT_CHARACTERS = 300
 _DEEPER, _DEEPEST = 8, 20_000
 _SAME_ANSWERS = 3  # Such as "yes", to different questions.
-_LAST_YEAR = 2e11  # In Unix seconds. A later time is in milliseconds, or no time at all.
 
 Search = Callable[[str, str, int], Iterable[Sequence[Any]]]
 
@@ -37,6 +36,10 @@ class Recall:
             earlier = [*(clean(one.text) for one in opening.history[-1:]), questions_in(reply) or reply]
             self._context = " ".join(one[-_CONTEXT_CHARACTERS:] for one in earlier).strip()
 
+    @property
+    def query(self) -> str:
+        return self._query
+
     def from_store(self, search: Search, own_time: float | None) -> list[Note]:
         """A short message may or may not stand alone, so a third of its notes come from a search with its context.
 
@@ -50,8 +53,16 @@ class Recall:
         if not self._context:
             return found
         related = self._searched(search, f"{self._context} {self._query}", self._is_shown)
-        share = max(self._count // 3, 1)
+        share = max(min(self._count, DEPTHS[-1]) // 3, 1)  # So that the best ten candidates are those of a plain read.
         return _distinct([*_alternated(found, related[:share]), *related[share:]], self._count)
+
+    def parsed(self, rows: Iterable[Sequence[Any]]) -> list[Note]:
+        return list(map(self._note, rows))
+
+    def everything(self, listed: list[Note], pending: Sequence[Note]) -> list[Note]:
+        """All that the store has listed or is yet to take, but for what the prompt shows already."""
+        notes = {(note.text, round(note.time or 0.0)): note for note in [*listed, *pending]}
+        return sorted(filterfalse(self._is_shown, notes.values()), key=lambda note: note.time or 0.0)
 
     def with_pending(self, found: list[Note], pending: Sequence[Note]) -> list[Note]:
         """Pending notes can be searched by words only. Those that share none take any places that are left."""
@@ -86,18 +97,16 @@ class Recall:
         return notes
 
     def _note(self, row: Sequence[Any]) -> Note:
-        if isinstance(row, str) or not 2 <= len(row) <= 4 or not isinstance(row[1], str):
-            raise TypeError("A store's search gives tuples of an id and a text, and perhaps a score and a time.")
-        time = _seconds(row[3]) if len(row) == 4 else None
-        return Note.parsed(storable(row[1][:NOTE_CHARACTERS]), time, note_id(self._user, row[0]))
+        text, score, time = parts_of(row)
+        return Note.parsed(storable(text[:NOTE_CHARACTERS]), time, note_id(self._user, row[0]))._replace(score=score)
 
 
 def _distinct(notes: Iterable[Note], count: int) -> list[Note]:
-    """The first `count`. Of a note's repeats, the newest stays, in the place of the first."""
+    """The first `count`. Of a note's repeats, the newest stays, with the place and the score of the first."""
     kept, answers = dict[str, Note](), Counter[str]()
     for note in notes:
         if (key := _plain(note.text)) in kept:
-            kept[key] = max(kept[key], note, key=lambda one: one.time or 0.0)
+            kept[key] = max(kept[key], note, key=lambda one: one.time or 0.0)._replace(score=kept[key].score)
         elif len(kept) == count:
             break
         elif answers[answer := _plain(note.words)] < _SAME_ANSWERS:
@@ -112,10 +121,3 @@ def _plain(text: str) -> str:
 
 def _alternated(first: Iterable[Note], second: Iterable[Note]) -> Iterable[Note]:
     return filter(None, chain.from_iterable(zip_longest(first, second)))
-
-
-def _seconds(time: Any) -> float | None:
-    with suppress(TypeError, ValueError, OverflowError):
-        seconds = time.timestamp() if isinstance(time, datetime) else float(time)
-        return seconds if 0 <= seconds < _LAST_YEAR else None
-    return None

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 from bearsword.bandits.arms import DEPTHS, MAX_READS, Write
+from bearsword.bandits.candidates import CHARACTERS_A_TOKEN, MAX_CANDIDATES
 from bearsword.integrations.background import blocking, call, log, logged, outcome
 from bearsword.integrations.notes import Note
 from bearsword.integrations.outbox.courier import Courier
@@ -16,6 +17,7 @@ from bearsword.integrations.prompt import note_line
 from bearsword.integrations.recall import Recall
 from bearsword.integrations.stores import Store
 from bearsword.integrations.turns import Arrival, Opening, Turns
+from bearsword.scheduling.live.checks import MAX_IDS
 from bearsword.scheduling.live.scheduler import Decision, Scheduler
 from bearsword.support.daemon_pool import DaemonPool
 from bearsword.support.errors import UserError
@@ -26,7 +28,6 @@ Features = Mapping[str, float] | None
 CATCH_UP = 0.5
 """The seconds that a conversation's first turn waits for the store to take the user's earlier messages."""
 CACHED_TURNS = 2000
-_CHARACTERS_A_TOKEN = 4
 _THREADS = 32
 
 
@@ -61,6 +62,7 @@ class Server:
             deciding = partial(self._decide, party, opening.text, features, arrival.compacted)
             decision = self._within_time("schedule", deciding, "The Scheduler failed, so this turn reads and appends.")
             turn.decision, turn.reads, turn.write = decision[:3] if decision else (None, MAX_READS, Write.APPEND)
+            turn.depth = decision.depth if decision else DEPTHS[MAX_READS]
         notes = None if is_new or arrival.is_stale else self._notes.get(_key(turn))
         if notes is None:
             notes = self._recalled(party, opening, arrival, items, is_new)
@@ -68,8 +70,8 @@ class Server:
             with logged("The outbox failed, so this turn's write is delayed."):
                 self._write(party, arrival)
         if is_new and turn.decision and turn.reads:
-            ids, tokens = [note.id for note in notes if note.id], sum(map(len, map(note_line, notes)))
-            report = partial(self._scheduler.done, turn.decision, ids, tokens=tokens / _CHARACTERS_A_TOKEN)
+            ids, tokens = [note.id for note in notes if note.id][:MAX_IDS], sum(map(len, map(note_line, notes)))
+            report = partial(self._scheduler.done, turn.decision, ids, tokens=tokens / CHARACTERS_A_TOKEN)
             self._within_time("schedule", report, "The Scheduler was not told which notes were read.")
         return Served(turn.decision, notes, turn.time)
 
@@ -98,15 +100,16 @@ class Server:
                 items = self._caught_up(party, turn, items)
         if not turn.reads:
             return ()
-        recall, found = Recall(opening, party.user, DEPTHS[turn.reads], self._turns.clean), list[Note]()
-        is_whole = not any(item.stage == Stage.TO_FORGET for item in items)
-        if is_whole:
-            searched = self._search(recall, None if is_new else turn.time)
-            found, is_whole = searched or [], searched is not None
+        recall, found = Recall(opening, party.user, turn.depth or 0, self._turns.clean), None
+        if not any(item.stage == Stage.TO_FORGET for item in items):
+            own_time = None if is_new else turn.time
+            found = self._list(recall, party.user) if turn.depth is None else self._search(recall, own_time)
         # These were read before the search, so a note that the store has taken since is in one list or the other.
         pending = [note for item in items if item.turn != turn.number for note in item.notes()]
-        notes = tuple(recall.with_pending(found, pending))
-        if is_whole or opening.steps:
+        notes = tuple((recall.everything if turn.depth is None else recall.with_pending)(found or [], pending))
+        if turn.depth == MAX_CANDIDATES:
+            notes = self._picked(turn, notes, recall.query)
+        if found is not None or opening.steps:
             self._notes[_key(turn)] = notes
             while len(self._notes) > CACHED_TURNS:
                 self._notes.popitem(last=False)
@@ -129,11 +132,23 @@ class Server:
         searching = partial(recall.from_store, partial(call, self._courier.loop, self._store.search), own_time)
         return self._within_time("search", searching, "The store's search failed, so this turn has none of its notes.")
 
+    def _list(self, recall: Recall, user: str) -> list[Note] | None:
+        def listed() -> list[Note]:
+            return recall.parsed(call(self._courier.loop, self._store.notes, user))  # type: ignore[attr-defined]
+
+        return self._within_time("search", listed, "The store failed to list its notes, so this turn has none of them.")
+
+    def _picked(self, turn: SeenTurn, notes: tuple[Note, ...], text: str) -> tuple[Note, ...]:
+        rows = [(note, note.text, note.score, note.time) for note in notes]
+        picking = partial(self._scheduler.pick, turn.decision or "", rows, text)
+        picked = self._within_time("pick", picking, "The learner failed to pick, so this turn has the best matches.")
+        return notes[: DEPTHS[MAX_READS]] if picked is None else tuple(row[0] for row in picked)
+
     def _write(self, party: Party, arrival: Arrival) -> None:
         """After the search, which would otherwise find the very message that it was made for."""
         turn = arrival.turn
         with self._outbox.transaction():
-            self._outbox.update_turn(turn, "decision", "reads", "write")
+            self._outbox.update_turn(turn, "decision", "reads", "write", "depth")
             items = self._outbox.items(party.user_key) if turn.saved else []
             waiting = [one for one in items if one.stage == Stage.WAITING and one.conversation == party.conversation]
             is_due = bool(turn.write) and self._courier.release(waiting, turn.write)

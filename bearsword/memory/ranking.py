@@ -86,11 +86,15 @@ def fuse(rankings: Iterable[Sequence[int]], count: int) -> list[int]:
     >>> fuse([[7, 8], [9, 8]], 3)
     [8, 9, 7]
     """
+    return list(fused_scores(rankings, count))
+
+
+def fused_scores(rankings: Iterable[Sequence[int]], count: int) -> dict[int, float]:
     scores: defaultdict[int, float] = defaultdict(float)
     for ranking in rankings:
         for place, key in enumerate(ranking):
             scores[key] += fusion_score(place)
-    return sorted(scores, key=lambda key: (-scores[key], -key))[:count]
+    return {key: scores[key] for key in sorted(scores, key=lambda key: (-scores[key], -key))[:count]}
 
 
 def highest(scores: NDArray[Any], count: int) -> NDArray[np.intp]:

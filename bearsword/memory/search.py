@@ -10,7 +10,7 @@ import numpy as np
 from bearsword.memory import embedders
 from bearsword.memory.embedders import Embedder, Vectors
 from bearsword.memory.notes import Note, fold
-from bearsword.memory.ranking import FUSION_DEPTH, Bm25, fuse
+from bearsword.memory.ranking import FUSION_DEPTH, Bm25, fused_scores
 from bearsword.memory.store import NoteStore
 from bearsword.memory.vectors import Key, Near, VectorTable, digest_of, passages, spelled_for, unit
 from bearsword.memory.watcher import Watcher
@@ -78,21 +78,21 @@ class Searcher:
 
     def ranked(self, text: str, count: int = 10, by: By = "words") -> list[Hit]:
         """The notes that best fit a plain sentence, in which no word or sign has a special meaning. See `ranking`."""
+        return [hit for hit, _ in self.scored(text, count, by)]
+
+    def scored(self, text: str, count: int = 10, by: By = "words") -> list[tuple[Hit, float]]:
+        """What `ranked` finds, with the score of each: by BM25, the cosine, or reciprocal rank fusion of the two."""
         if by not in get_args(By):
             raise UserError(f"A ranked search is by words, meaning or both, but got {by!r}.")
         _check_count(count)
         depth = max(count, FUSION_DEPTH) if by == "both" else count
         nearest = [] if by == "words" else self._nearest(self._note_vectors, text, depth, int.__neg__)
         passage_of = {near.key: near.passage for near in nearest}
-        by_words = [] if by == "meaning" else list(self._by_words(text, depth))
+        by_words = {} if by == "meaning" else self._by_words(text, depth)
         notes = self._watcher.notes  # Another process may have deleted one between the two rankings.
-        best = fuse([by_words, [number for number in passage_of if number in notes]], count)
-        return [_hit(notes[number], passage_of.get(number, 0)) for number in best]
-
-    def scored(self, text: str, count: int = 10) -> list[tuple[Hit, float]]:
-        """What `ranked` finds by words, with the BM25 score of each."""
-        _check_count(count)
-        return [(_hit(self._watcher.notes[number], 0), score) for number, score in self._by_words(text, count).items()]
+        by_meaning = {near.key: near.cosine for near in nearest if near.key in notes}
+        best = fused_scores([list(by_words), list(by_meaning)], count) if by == "both" else by_words or by_meaning
+        return [(_hit(notes[number], passage_of.get(number, 0)), score) for number, score in best.items()]
 
     def tagged(self, keyword: str, query: str, count: int = 5) -> list[Hit]:
         """As `semantic`, among the notes that have this keyword. No other note is embedded."""

@@ -26,7 +26,7 @@ def explain(learner: bandits.Bandit | str | Path, texts: Iterable[str] = ()) -> 
 
 
 def can_explain(learner: object) -> TypeGuard[Learner]:
-    return isinstance(learner, Learner) and learner.is_informed
+    return isinstance(learner, Learner) and learner.is_informed and learner.name == "default"
 
 
 def explanation_of(learner: Learner, vocabulary: Vocabulary) -> str:

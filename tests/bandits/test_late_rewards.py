@@ -10,6 +10,7 @@ import pytest
 
 from bearsword import bandits
 from bearsword.bandits import pending
+from bearsword.bandits.registry import kind_named
 from bearsword.tasks.maze.features import Feature
 
 FIRST_TRY_EACH_ARM = [
@@ -163,7 +164,7 @@ def test_a_block_that_lost_a_reward_gets_the_mean_of_the_rest(in_turn, monkeypat
 @pytest.mark.parametrize("hold", [1, 2])
 def test_what_waits_is_bounded(make_any, contexts, monkeypatch, kind, hold):
     monkeypatch.setattr(pending, "MAX_PENDING", 20)
-    learner, sizes = make_any(kind, hold=hold), []
+    learner, sizes = make_any(kind, hold=1 if kind_named(kind).needs_search else hold), []
     for half in np.split(contexts[:200], 2):
         for context in half:
             learner.select(context)

@@ -14,6 +14,7 @@ from bearsword.support.errors import UserError
 
 KINDS = [kind for kind in bandits.KINDS if kind != "ppo"]
 SCHEDULES = ("uniform", "fixed", "rates", "periods", "rule", "each-turn", "flush", "question-mark")
+SCHEDULES += ("top-k", "threshold", "first-turn", "keywords", "full-context")
 LEARNING = [kind for kind in KINDS if kind not in (*SCHEDULES, "history-original")]
 
 

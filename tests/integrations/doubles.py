@@ -6,6 +6,7 @@ from threading import Event
 from time import monotonic, sleep
 
 from bearsword import Scheduler
+from bearsword.bandits.arms import DEPTHS
 from bearsword.integrations.notes import Note
 from bearsword.memory.ranking import Bm25
 
@@ -70,7 +71,8 @@ class Scripted(Scheduler):
         decision = super().decide(*arguments)
         self.decided.append(decision.id)
         reads, write = self.steps.popleft() if self.steps else (decision.reads, decision.write)
-        return decision._replace(reads=reads, write=write)
+        depth = decision.depth if reads == decision.reads else DEPTHS[reads]
+        return decision._replace(reads=reads, write=write, depth=depth)
 
     def done(self, id, read=None, wrote=None, **more):
         super().done(id, read, wrote, **more)

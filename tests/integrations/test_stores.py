@@ -84,7 +84,7 @@ def test_a_note_file_follows_other_writers_and_reopens_users(tmp_path, monkeypat
     monkeypatch.setattr(note_file, "OPEN_USERS", 1)
     notes = NoteFile(tmp_path / "notes.db")
     gone = notes.add("ann", "tea at four")
-    assert notes.search("ann", "tea", 5) == [(gone, "tea at four")]
+    assert notes.search("ann", "tea", 5) == [(gone, "tea at four", pytest.approx(0.2877, abs=1e-4))]
     other = NoteStore(tmp_path / "notes.db", namespace="ann")
     other.delete(gone)
     kept = [(other.new("Drinks", "green tea").id, "green tea")]
@@ -185,3 +185,12 @@ def test_closing_on_the_loop_of_a_store_whose_lock_is_bound_to_it():
         return len(inner.search(("bearsword",)))
 
     assert asyncio.run(main()) == 4
+
+
+def test_a_store_lists_all_of_one_users_notes(store, monkeypatch):
+    for module in ("langgraph", "mem0"):
+        monkeypatch.setattr(f"bearsword.integrations.stores.{module}._PAGE", 2)
+    texts = [f"Fact {number}" for number in range(5)]
+    for name, text in [*(("ann", text) for text in texts), ("anna", "Another's")]:
+        store.add(name, text)
+    assert sorted(row[1] for row in store.notes("ann")) == texts

@@ -123,7 +123,7 @@ class Group:
 
     @property
     def compiled(self) -> bool:
-        return self.scenario.scenario.compiled and self.agent.scripted and self.bandit.spec.user_class is None
+        return self.scenario.scenario.compiled and self.agent.scripted and self.bandit.spec.compiles
 
     @cached_property
     def learner(self) -> LearnerSpec:

@@ -306,18 +306,17 @@ class _Reader:
 def _unfit_scenarios(spec: LearnerSpec, scenarios: list[NamedScenario], *, required: bool) -> dict[str, str]:
     """Those that lack the arms or a feature that the learner needs, each with the reason. It sits them out."""
     refusals: dict[Any, UserError | None] = {}
-    for scenario in (one.scenario for one in scenarios):
-        if (scenario.shape, scenario.features) not in refusals:
-            try:
-                spec.check(scenario.shape, scenario.features)
-                refusals[scenario.shape, scenario.features] = None
-            except UserError as error:
-                refusals[scenario.shape, scenario.features] = error
-    with_memory = [error for (shape, _), error in refusals.items() if shape == ARM_SHAPE]
+    sorts = {one.name: (one.scenario.shape, one.scenario.features, one.scenario.host.searches) for one in scenarios}
+    for sort in dict.fromkeys(sorts.values()):
+        try:
+            spec.check(*sort)
+            refusals[sort] = None
+        except UserError as error:
+            refusals[sort] = error
+    with_memory = [error for (shape, *_), error in refusals.items() if shape == ARM_SHAPE]
     if required and all(with_memory) and (first := next(filter(None, [*with_memory, *refusals.values()]), None)):
         raise first
-    found = {one.name: refusals[one.scenario.shape, one.scenario.features] for one in scenarios}
-    return {name: str(error) for name, error in found.items() if error}
+    return {name: str(refusals[sort]) for name, sort in sorts.items() if refusals[sort]}
 
 
 def _is_list_of_lists(value: Any) -> bool:

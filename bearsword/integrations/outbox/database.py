@@ -33,7 +33,7 @@ _TABLES = (
     """TABLE turns (
         number INTEGER PRIMARY KEY AUTOINCREMENT, user_key BLOB, conversation BLOB, thread BLOB, time REAL,
         digest BLOB, length INTEGER, summaries BLOB, marks BLOB, decision TEXT, reads INTEGER, write INTEGER,
-        saved INTEGER, replied INTEGER, ended INTEGER, tainted INTEGER)""",
+        saved INTEGER, replied INTEGER, ended INTEGER, tainted INTEGER, depth INTEGER)""",
     "INDEX turns_by_user ON turns (user_key)",
     "INDEX turns_by_conversation ON turns (conversation)",
     "INDEX turns_by_thread ON turns (thread) WHERE thread IS NOT NULL",

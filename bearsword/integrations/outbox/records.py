@@ -44,6 +44,8 @@ class SeenTurn:
     ended: bool = False
     tainted: bool = False
     """Whether its prompt held something that has been forgotten, which a reply might repeat."""
+    depth: int | None = 0
+    """Its decision's."""
 
 
 class Stage(IntEnum):

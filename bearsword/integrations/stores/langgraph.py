@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 USER = "{user}"
 _PAGE = 500
 
+Row = tuple[str, str, float | None, datetime]
+
 
 class LangGraphStore:
     """Notes in a LangGraph store, with a namespace for each user. Make it on the same event loop as an async store."""
@@ -39,9 +41,14 @@ class LangGraphStore:
         self._lock = Lock() if self._loop or isinstance(store, InMemoryStore) else nullcontext()
         self._expiry = store.ttl_config or {}
 
-    def search(self, user: str, query: str, count: int) -> list[tuple[str, str, float | None, datetime]]:
-        own = self._own(user, self._found(user, query, count))
-        return [(item.key, str(item.value[self._field]), item.score, item.updated_at) for item in own]
+    def search(self, user: str, query: str, count: int) -> list[Row]:
+        return self._rows(user, self._found(user, query, count))
+
+    def notes(self, user: str) -> list[Row]:
+        items: list[SearchItem] = []
+        while page := self._found(user, None, _PAGE, len(items)):
+            items += page
+        return self._rows(user, items)
 
     def add(self, user: str, text: str) -> str:
         return self.add_many(user, [text])[0]
@@ -71,6 +78,11 @@ class LangGraphStore:
             [SearchOp(self._namespace_of(user), None, limit, offset, query, refresh)]
         )[0]
         return items
+
+    def _rows(self, user: str, items: list["SearchItem"]) -> list[Row]:
+        return [
+            (item.key, str(item.value[self._field]), item.score, item.updated_at) for item in self._own(user, items)
+        ]
 
     def _own(self, user: str, items: list["SearchItem"]) -> list["SearchItem"]:
         """LangGraph searches by prefix, which takes in the namespaces below this one."""

@@ -30,6 +30,13 @@ class Mem0Store:
         found = self._call("search", query, filters={"user_id": _user_id(user)}, top_k=count)["results"]
         return [(note["id"], note["memory"], note.get("score"), _time_of(note)) for note in found]
 
+    def notes(self, user: str) -> list[tuple[str, str, None, datetime | None]]:
+        """mem0 has no offset, so it is asked for more until it has no more to give."""
+        listing, count = partial(self._call, "get_all", filters={"user_id": _user_id(user)}), _PAGE
+        while len(found := listing(top_k=count)["results"]) >= count:
+            count *= 8
+        return [(note["id"], note["memory"], None, _time_of(note)) for note in found]
+
     def add(self, user: str, text: str) -> list[str]:
         return self.add_many(user, [text])
 

@@ -35,10 +35,14 @@ class NoteFile:
         NoteStore(self._path).close()  # A wrong path is an error now, rather than a line in the log at each turn.
         self._searcher_of = lru_cache(OPEN_USERS)(self._open)
 
-    def search(self, user: str, query: str, count: int) -> list[tuple[int, str]]:
+    def search(self, user: str, query: str, count: int) -> list[tuple[int, str, float]]:
         searcher, lock = self._searcher_of(user, os.getpid())  # No connection may pass to a fork.
         with lock:
-            return [(hit.note.id, hit.note.text) for hit in searcher.ranked(query, count, self._by)]
+            return [(hit.note.id, hit.note.text, score) for hit, score in searcher.scored(query, count, self._by)]
+
+    def notes(self, user: str) -> list[tuple[int, str]]:
+        with closing(NoteStore(self._path, namespace=namespace_of(user))) as store:
+            return [(note.id, note.text) for note in store]
 
     def add(self, user: str, text: str) -> int:
         # Not through the searcher's connection, so that a search never queues behind a write that waits for the file.

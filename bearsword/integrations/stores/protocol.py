@@ -1,4 +1,4 @@
-"""The two methods that a store needs, and the two that it may have."""
+"""The two methods that a store needs, and the three that it may have."""
 
 from collections.abc import Awaitable, Iterable
 from datetime import datetime
@@ -12,8 +12,8 @@ Found = Iterable[
 class Store(Protocol):
     """Any method may be async. Calls come from several threads at once, but one user's writes come one at a time.
 
-    A store may also have `add_many(user, texts)`, which saves a batch in one call and returns the ids, and
-    `forget(user)`, which deletes all of a user's notes.
+    A store may also have `add_many(user, texts)`, which saves a batch in one call and returns the ids;
+    `notes(user)`, which lists all of a user's notes as `search` gives them; and `forget(user)`, which deletes them.
     """
 
     def search(self, user: str, query: str, count: int, /) -> Found | Awaitable[Found]:

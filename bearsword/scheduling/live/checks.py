@@ -25,6 +25,12 @@ def checked_name(name: Any, what: str = "A conversation's name") -> str:
     raise UserError(f"{what} is a whole number, a UUID, or text of 1 to {MAX_NAME:,} characters, not {name!r:.80}.")
 
 
+def checked_text(text: Any) -> str:
+    if not isinstance(text, str) and text is not None:
+        raise UserError(f"text must be the message as a string, not a {type(text).__name__}.")
+    return text or ""
+
+
 def checked_ids(ids: Any, what: str) -> list[str]:
     """Each once, in their order."""
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):

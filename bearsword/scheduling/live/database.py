@@ -38,6 +38,7 @@ def _create(db: sqlite3.Connection) -> None:
 def _to_format_2(db: sqlite3.Connection) -> None:
     """Format 1 stored a `default_reward` of 0 where none was set."""
     db.execute("ALTER TABLE calls ADD COLUMN flag INTEGER DEFAULT 0")
+    db.execute("ALTER TABLE decisions ADD COLUMN shown BLOB")
     if stored := db.execute("SELECT setup FROM scheduler").fetchone()[0]:
         setup = json.loads(stored)
         setup["settings"]["default_reward"] = setup["settings"]["default_reward"] or None

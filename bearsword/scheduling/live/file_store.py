@@ -20,13 +20,13 @@ class _Table:
         names = [field.name for field in fields(record)][1:]
         changing = names[names.index(first_changing) :]
         self.insert = f"INSERT INTO {name} VALUES ({next_number}{', ?' * len(names)})"
-        columns = ("thread" if one == "episode" else one for one in changing)
+        columns = ({"episode": "thread", "record": "ticket"}.get(one, one) for one in changing)
         self.update = f"UPDATE {name} SET {' = ?, '.join(columns)} = ? WHERE number = ?"
         self.inserted, self.updated = attrgetter(*names), attrgetter(*changing, "number")
 
 
 _CONVERSATIONS = _Table("conversations", ConversationState, "last", "NULL")
-_DECISIONS = _Table("decisions", Entry, "cost", f"{_LAST_DECISION} + 1")
+_DECISIONS = _Table("decisions", Entry, "record", f"{_LAST_DECISION} + 1")
 
 
 class FileStore(SharedDatabase):

@@ -15,11 +15,12 @@ from typing import Any
 
 import numpy as np
 
+from bearsword.bandits.candidates import CANDIDATE, Candidate, as_records, from_records
 from bearsword.bandits.informed import Outcome, Turn
 from bearsword.bandits.saved import SavedLearner
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.scheduling.live.policy import LivePolicy
-from bearsword.scheduling.live.records import DECIDE, FINISH, GIVE_UP, LEARN, SET_UP, SIDES, Call
+from bearsword.scheduling.live.records import DECIDE, FINISH, GIVE_UP, LEARN, PICK, SET_UP, SIDES, Call
 from bearsword.scheduling.live.settings import SchedulerSetup, spec_of, stored
 from bearsword.scheduling.live.store import SharedStore
 from bearsword.support.errors import UserError
@@ -155,7 +156,9 @@ class SharedLearners(Learners):
         policy = self._copies[call.side]
         if call.kind == DECIDE:
             features, words = np.frombuffer(call.observation, np.float32), np.frombuffer(call.more, np.uint16)
-            policy.decide(Turn(features, None, words, call.state, call.flag))
+            policy.decide(Turn(features, None, words, call.state, call.flag, int(call.cost)))
+        elif call.kind == PICK:
+            policy.pick(call.state, from_records(np.frombuffer(call.more, CANDIDATE)), "")
         elif call.kind == LEARN:
             records = (call.more[at : at + len(call.state)] for at in range(0, len(call.more), len(call.state)))
             recalled = [record if any(record) else None for record in records]
@@ -194,13 +197,20 @@ class _Logged:
         self._policy, self._side, self._log = policy, side, learners.log
         self.learns, self.is_informed = policy.learns, policy.is_informed
         self.takes_episode_reward = policy.takes_episode_reward
+        self.offer, self.is_built_in = policy.offer, policy.is_built_in
         self.overruled, self.read_probabilities, self.saved = policy.overruled, policy.read_probabilities, policy.saved
 
     def decide(self, turn: Turn) -> tuple[int, bytes]:
         if self._policy.is_built_in or not self.is_informed:
             words = turn.words.tobytes() if self.is_informed and turn.words is not None else b""
-            self._log(Call(DECIDE, self._side, turn.episode, turn.features.tobytes(), words, flag=turn.safeguard))
+            features = turn.features.tobytes()
+            self._log(Call(DECIDE, self._side, turn.episode, features, words, cost=turn.tokens, flag=turn.safeguard))
         return self._policy.decide(turn)
+
+    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> Any:
+        if self.is_built_in:
+            self._log(Call(PICK, self._side, record, more=as_records(candidates).tobytes()))
+        return self._policy.pick(record, candidates, text)
 
     def learn(self, record: bytes, outcome: Outcome) -> None:
         # Records are logged at one width. Only a user's differ, and those are floats, so the padding reads as NaN.

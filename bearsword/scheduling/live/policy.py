@@ -1,11 +1,13 @@
 """A learner as the Scheduler calls it."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from bearsword.bandits.arms import ARM_SHAPE, FORCED, MAX_READS
+from bearsword.bandits.candidates import Candidate, Offer
 from bearsword.bandits.informed import Host, Outcome, Turn
 from bearsword.bandits.learner import Learner, Made
 from bearsword.bandits.progress import progress_of
@@ -34,6 +36,7 @@ class LivePolicy:
         policy = self._policy = bandit if self.is_informed else _Simple(bandit, self.learns)
         self.decide, self.overruled = policy.decide, policy.overruled
         self.learn, self.finish = policy.learn, policy.finish
+        self.offer: Offer = bandit.offer if self.is_informed else Offer.TOP
         has_drawn = self.is_built_in and self.is_informed
         self._drawn = bandit.state["decision"]["read_probabilities"][0].data if has_drawn else None
 
@@ -46,6 +49,9 @@ class LivePolicy:
         assert saved.progress is not None
         spec = LearnerSpec(saved.kind, saved.settings, saved.hold, saved.arm_set, saved=saved)
         return cls(spec.resume(ARM_SHAPE, saved.progress, _host(setup)), frozen=saved.progress.frozen)
+
+    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> Any:
+        return self.bandit.pick(record, candidates, text)
 
     def read_probabilities(self) -> bytes:
         """Of the decision that it has just made."""
@@ -61,7 +67,7 @@ class LivePolicy:
 
 
 def _host(setup: SchedulerSetup) -> Host:
-    return Host(tuple(setup.settings.charges()), steps_stay=False)
+    return Host(tuple(setup.settings.charges()), steps_stay=False, searches=True)
 
 
 class _Simple:

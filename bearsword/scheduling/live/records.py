@@ -70,9 +70,11 @@ class Entry:
     notes: int | None = None
     tokens: float | None = None
     exchanges: int | None = None
+    shown: bytes | None = None
+    """The rank of each candidate that its learner picked."""
 
 
-DECIDE, LEARN, FINISH, SET_UP, GIVE_UP = range(5)
+DECIDE, LEARN, FINISH, SET_UP, GIVE_UP, PICK = range(6)
 
 
 class Call(NamedTuple):
@@ -84,9 +86,10 @@ class Call(NamedTuple):
     """An episode's state, or a decision record."""
     observation: bytes = b""
     more: bytes = b""
-    """The text's word codes, or the records of the notes that were read."""
+    """The text's word codes, the candidates without their text, or the records of the notes that were read."""
     reward: float = 0.0
     cost: float = 0.0
+    """Or the tokens in a decision's text."""
     flag: int = 0
     """A decision's safeguard, or whether a reward is only the default."""
 

@@ -8,9 +8,10 @@ from array import array
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
-from bearsword.bandits.arms import ARM_COUNT, FORCED, Write
+from bearsword.bandits.arms import ARM_COUNT, DEPTHS, FORCED, Write
+from bearsword.bandits.candidates import MAX_CANDIDATES, Offer, tokens_in
 from bearsword.bandits.informed import MAX_RECALLED, Outcome
 from bearsword.scheduling.live import cap
 from bearsword.scheduling.live.checks import (
@@ -21,8 +22,10 @@ from bearsword.scheduling.live.checks import (
     checked_ids,
     checked_name,
     checked_reward,
+    checked_text,
 )
 from bearsword.scheduling.live.file_store import FileStore
+from bearsword.scheduling.live.found import candidates_of
 from bearsword.scheduling.live.learners import Learners, SharedLearners
 from bearsword.scheduling.live.memory_store import MemoryStore
 from bearsword.scheduling.live.observing import Observing
@@ -49,6 +52,9 @@ _SETTLED_AT_ONCE = 16  # So that no call is slow, however many decisions are ove
 _PRUNED_AT_ONCE = 2000
 _STEPS = FORCED.tolist()
 _WITH_A_WRITE = [arm if write else arm + Write.APPEND for arm, (_, write) in enumerate(_STEPS)]
+_DEPTHS = {Offer.TOP: DEPTHS, Offer.CANDIDATES: (0, *[MAX_CANDIDATES] * 3), Offer.ALL: (0, None, None, None)}
+
+Row = TypeVar("Row")
 
 
 class Decision(NamedTuple):
@@ -62,6 +68,8 @@ class Decision(NamedTuple):
     arm: int
     side: str
     """Whether the `learner` or the `baseline` has this conversation."""
+    depth: int | None
+    """How many notes to search for and give to `pick`, where a read is one search. None for all of the user's."""
 
 
 class Scheduler:
@@ -121,6 +129,11 @@ class Scheduler:
         """The settings in force, with those that came from the file."""
         return self._learners.setup.settings
 
+    @property
+    def shows_all_notes(self) -> bool:
+        """Whether a decision's `depth` may be None, as that of `full-context` is."""
+        return any(policy.offer == Offer.ALL for policy in self._learners.policies)
+
     def decide(
         self,
         conversation: Name,
@@ -135,10 +148,9 @@ class Scheduler:
         Every decision has a write, unless `may_delay` says that you keep each unwritten message and will save it later.
         """
         name, own = checked_name(conversation), None if features is None else checked_features(features)
-        if not isinstance(text, str) and text is not None:
-            raise UserError(f"text must be the message as a string, not a {type(text).__name__}.")
+        text = checked_text(text)
         notes = None if notes is None else checked_count(notes, "notes")
-        (letters, asks), store = letters_of(text or ""), self._store
+        (letters, asks), store = letters_of(text), self._store
         key = store.key_of(name)
         with self._transaction:
             now = self._now()
@@ -152,7 +164,7 @@ class Scheduler:
             if notes is not None:
                 one.notes = notes
             turn, policy = self._observing.next_turn(one, letters, asks, own), self._learners.policies[one.side]
-            turn.text = text or ""
+            turn.text, turn.tokens = text, tokens_in(text)
             chosen, record = policy.decide(turn)
             one.episode, observation, probabilities = turn.episode, turn.features.tobytes(), policy.read_probabilities()
             turn.text, must_write = None, bool(turn.safeguard) and not may_delay
@@ -172,7 +184,32 @@ class Scheduler:
             one.notes += writes
             store.put_conversation(one)
         reads, write = _STEPS[arm]
-        return Decision(f"{self._prefix}{entry.number}", reads, write, arm, SIDES[entry.side])
+        return Decision(
+            f"{self._prefix}{entry.number}", reads, write, arm, SIDES[entry.side], _DEPTHS[policy.offer][reads]
+        )
+
+    def pick(self, id: str, found: Iterable[Row], text: str | None = "") -> list[Row]:
+        """Which of the notes that a decision's search found to show. `text` is the turn's, for a class of your own.
+
+        Each is `(id, text)`, `(id, text, score)` or `(id, text, score, time)`, and the best match comes first. It may
+        be called again for one decision, as on a retry, but the learner's record keeps only the first call.
+        """
+        if not isinstance(found, Iterable):
+            raise UserError(f"found must be a list of the notes that a search found, not a {type(found).__name__}.")
+        rows, text = list(found), checked_text(text)
+        with self._transaction:
+            if (entry := self._entry(id)) is None:
+                return rows[: DEPTHS[-1]]
+            policy = self._learners.policies[entry.side]
+            rows = rows[: _DEPTHS[policy.offer][_STEPS[entry.arm][0]]]
+            candidates = candidates_of(rows, entry.time)
+            if policy.offer != Offer.CANDIDATES or not rows:
+                return rows
+            if policy.is_built_in:
+                return self._keep_pick(entry, rows, *policy.pick(entry.record, candidates, text))
+        picked = policy.pick(entry.record, candidates, text)  # A user's may ask a model, so nobody waits for it.
+        with self._transaction:
+            return self._keep_pick(self._entry(id), rows, *picked)
 
     def done(
         self,
@@ -335,6 +372,12 @@ class Scheduler:
             if entry or number <= self._store.decisions():
                 return entry
         raise UserError(f"{id!r:.80} is not the id of a decision that this Scheduler made. Give `decision.id`.")
+
+    def _keep_pick(self, entry: Entry | None, rows: list[Row], ranks: list[int], record: bytes) -> list[Row]:
+        if entry and entry.shown is None:
+            entry.shown, entry.record = bytes(ranks), record
+            self._store.put_entry(entry)
+        return [rows[rank] for rank in ranks]
 
     def _recount(self, entry: Entry, notes: int = 0, exchanges: int | None = None) -> None:
         if (notes or exchanges is not None) and (one := self._store.conversation(entry.key)):

@@ -17,7 +17,7 @@ def test_a_file_of_format_1_opens_whole_and_carries_on(path, tmp_path):
     assert [one.id for one in decisions if one.status != "rewarded"] == ["3f685e88-2"]
     with Scheduler(path, clock=lambda: 1001) as scheduler:
         assert scheduler.reward("3f685e88-2", 1) and not scheduler.reward("3f685e88-1", 1)
-        assert [scheduler.decide(name)[3:] for name in ("ann", "ben", "eve")] == [
+        assert [scheduler.decide(name)[3:5] for name in ("ann", "ben", "eve")] == [
             (2, "baseline"),
             (1, "baseline"),
             (2, "learner"),

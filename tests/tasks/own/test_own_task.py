@@ -10,6 +10,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from bearsword import bandits, run_sweep
+from bearsword.bandits.registry import kind_named
 from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.report.page import write_report
 from bearsword.support.errors import UserError
@@ -87,7 +88,7 @@ def test_the_example_gets_scores_files_and_a_report(tmp_path):
 
 def test_every_learner_and_arm_set_plays_it(tmp_path):
     sets = {"kind": "thompson", "arm_set": ["factored", "rates", "periods", "rules"], "hold": 5}
-    kinds = [kind for kind in bandits.KINDS if kind != "ppo"]
+    kinds = [kind for kind in bandits.KINDS if kind != "ppo" and not kind_named(kind).needs_search]
     result = sweep(tmp_path, Marked, bandits=[*kinds, sets, "examples.explore_first:ExploreFirst"], seeds=1, turns=50)
     assert [row["status"] for row in result.runs] == ["ok"] * (len(kinds) + 5)
 
