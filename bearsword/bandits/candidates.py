@@ -1,7 +1,7 @@
 """What a search found, for a learner that picks which notes to show. Searching is cheap, and prompt tokens are not."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
     tokens: int
     age: float | None
     """In days. None if it is unknown."""
-    text: str = ""
+    text: str
 
 
 # A `Candidate`, for kernels, with NaN for None. A pick sets `shown`, which starts false.
@@ -52,8 +52,8 @@ def as_records(candidates: Sequence[Candidate]) -> Array:
     return records
 
 
-def from_records(records: Array) -> list[Candidate]:
+def from_records(records: Array, texts: Iterable[str]) -> list[Candidate]:
     return [
-        Candidate(rank, None if math.isnan(score) else score, tokens, None if math.isnan(age) else age)
-        for rank, (score, age, tokens, _) in enumerate(records.tolist())
+        Candidate(rank, None if math.isnan(score) else score, tokens, None if math.isnan(age) else age, text)
+        for rank, ((score, age, tokens, _), text) in enumerate(zip(records.tolist(), texts, strict=False))
     ]

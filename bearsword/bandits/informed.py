@@ -31,6 +31,7 @@ CLUES = record(
     word_count=np.int16,
     words=(np.uint16, (MAX_WORDS,)),
     tokens=np.int32,
+    searches=np.bool_,  # Whether the task takes `SEARCH`, which fills in the candidates.
     # The one part that the loop writes: the `Offer` of the coming turn's read, and which of its candidates are shown.
     offer=np.int8,
     candidate_count=np.int16,
@@ -91,7 +92,7 @@ class Turn:
     """The learner's own state for this episode, which `decide` may replace. It starts empty."""
     safeguard: int = Safeguard.NONE
     tokens: int = 0
-    """The length of the text, where the host searches."""
+    """The length of the text."""
 
 
 @dataclass(slots=True)

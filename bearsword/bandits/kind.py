@@ -53,7 +53,7 @@ class TurnView(NamedTuple):
     words: Array
     has_words: bool
     safeguard: int
-    tokens: int = 0
+    tokens: int
 
 
 class OutcomeView(NamedTuple):

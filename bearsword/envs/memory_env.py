@@ -9,6 +9,7 @@ from gymnasium.spaces import Box, Discrete
 
 from bearsword.bandits.arms import ARM_COUNT, ARM_SHAPE, checked_choice
 from bearsword.envs.base import ARGUMENTS, METADATA, NOT_PLAYING, SeededEnv
+from bearsword.envs.picking import picking_spaces, show_picked, with_candidates
 from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.play import RESET, Play
 from bearsword.support.errors import UserError
@@ -41,7 +42,7 @@ def memory_spaces(scenario: Scenario) -> tuple[Box, Discrete[Any]]:
     return Box(low, high), Discrete(ARM_COUNT)
 
 
-class MemoryEnv(SeededEnv[Array, Any]):
+class MemoryEnv(SeededEnv[Any, Any]):
     """When should an agent be made to read and write its notes?
 
     Actions: 3 x reads + write. Reads are 0 to 3. The write is 0 none, 1 append or 2 summary.
@@ -57,6 +58,10 @@ class MemoryEnv(SeededEnv[Array, Any]):
 
     Arguments: `scenario`, a name; `task` and any other key of a scenario; `render_mode`; and `agent`, which is
     "scripted", "module:Class", `{"model": ...}` or, in the maze, an object that follows the `Player` protocol.
+
+    On conversations, `info["text"]` is the coming turn's text. With `candidates=True` each turn searches first. The
+    observation is then `features`, and `candidates`: 30 rows of 1, a score, tokens and an age, or of zeros.
+    `info["candidates"]` has them with their texts. An action is the write, and then a 1 for each candidate to show.
     """
 
     operations = (0, 0)
@@ -67,11 +72,16 @@ class MemoryEnv(SeededEnv[Array, Any]):
         scenario: str | Scenario | None = None,
         agent: Any = "scripted",
         render_mode: str | None = None,
+        candidates: bool = False,
         **keys: Any,
     ) -> None:
         self.scenario = checked_scenario(scenario, keys)
         self.feature_names, self.longest_episode = self.scenario.features, self.scenario.longest_episode
-        self.observation_space, self.action_space = memory_spaces(self.scenario)
+        if candidates and not self.scenario.host.searches:
+            raise UserError("candidates=True needs a task in which a read is one search, such as conversations.")
+        features, arms = memory_spaces(self.scenario)
+        self.observation_space, self.action_space = picking_spaces(features) if candidates else (features, arms)
+        self._picks = candidates
         self._new_play = _model_plays(self.scenario, agent) if isinstance(agent, dict) else None
         if self._new_play is None:
             self.play = self.scenario.play(_own_agent(self.scenario, agent))
@@ -81,22 +91,28 @@ class MemoryEnv(SeededEnv[Array, Any]):
                 raise NothingToDrawError(f"This task has nothing to draw, so render_mode is None, not {render_mode!r}.")
         super().__init__(render_mode)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         self._seed(seed)
         observation = np.empty(self.play.width, np.float32)
         *_, info = self.play.advance(RESET, observation)
-        return observation, self.play.info(info)
+        told = self.play.info(info)
+        return self._searched(observation, told) if self._picks else observation, told
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._playing:
             raise ResetNeeded(NOT_PLAYING)
         play = self.play
+        arm = show_picked(play, action) if self._picks else checked_choice(action, ARM_COUNT, "An action")
         observation = np.empty(play.width, np.float32)
-        reward, ended, cut_off, reads, writes, info = play.advance(
-            checked_choice(action, ARM_COUNT, "An action"), observation
-        )
+        reward, ended, cut_off, reads, writes, info = play.advance(arm, observation)
         self._playing, self.operations = not (ended or cut_off), (reads, writes)
-        return observation, reward, ended, cut_off, play.info(info)
+        told = play.info(info)
+        return self._searched(observation, told) if self._picks else observation, reward, ended, cut_off, told
+
+    def _searched(self, features: Array, info: dict[str, Any]) -> dict[str, Array]:
+        """Also adds the candidates to `info`."""
+        info["candidates"] = self.play.candidates() if self._playing else []
+        return with_candidates(features, info["candidates"])
 
     def render(self) -> Any:
         if not self._seeded:

@@ -39,15 +39,16 @@ def make_memory_vector(
     render_mode: str | None = None,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     max_episode_steps: int | None = None,
+    candidates: bool = False,
     **keys: Any,
 ) -> VectorEnv[Any, Any, Any]:
     """One kernel call steps all the maze's scripted agents. Other agents take their turns one after another."""
     resolved = checked_scenario(scenario, keys)
     if isinstance(resolved, MazeScenario) and max_episode_steps is not None:
         resolved, max_episode_steps = checked_scenario(resolved, {"episode_turns": max_episode_steps}), None
-    if isinstance(resolved, MazeScenario) and agent == "scripted":
+    if isinstance(resolved, MazeScenario) and agent == "scripted" and not candidates:
         return MemoryVectorEnv(checked_count(num_envs), resolved, autoreset_mode, render_mode)
-    single = MemoryEnv(resolved, agent, render_mode)
+    single = MemoryEnv(resolved, agent, render_mode, candidates)
     first = single if max_episode_steps is None else TimeLimit(single, max_episode_steps)
     # Copies share a model's budget, so that its limits hold for all of them together.
     return SyncVectorEnv([lambda: deepcopy(first)] * checked_count(num_envs), autoreset_mode=autoreset_mode)

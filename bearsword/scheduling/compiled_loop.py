@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bearsword.bandits.arms import FORCED
+from bearsword.bandits.candidates import Offer
 from bearsword.bandits.informed import CLUES, MAX_RECALLED, RECALLABLE_TURNS
-from bearsword.bandits.kind import Decide, Learn, OutcomeView, TurnView
+from bearsword.bandits.kind import Decide, Learn, OutcomeView, Pick, TurnView
 from bearsword.bandits.registry import KINDS, kind_named, module_of
 from bearsword.bandits.schedules import SCHEDULE, scheduled_arm
-from bearsword.scheduling.play import FUNCTION_TYPE, RESET, CompiledPlay
-from bearsword.support.kernels import Array, bind, kernel, record, type_of, typed
+from bearsword.scheduling.play import FUNCTION_TYPE, RESET, SEARCH, CompiledPlay
+from bearsword.support.kernels import Array, bind, kernel, record, type_of, typed, whole
 
 _BLOCK = record(held=np.int64, turn=np.int64, choice=np.int64, total=np.float64, rewards=np.int64)
 # What a finished block is to teach. `ended` is instead of the turn that has this place in the ring.
@@ -94,9 +96,10 @@ def _loop(name: str, is_late: bool) -> Callable[..., None]:
     kind = kind_named(name)
     kernels: dict[str, Any] = {"decide": kind.decide, "learn": kind.learn, "finish": kind.finish}
     kernels |= {"is_informed": kind.configure is not None, "keeps_context": kind.contextual and not kind.configure}
-    whole, turns = np.zeros(0, np.int64), np.zeros((2, 4), _TURN)[:, ::2]
-    task = 0, whole, whole, np.zeros(0, CLUES)
-    runs = whole, np.zeros((0, 0), kind.state), np.zeros(0, np.uint64), np.zeros(0, _BLOCK), 0, np.zeros(0, SCHEDULE)
+    kernels |= {"pick": kind.pick, "offer": int(kind.offer), "picks": kind.offer == Offer.CANDIDATES}
+    counts, turns = np.zeros(0, np.int64), np.zeros((2, 4), _TURN)[:, ::2]
+    task = 0, counts, counts, np.zeros(0, CLUES)
+    runs = counts, np.zeros((0, 0), kind.state), np.zeros(0, np.uint64), np.zeros(0, _BLOCK), 0, np.zeros(0, SCHEDULE)
     decisions = np.zeros((1, 0), kind.state["decision"])
     waiting = 0, False, np.zeros(0, _LESSON), decisions, UNSEEN
     types = type_of(*task, *runs, UNSEEN, decisions[0], *waiting, turns, np.zeros((0, 0, 0)), UNSEEN)
@@ -106,10 +109,13 @@ def _loop(name: str, is_late: bool) -> Callable[..., None]:
 
 # `bind` gives these names a kind's kernels.
 decide: Decide
+pick: Pick
 learn: Learn
 finish: Callable[..., None]
 is_informed: bool
 keeps_context: bool
+offer: int
+picks: bool
 is_late: bool  # Known when the loop is compiled, so that a run with no delay pays nothing for the rings.
 
 
@@ -168,11 +174,18 @@ def _take_turns(
             for feature in range(len(observation) if len(seen) else 0):
                 seen[index, feature] = observation[feature]
             if block.held == 0:
-                block.choice, shown = 0, TurnView(observation, clue.words[: clue.word_count], clue.has_words, 0)
+                said = clue.words[: clue.word_count]
+                block.choice, shown = 0, TurnView(observation, said, clue.has_words, 0, whole(clue.tokens))
                 for part in range(len(parts)):
                     learner = parts[part]
                     choice = decide(learner, shown, learner.decision)
                     block.choice, learner.decision.arm = block.choice * learner.arms + choice, choice
+                if offer and is_policy and clue.searches and FORCED[block.choice, 0]:
+                    clue.offer = offer
+                    if picks:
+                        advance(state_pointer, SEARCH, observation, words[0, :0])
+                        if clue.candidate_count:
+                            pick(parts[0], parts[0].decision, clue.candidates[: clue.candidate_count])
                 for feature in range(len(observation) if keeps_context else 0):
                     context[feature] = observation[feature]
                 if is_late:

@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 
 def run(play: Play, bandit: Wrapped, seed: int, turns: int, *, detailed: bool = False) -> Iterator[Stretch]:
     """A run, compiled if both its task and its learner are."""
-    if isinstance(play, CompiledPlay) and bandit.is_built_in:
+    if isinstance(play, CompiledPlay) and bandit.compiles:
         return compiled_run(play, bandit, seed, turns, detailed=detailed)
     return python_run(play, bandit.plainest(), seed, turns, detailed=detailed)
 

@@ -1,18 +1,21 @@
 """A task as the loop of a run sees it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 
+from bearsword.bandits.candidates import Candidate, Offer
 from bearsword.bandits.informed import CLUES, Vocabulary
 from bearsword.support.kernel_pointers import StatePointer, dereference
 from bearsword.support.kernels import Array, bind, function_type, type_of, typed, whole
 
 RESET = -1
 """In place of an arm: begin the next episode."""
+SEARCH = -2
+"""In place of an arm, for a compiled play that `searches`: put the coming turn's candidates in its clues."""
 
 Result = tuple[float, bool, bool, int, int, tuple[float, ...]]
 """The reward less prices; whether the episode came to its end, or was cut off; the reads; the writes; the info.
@@ -34,6 +37,8 @@ class Play(ABC):
     """How many more turns are played before a learner is told a turn's reward."""
     withholds_rewards = False
     """Whether its clues ever say that a turn is `unrewarded`."""
+    searches = False
+    """Whether it has `candidates`."""
 
     @abstractmethod
     def start(self, seed: int) -> None:
@@ -60,6 +65,16 @@ class Play(ABC):
     def text_and_words(self) -> tuple[str | None, Array | None]:
         clues = self.clues[0]
         return self.text, clues["words"][: clues["word_count"]] if clues["has_words"] else None
+
+    def candidates(self) -> list[Candidate]:
+        """What a search finds for the coming turn."""
+        return []
+
+    def show(self, offer: Offer, ranks: Sequence[int] = ()) -> None:
+        """Have the coming turn's read bring these of its `candidates`, or all the notes."""
+        self.clues["offer"] = offer
+        self.clues["candidates"]["shown"][0] = False
+        self.clues["candidates"]["shown"][0, list(ranks)] = True
 
     def surcharge_and_ages(self) -> tuple[float, list[int]]:
         """Of the turn just taken, as `CLUES` has them."""

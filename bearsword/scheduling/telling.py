@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from bearsword.bandits import Bandit
+from bearsword.bandits.arms import FORCED
+from bearsword.bandits.candidates import Offer, tokens_in
 from bearsword.bandits.informed import RECALLABLE_TURNS, Outcome, Policy, Turn
 from bearsword.scheduling.play import Play
 
@@ -30,10 +32,18 @@ class _Informing:
         self._policy, self._play, self._episode, self.arms = policy, play, b"", len(policy.costs)
         self._costs, self._records = policy.costs, deque[bytes](maxlen=RECALLABLE_TURNS)
         self._late = deque[tuple[bytes, Outcome] | None]([None] * play.reward_delay)
+        self._offer = policy.offer if play.searches else Offer.TOP
 
     def select(self, context: Any = None) -> int:
-        arm, record = self._policy.decide(turn := Turn(context, *self._play.text_and_words(), self._episode))
+        text, words = self._play.text_and_words()
+        turn = Turn(context, text, words, self._episode, tokens=tokens_in(text) if text else 0)
+        arm, record = self._policy.decide(turn)
         self._episode = turn.episode
+        if self._offer and FORCED[arm, 0]:
+            ranks: list[int] = []
+            if self._offer == Offer.CANDIDATES and (candidates := self._play.candidates()):
+                ranks, record = self._policy.pick(record, candidates, text or "")
+            self._play.show(self._offer, ranks)
         self._records.append(record)
         return arm
 

@@ -109,7 +109,7 @@ MAZE_KEYS |= {"wrong_note": 0.9, "summary_loss": 0.9, "summary_cells": 25, "op_c
 MAZE_KEYS |= {"success_weight": 0.9}
 TALK_KEYS = {"half": "tune", "context": 3, "embedder": "hashed", "summariser": "data", "summary_loss": 0.9}
 TALK_KEYS |= {"token_cost": 2, "with_evidence": 0.2, "without_evidence": 0.9, "note_harm": 0.5, "op_cost": 0.3}
-TALK_KEYS |= {"read_cost": 0.3, "append_cost": 0.3, "summary_cost": 0.3}
+TALK_KEYS |= {"charge_context": True, "read_cost": 0.3, "append_cost": 0.3, "summary_cost": 0.3}
 TALK_KEYS |= {"users": 5, "notes": "facts", "replies": "data", "repeat_evidence": 0.2, "repeat_other": 0.9}
 TALK_KEYS |= {"tools": True, "tool_use": 0.9}
 MODEL_KEYS = {"force": "branch", "triples": True, "recall": 3, "recall_by": "words", "snapshots": True, "quiz": True}
@@ -125,7 +125,9 @@ def test_the_audits_below_miss_no_key():
     structural = {"maze", "layout", "change_turn", "later_context", "force", "reward"}
     assert MAZE_KEYS.keys() | structural == task_named("maze").model_fields.keys()
     assert (
-        TALK_KEYS.keys() | {"data", "search", "returning", "lossy_writes", "filler", "reward_rate", "reward_delay"}
+        TALK_KEYS.keys()
+        | {"data", "search", "returning", "lossy_writes", "filler", "reward_rate", "reward_delay"}
+        | {"cache_discount"}
         == task_named("conversation").model_fields.keys()
     )
     assert {*MODEL_KEYS, *SWITCHES, *OF_THE_PROVIDER} == ModelSettings.model_fields.keys()
@@ -161,6 +163,7 @@ def test_a_models_key_is_refused_just_where_it_changes_nothing(scenario, turns, 
 def other_values(kind):
     settings = kind_named(kind).settings()
     others = {"write_kind": "append", "read_count": 2, "write": 1, "read": 1, "revisit": 3, "arm": 1, "ridge": 50}
+    others |= {"batch": 40, "depth": 1, "turns": 9, "words": "what", "recency": 9}
     return {key: others.get(key) or (value or 1) * 0.1 for key, value in settings if value is not None}
 
 
@@ -171,6 +174,8 @@ def test_a_learners_key_is_refused_just_where_it_changes_nothing(kind, scenario,
     config = {"scenarios": [scenario], "bandits": {"kind": kind}, "turns": 3000}
     needs_the_maze = ["revisit"] * (scenario != "classic")
     changes = {key: value for key, value in (other_values(kind) | {"hold": 3}).items() if key not in needs_the_maze}
+    if kind_named(kind).needs_search:
+        del changes["hold"]
     try:
         load_plan(config)
     except UserError as error:

@@ -87,7 +87,7 @@ def test_a_note_file_follows_other_writers_and_reopens_users(tmp_path, monkeypat
     assert notes.search("ann", "tea", 5) == [(gone, "tea at four", pytest.approx(0.2877, abs=1e-4))]
     other = NoteStore(tmp_path / "notes.db", namespace="ann")
     other.delete(gone)
-    kept = [(other.new("Drinks", "green tea").id, "green tea")]
+    kept = [(other.new("Drinks", "green tea").id, "green tea", pytest.approx(0.2877, abs=1e-4))]
     assert [notes.search(name, "tea", 5) for name in ("ann", "bob", "ann")] == [kept, [], kept]
 
 

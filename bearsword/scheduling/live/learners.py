@@ -11,6 +11,7 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -158,7 +159,7 @@ class SharedLearners(Learners):
             features, words = np.frombuffer(call.observation, np.float32), np.frombuffer(call.more, np.uint16)
             policy.decide(Turn(features, None, words, call.state, call.flag, int(call.cost)))
         elif call.kind == PICK:
-            policy.pick(call.state, from_records(np.frombuffer(call.more, CANDIDATE)), "")
+            policy.pick(call.state, from_records(np.frombuffer(call.more, CANDIDATE), repeat("")), "")
         elif call.kind == LEARN:
             records = (call.more[at : at + len(call.state)] for at in range(0, len(call.more), len(call.state)))
             recalled = [record if any(record) else None for record in records]

@@ -1,15 +1,17 @@
 """Conversations as arrays, made once and shared by every run: what each turn shows, searches for, and could save."""
 
-import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
+from bearsword.bandits.candidates import tokens_in
 from bearsword.bandits.informed import MAX_WORDS
 from bearsword.memory.notes import MAX_TEXT, MAX_TITLE
 from bearsword.memory.ranking import terms
@@ -19,7 +21,8 @@ from bearsword.support.kernels import Array, record
 from bearsword.tasks.conversation.data import IMPLICIT_PREFERENCE, Conversation, Fact, Message, Question
 from bearsword.tasks.conversation.items import NoteSource, TalkItem, Units, items_of
 
-CHARACTERS_A_TOKEN = 4
+MESSAGE_DAYS = 1 / 1440
+"""The time from one message to the next, which is a minute."""
 UNPLACED = -1
 NO_TEXT = 0
 
@@ -33,6 +36,7 @@ TALK = record(
     first=np.int32,  # How many messages its user's earlier conversations have. Messages are counted on from there.
     lossy=np.bool_,
     filler=np.bool_,
+    day=np.float64,  # When it starts.
 )
 ITEM = record(
     said=np.int32,  # This and the next are places in `texts`: the turn's text, and the note that it becomes.
@@ -44,6 +48,8 @@ ITEM = record(
     after=np.int32,
     is_turn=np.bool_,
     implicit=np.bool_,
+    tokens=np.int32,  # In its text.
+    day=np.float64,  # That of its last message.
 )
 EVIDENCE = record(unit=np.int32, message=np.int32)
 TEXT = record(terms=SPAN, length=np.int32, tokens=np.int32, vectors=SPAN)
@@ -82,7 +88,7 @@ def line_of(text: str) -> str:
 
 
 def tokens_of(title: str, text: str) -> int:
-    return math.ceil((len(title) + len(text) + 2) / CHARACTERS_A_TOKEN)
+    return tokens_in(f"{title}: {text}")
 
 
 def build_corpus(
@@ -99,13 +105,24 @@ def build_corpus(
     """
     builder, users, talks = _CorpusBuilder(), [], list[tuple[object, ...]]()
     for user, history in enumerate(histories):
-        first_talk, first_item, first = len(talks), builder.count, 0
+        first_talk, first_item, first, day = len(talks), builder.count, 0, 0.0
         for talk, parts in zip(history, items_of(history, notes), strict=True):
-            spans = [builder.add(part, user % stores) for part in parts]
-            talks.append((*spans, user, first, exact_facts or not talk.facts, talk.filler))
+            day = _day_of(talk, day)
+            spans = [builder.add(part, user % stores, first, day) for part in parts]
+            talks.append((*spans, user, first, exact_facts or not talk.facts, talk.filler, day))
+            day += len(talk.messages) * MESSAGE_DAYS
             first += len(talk.messages)
         users.append(((first_talk, len(talks)), (first_item, builder.count)))
     return builder.corpus(np.array(users, USER), np.array(talks, TALK), embed)
+
+
+def _day_of(talk: Conversation, earliest: float) -> float:
+    """By the ISO date of its first message. With none, it comes a day after the user's last conversation."""
+    with suppress(ValueError):
+        return max(
+            date.fromisoformat((talk.messages[0].time or "")[:10] if talk.messages else "").toordinal(), earliest
+        )
+    return earliest + 1
 
 
 @lru_cache(1 << 16)
@@ -125,7 +142,7 @@ class _CorpusBuilder:
     def count(self) -> int:
         return len(self._items)
 
-    def add(self, items: list[TalkItem], store: int) -> tuple[int, int]:
+    def add(self, items: list[TalkItem], store: int, first_message: int, day: float) -> tuple[int, int]:
         first, texts = self.count, self._texts
         for item in items:
             source, is_turn = item.source, item.is_turn
@@ -136,7 +153,8 @@ class _CorpusBuilder:
             after = source.after if isinstance(source, Question) and source.after is not None else UNPLACED
             implicit = getattr(source, "category", "") == IMPLICIT_PREFERENCE
             spans = self._span(item.holds), self._span(item.needs)
-            self._items.append((said, note, shown, *spans, last, after, is_turn, implicit))
+            size, time = tokens_in(source.text), day + max(last - first_message, 0) * MESSAGE_DAYS
+            self._items.append((said, note, shown, *spans, last, after, is_turn, implicit, size, time))
         return first, self.count
 
     def _span(self, units: Units) -> tuple[int, int]:

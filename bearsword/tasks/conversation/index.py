@@ -126,6 +126,12 @@ def search(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranki
     return _best(index, count, ranking)
 
 
+@inline
+def store_score(store: Record, score: float) -> float:
+    """A ranking's score, as the note store gives it."""
+    return score if store.by_words else (score - 2e4) / 1e4
+
+
 @kernel
 def _by_words(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
     count = 0

@@ -76,11 +76,12 @@ class ConversationLibrary:
         return self.conversations[number], item - int(starts[number])
 
     def text_of(self, item: int) -> str:
-        talk, place = self.place_of(item)
-        if place < len(talk.messages):
-            return talk.messages[place].text
-        summary, place = summary_of(talk, self.notes), place - len(talk.messages)
-        return summary[place].text if place < len(summary) else talk.questions[place - len(summary)].text
+        return self._texts[item]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        parts = ((talk.messages, summary_of(talk, self.notes), talk.questions) for talk in self.conversations)
+        return [source.text for talk in parts for part in talk for source in part]
 
 
 def generated_library(

@@ -6,12 +6,14 @@ The clock, the memory state and the prices are the simulation's own, so the two 
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 from random import Random
 from typing import Any
 
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import ModelError, tagged
 from bearsword.bandits.arms import DEPTHS, FORCED, Write
+from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer
 from bearsword.bandits.informed import MAX_RECALLED, Vocabulary
 from bearsword.memory.ranking import terms
 from bearsword.memory.search import Searcher
@@ -25,7 +27,7 @@ from bearsword.tasks.conversation.items import NoteSource, TalkItem, items_of, l
 from bearsword.tasks.conversation.library import ConversationLibrary
 from bearsword.tasks.conversation.mock import AnswerKey, Expected
 from bearsword.tasks.conversation.settings import ConversationSettings
-from bearsword.tasks.conversation.simulation import Answer, SimulatedConversations, finish_turn, take_write
+from bearsword.tasks.conversation.simulation import Answer, SimulatedConversations, finish_turn, take_write, today
 from bearsword.tasks.conversation.timeline import oldest_in_context
 from bearsword.tasks.conversation.tools import TurnTools, section
 from bearsword.tasks.protocol import ModelPlay
@@ -34,6 +36,7 @@ from bearsword.tools import Tool
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 _take_write, _finish_turn, _oldest_in_context = entry(take_write), entry(finish_turn), entry(oldest_in_context)
+_today = entry(today)
 
 
 class _OpenUser:
@@ -50,12 +53,14 @@ class _OpenUser:
         self.facts = [fact for talk in history for fact in talk.facts]
         # A store of its own, in which no help note can be found.
         self.store, self.saved, self.written = NoteStore(), dict[int, TalkItem](), dict[int, int]()
+        self.days: dict[int, float] = {}
         # A model gets the notes that the simulation would find, whose index knows only English endings.
         self.searcher = Searcher(self.store, agent.embed, agent.settings.embedder_name, inflections=False)
 
 
 class ModelConversations(ModelPlay):
     width, info_size = SimulatedConversations.width, SimulatedConversations.info_size
+    searches = True
 
     def __init__(self, scenario: ConversationSettings, agent: Agent, library: ConversationLibrary) -> None:
         self.agent, self._scenario, self._library, self.reward_delay = agent, scenario, library, scenario.reward_delay
@@ -64,6 +69,7 @@ class ModelConversations(ModelPlay):
         self._key, self._turn, self._said = AnswerKey(scenario), 0, ""
         self._users: dict[int, _OpenUser] = {}
         """By the number of their store."""
+        self._candidates: list[int] = []
         agent.teach_mock(self._key.skill())
 
     @property
@@ -85,8 +91,26 @@ class ModelConversations(ModelPlay):
     def vocabulary(self) -> Vocabulary:
         return self._simulated.vocabulary()
 
-    def info(self, info: tuple[float, ...]) -> dict[str, float]:
+    def info(self, info: tuple[float, ...]) -> dict[str, Any]:
         return self._simulated.info(info)
+
+    def candidates(self) -> list[Candidate]:
+        user, now = self._user, _today(self._simulated.state)
+        scored = user.searcher.scored(self.text, MAX_CANDIDATES, self._scenario.search)
+        self._candidates = [hit.note.id for hit, _ in scored]
+        return [
+            Candidate(rank, score, tokens_of(*note_of(source)), max(now - user.days[hit.note.id], 0.0), source.text)
+            for rank, (hit, score) in enumerate(scored)
+            for source in [user.saved[hit.note.id].source]
+        ]
+
+    def _read(self, reads: int) -> list[TalkItem]:
+        clues = self.clues[0]
+        if clues["offer"] == Offer.ALL:
+            return self._recall(list(self._user.saved))
+        if clues["offer"] == Offer.CANDIDATES:
+            return self._recall(list(compress(self._candidates, clues["candidates"]["shown"])))
+        return self._search(self.text, DEPTHS[reads])
 
     def advance(self, arm: int, observation: Array) -> Result:
         state = self._simulated.state
@@ -98,7 +122,7 @@ class ModelConversations(ModelPlay):
         user, (reads, write) = self._user, FORCED[0 if self.agent.settings.force == "none" else arm].tolist()
         turn = user.items[int(state.timeline.turns[clock["turn"]]) - user.first_item]
         self._recalled: list[int] = []
-        found = self._search(turn.source.text, DEPTHS[reads]) if reads else []
+        found = self._read(reads) if reads else []
         self._tools = tools = TurnTools(partial(self._search, count=DEPTHS[-1]))
         replies = turn.needs or self._scenario.agent_replies or self._scenario.tools
         answer, told = self._answer(turn, found) if replies else (Answer(), {})
@@ -114,10 +138,11 @@ class ModelConversations(ModelPlay):
         return result
 
     def _search(self, query: str, count: int) -> list[TalkItem]:
-        user = self._user
-        hits = user.searcher.ranked(query, count, self._scenario.search)
-        self._recalled += [self._turn - user.written[hit.note.id] for hit in hits]
-        return [user.saved[hit.note.id] for hit in hits]
+        return self._recall([hit.note.id for hit in self._user.searcher.ranked(query, count, self._scenario.search)])
+
+    def _recall(self, ids: list[int]) -> list[TalkItem]:
+        self._recalled += [self._turn - self._user.written[id] for id in ids]
+        return [self._user.saved[id] for id in ids]
 
     def _begin(self, number: int) -> None:
         corpus, library = self._simulated.state.corpus, self._library
@@ -197,7 +222,7 @@ class ModelConversations(ModelPlay):
         store = state.notes.stores[state.assistant["store"][0]]
         before, made = int(store["notes"]), _take_write(state, write)
         for item in state.notes.items[store["first"] :][before : store["notes"]].tolist():
-            self._save(self._user.items[item - self._user.first_item])
+            self._save(self._user.items[item - self._user.first_item], float(state.corpus.items["day"][item]))
         return made
 
     def _summarise(self, messages: list[TalkItem]) -> None:
@@ -217,11 +242,12 @@ class ModelConversations(ModelPlay):
                 nearest = max(range(len(messages)), key=lambda at: len(own & words[at]) / len(own | words[at]))
                 holds = messages[nearest].holds
                 fact = Fact(line, (holds[0][1],), self._user.messages[holds[0][1]].time)
-                self._save(TalkItem(fact, holds if own & words[nearest] else ()))
+                self._save(TalkItem(fact, holds if own & words[nearest] else ()), _today(self._simulated.state))
 
-    def _save(self, item: TalkItem) -> None:
+    def _save(self, item: TalkItem, day: float) -> None:
         note = self._user.store.new(*note_of(item.source))
         self._user.saved[note.id], self._user.written[note.id] = item, self._turn
+        self._user.days[note.id] = day
 
     def _in_context(self) -> list[TalkItem]:
         timeline, first = self._simulated.state.timeline, int(self._spans["messages"]["start"]) - self._user.first_item

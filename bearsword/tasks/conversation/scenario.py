@@ -16,7 +16,7 @@ from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 from bearsword.tasks.conversation.data import MOST_TURNS, TURNS, Dataset, load, returning_users
 from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS
-from bearsword.tasks.conversation.settings import REWARD_KEYS, TOOL_KEYS, USERS_KEYS, ConversationSettings
+from bearsword.tasks.conversation.settings import CACHE_KEYS, REWARD_KEYS, TOOL_KEYS, USERS_KEYS, ConversationSettings
 from bearsword.tasks.conversation.simulation import INFO, REPLY_TRAITS, TRAITS, SimulatedConversations
 from bearsword.tasks.conversation.suite import SUITE
 from bearsword.tasks.protocol import AgentSort, Ceiling, Column, Description, Estimator, Keys, ModelPlay, Scenario
@@ -71,7 +71,7 @@ class ConversationScenario(Scenario, ConversationSettings):
     @classmethod
     def _without_unused(cls, keys: Keys) -> dict[str, Any]:
         """Keys that few scenarios need are listed only where they are used."""
-        rare = ("returning", "users", *REWARD_KEYS, *TOOL_KEYS, *USERS_KEYS * (not keys["returning"]))
+        rare = ("returning", "users", *CACHE_KEYS, *REWARD_KEYS, *TOOL_KEYS, *USERS_KEYS * (not keys["returning"]))
         return {key: value for key, value in keys.items() if key not in rare or value != cls.model_fields[key].default}
 
     def entry(self) -> dict[str, Any]:
@@ -137,7 +137,7 @@ class ConversationScenario(Scenario, ConversationSettings):
 
     @property
     def host(self) -> Host:
-        return Host(self.costs(one_search=True), steps_stay=False)
+        return Host(self.costs(one_search=True), steps_stay=False, searches=True)
 
     def play(self, agent: Any = None, turns: int | None = None) -> SimulatedConversations:
         library = self.library(turns, None if self.search == "words" else self.embedder)

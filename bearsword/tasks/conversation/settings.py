@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from bearsword.bandits.informed import CLUES, MAX_RECALLED
+from bearsword.bandits.informed import CLUES
 from bearsword.memory.search import By
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.play import MAX_DELAY
@@ -22,6 +22,7 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 
 REWARD_KEYS = ("reward_rate", "reward_delay")
 TOOL_KEYS = ("tools", "tool_use")
+CACHE_KEYS = ("charge_context", "cache_discount")
 USERS_KEYS = ("users", "notes", "lossy_writes", "filler", "replies", *REPLY_TRAITS)
 
 
@@ -42,6 +43,10 @@ class ConversationSettings(Prices):
     """The chance that a summary leaves out a fact. A data set's own facts have been through a real summary already."""
     token_cost: Price = 0.0
     """For 1,000 tokens of notes brought into a prompt."""
+    charge_context: bool = False
+    """Whether the prompt's earlier messages are charged as its notes are."""
+    cache_discount: Chance = 0.9
+    """The share of a token's price that is waived where a provider's prompt cache holds it."""
     with_evidence: Chance = 1.0
     """Success on a question whose evidence is all in the prompt."""
     without_evidence: Chance = 0.0
@@ -89,9 +94,10 @@ class ConversationSettings(Prices):
         for key in ("token_cost", "reward_rate", *TRAITS, *REPLY_TRAITS):
             assistant[key] = getattr(self, key)
         assistant["writes_replies"], writer = self.agent_replies, assistant["writer"]
+        assistant["cache"]["discount"], assistant["cache"]["charges_context"] = self.cache_discount, self.charge_context
         writer["has_users"], writer["saves_facts"] = self.returning, self.notes == "facts"
         writer["never_drops"] = self.returning and not self.lossy_writes
         timeline = new_timeline(corpus, library.batch, self.summary_loss)
         notes = new_index(corpus, search, library.stores)
-        written, shown = np.zeros(len(notes.items), np.int64), np.zeros(MAX_RECALLED, SHOWN_NOTE)
+        written, shown = np.zeros(len(notes.items), np.int64), np.zeros(len(notes.items), SHOWN_NOTE)
         return AssistantState(assistant, corpus, timeline, notes, written, shown, np.zeros(1, CLUES))

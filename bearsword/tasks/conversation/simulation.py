@@ -1,20 +1,22 @@
 """One turn of the simulated assistant: search, reply, write, pay. It knows what its prompt would show, and no more."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bearsword.bandits.arms import DEPTHS, FORCED, Write
+from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer, from_records
 from bearsword.bandits.features import MEMORY_FEATURES
-from bearsword.bandits.informed import MAX_WORDS, Vocabulary
+from bearsword.bandits.informed import MAX_RECALLED, MAX_WORDS, Vocabulary
 from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, observe_memory
 from bearsword.scheduling.observer import COMMON_FEATURES
-from bearsword.scheduling.play import RESET, CompiledPlay, Result
+from bearsword.scheduling.play import RESET, SEARCH, CompiledPlay, Result
 from bearsword.scheduling.prices import PRICES, charge
 from bearsword.support.chance import STREAM, Purpose, restart, uniform
 from bearsword.support.kernels import Array, Record, inline, kernel, record
-from bearsword.tasks.conversation.corpus import Corpus
-from bearsword.tasks.conversation.index import NoteIndex, clear, search
+from bearsword.tasks.conversation.caching import PROMPT_CACHE, billed_tokens, empty_cache
+from bearsword.tasks.conversation.corpus import MESSAGE_DAYS, Corpus
+from bearsword.tasks.conversation.index import NoteIndex, clear, search, store_score
 from bearsword.tasks.conversation.items import logged_reply
 from bearsword.tasks.conversation.library import ConversationLibrary
 from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn, oldest_in_context
@@ -29,6 +31,7 @@ ASSISTANT = record(
     memory=MEMORY,
     prices=PRICES,
     writer=WRITER,
+    cache=PROMPT_CACHE,
     token_cost=np.float64,
     reward_rate=np.float64,
     **dict.fromkeys((*TRAITS, *REPLY_TRAITS), np.float64),
@@ -80,8 +83,11 @@ def chance_of_repeat(is_evidence: bool, implicit: bool, traits: Record) -> float
 
 @inline
 def advance_simulation(simulation: AssistantState, arm: int, observation: Array) -> Result:
-    if arm == RESET:
-        _begin(simulation, observation)
+    if arm < 0:
+        if arm == RESET:
+            _begin(simulation, observation)
+        else:
+            _find_candidates(simulation)
         return 0.0, False, False, 0, 0, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     assistants, corpus, timeline, notes, written, shown, clues = simulation
     assistant, clock = assistants[0], timeline.clock[0]
@@ -90,16 +96,41 @@ def advance_simulation(simulation: AssistantState, arm: int, observation: Array)
     if assistant.told:
         reads *= item.needs.end > item.needs.start
         write = 0 if write == Write.APPEND and is_question(timeline, corpus) else write
-    found = notes.rankings[0, : DEPTHS[reads]]
-    count = search(notes, store, corpus, corpus.texts[item.said], found) if reads else 0
-    tokens, clues[0].recalled_count, assistant.shown_count = 0, count, count
-    for place in range(count):
-        shown[place]["item"] = notes.items[found[place].note]
-        tokens += corpus.texts[corpus.items[shown[place]["item"]].note].tokens
-        clues[0].recalled[place] = clock.played - written[found[place].note]
+    found, clue, offered, count, tokens = notes.rankings[0], clues[0], 0, 0, 0
+    if reads and clue.offer == Offer.TOP:
+        offered = search(notes, store, corpus, corpus.texts[item.said], found[: DEPTHS[reads]])
+    elif reads:
+        offered = store.notes if clue.offer == Offer.ALL else clue.candidate_count
+    for place in range(offered):
+        if clue.offer != Offer.CANDIDATES or clue.candidates[place].shown:
+            note = store.first + place if clue.offer == Offer.ALL else found[place].note
+            shown[count]["item"] = notes.items[note]
+            tokens += corpus.texts[corpus.items[notes.items[note]].note].tokens
+            if count < MAX_RECALLED:
+                clue.recalled[count] = clock.played - written[note]
+            count += 1
+    clue.recalled_count, assistant.shown_count = min(count, MAX_RECALLED), count
     answer = _answer(simulation, item, shown[:count])
     made = take_write(simulation, write)
     return finish_turn(simulation, min(reads, 1), write, made, store.notes, tokens, answer, observation)
+
+
+@kernel
+def _find_candidates(simulation: AssistantState) -> None:
+    corpus, timeline, notes, clues = simulation.corpus, simulation.timeline, simulation.notes, simulation.clues[0]
+    store, found = notes.stores[simulation.assistant[0].store], notes.rankings[0, :MAX_CANDIDATES]
+    query, now = corpus.texts[corpus.items[timeline.turns[timeline.clock[0].turn]].said], today(simulation)
+    clues.candidate_count = search(notes, store, corpus, query, found)
+    for rank in range(clues.candidate_count):
+        candidate, item = clues.candidates[rank], corpus.items[notes.items[found[rank].note]]
+        candidate.score, candidate.age = store_score(store, found[rank].score), max(now - item.day, 0.0)
+        candidate.tokens, candidate.shown = corpus.texts[item.note].tokens, False
+
+
+@inline
+def today(simulation: AssistantState) -> float:
+    clock = simulation.timeline.clock[0]
+    return float(simulation.corpus.talks[clock.talk].day + (clock.arrived - 1) * MESSAGE_DAYS)
 
 
 @kernel
@@ -137,6 +168,8 @@ def finish_turn(
     clock, writes, calls = timeline.clock[0], 1 * (write != Write.NONE), 1 * (made != Write.NONE)
     assistant.last_item = timeline.turns[clock.turn]
     item, talk = corpus.items[assistant.last_item], corpus.talks[clock.talk]
+    has_all, clues.offer = reads > 0 and clues.offer == Offer.ALL, Offer.TOP.value
+    tokens = billed_tokens(assistant.cache, tokens, has_all, corpus, timeline, assistant.memory.context)
     clues.surcharge = assistant.token_cost * tokens / 1000 + charge(assistant.prices, 0, calls - writes, True)
     cost = charge(assistant.prices, reads, writes, write == Write.SUMMARY) + clues.surcharge
     restart(assistant.stream, clock.seed, Purpose.FEEDBACK.value, clock.played)
@@ -168,6 +201,7 @@ def _begin(simulation: AssistantState, observation: Array) -> None:
         clear(notes, corpus, corpus.users[user - assistant.store :][:stores])
     begin_memory(assistant.memory, notes.stores[assistant.store].notes)
     assistant.writer.covered = assistant.writer.next_fact = 0
+    empty_cache(assistant.cache)
     _observe(simulation, observation)
 
 
@@ -175,9 +209,9 @@ def _begin(simulation: AssistantState, observation: Array) -> None:
 def _observe(simulation: AssistantState, observation: Array) -> None:
     corpus, timeline = simulation.corpus, simulation.timeline
     observe_memory(simulation.assistant[0].memory, observation)
-    shown, clues = corpus.items[timeline.turns[timeline.clock[0].turn]].shown, simulation.clues[0]
-    features, words = corpus.features[shown], corpus.words[shown]
-    clues.has_words, clues.word_count = True, words.count
+    item, clues = corpus.items[timeline.turns[timeline.clock[0].turn]], simulation.clues[0]
+    features, words = corpus.features[item.shown], corpus.words[item.shown]
+    clues.has_words, clues.word_count, clues.tokens, clues.searches = True, words.count, item.tokens, True
     for place in range(MAX_WORDS):
         clues.words[place] = words.codes[place]
     for feature in range(len(features)):
@@ -221,6 +255,7 @@ def _holds_any(corpus: Corpus, item: int, needed: Array) -> bool:
 
 class SimulatedConversations(CompiledPlay):
     width, info_size, kernel = len(COMMON_FEATURES), len(INFO + USERS_INFO), advance_simulation
+    searches = True
 
     def __init__(self, simulation: AssistantState, library: ConversationLibrary, reward_delay: int = 0) -> None:
         self.state, self._library, self.reward_delay = simulation, library, reward_delay
@@ -248,8 +283,14 @@ class SimulatedConversations(CompiledPlay):
         shown = self.state.shown[: assistant["shown_count"]]
         return "\n".join(map(self._library.text_of, shown["item"][shown["repeated"]].tolist()))
 
+    def candidates(self) -> list[Candidate]:
+        self.advance(SEARCH, np.empty(0, np.float32))
+        notes, count = self.state.notes, self.clues["candidate_count"][0]
+        items = notes.items[notes.rankings["note"][0, :count]].tolist()
+        return from_records(self.clues["candidates"][0, :count], map(self._library.text_of, items))
+
     def vocabulary(self) -> Vocabulary:
         return self._library.vocabulary
 
-    def info(self, info: tuple[float, ...]) -> dict[str, float]:
-        return dict(zip(INFO + USERS_INFO * bool(self._library.notes), info, strict=False))
+    def info(self, info: tuple[float, ...]) -> dict[str, Any]:
+        return dict(zip(INFO + USERS_INFO * bool(self._library.notes), info, strict=False), text=self.text)
