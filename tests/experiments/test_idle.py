@@ -109,7 +109,7 @@ MAZE_KEYS |= {"wrong_note": 0.9, "summary_loss": 0.9, "summary_cells": 25, "op_c
 MAZE_KEYS |= {"success_weight": 0.9}
 TALK_KEYS = {"half": "tune", "context": 3, "embedder": "hashed", "summariser": "data", "summary_loss": 0.9}
 TALK_KEYS |= {"token_cost": 2, "with_evidence": 0.2, "without_evidence": 0.9, "note_harm": 0.5, "op_cost": 0.3}
-TALK_KEYS |= {"charge_context": True, "read_cost": 0.3, "append_cost": 0.3, "summary_cost": 0.3}
+TALK_KEYS |= {"read_cost": 0.3, "append_cost": 0.3, "summary_cost": 0.3}
 TALK_KEYS |= {"users": 5, "notes": "facts", "replies": "data", "repeat_evidence": 0.2, "repeat_other": 0.9}
 TALK_KEYS |= {"tools": True, "tool_use": 0.9}
 MODEL_KEYS = {"force": "branch", "triples": True, "recall": 3, "recall_by": "words", "snapshots": True, "quiz": True}
@@ -127,7 +127,7 @@ def test_the_audits_below_miss_no_key():
     assert (
         TALK_KEYS.keys()
         | {"data", "search", "returning", "lossy_writes", "filler", "reward_rate", "reward_delay"}
-        | {"cache_discount"}
+        | {"charge_context", "cache_discount"}
         == task_named("conversation").model_fields.keys()
     )
     assert {*MODEL_KEYS, *SWITCHES, *OF_THE_PROVIDER} == ModelSettings.model_fields.keys()
