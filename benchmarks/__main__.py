@@ -11,7 +11,9 @@ from benchmarks import (
     locomo,
     models,
     notes,
+    realmem,
     research,
+    rival_tuning,
     scaling,
     scheduler,
     sweeps,
@@ -24,6 +26,7 @@ TIMED = {
     "sweeps": sweeps.measure,
     "workers": sweeps.workers,
     "locomo": locomo.measure,
+    "realmem": realmem.measure,
     "first-run": commands.first_run,
     "conversations": conversations.measure,
     "scheduler": scheduler.speed,
@@ -39,7 +42,12 @@ TIMED = {
     "agents": research.agents,
 }
 # These take minutes, and do not measure time.
-ON_REQUEST = {"returning": integrations.returning, "safe-start": scheduler.safe_start, "ranking": models.ranking}
+ON_REQUEST = {
+    "returning": integrations.returning,
+    "safe-start": scheduler.safe_start,
+    "ranking": models.ranking,
+    "rival-tuning": rival_tuning.measure,
+}
 
 if unknown := set(sys.argv[1:]) - {*TIMED, *ON_REQUEST}:
     sys.exit(f"Unknown benchmark {unknown.pop()!r}. Valid names: {', '.join([*TIMED, *ON_REQUEST])}.")

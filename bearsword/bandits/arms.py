@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from bearsword.support.errors import UserError
+
 
 class Write(IntEnum):
     NONE = 0
@@ -21,6 +23,11 @@ ARM_COUNT = ARM_SHAPE[0] * ARM_SHAPE[1]
 
 # FORCED[arm] is (reads, write). The reads come first, then the write, then the move.
 FORCED = np.array([(reads, write) for reads in range(MAX_READS + 1) for write in Write], dtype=np.int64)
+
+
+def require_memory_arms(arms: int) -> None:
+    if arms != ARM_COUNT:
+        raise UserError(f"A schedule of reads and writes needs the {ARM_COUNT} memory arms, not {arms}.")
 
 
 def checked_choice(choice: Any, count: int, what: str = "An arm") -> int:

@@ -12,17 +12,17 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from bearsword.bandits.arms import ARM_COUNT, DEPTHS, MAX_READS, Write
+from bearsword.bandits.arms import DEPTHS, MAX_READS, Write, require_memory_arms
 from bearsword.bandits.candidates import MAX_CANDIDATES, Offer
 from bearsword.bandits.features import Features, feature
 from bearsword.bandits.informed import Host
 from bearsword.bandits.kind import Kind, OutcomeView, Settings, TurnView, learner_record
-from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, Record, inline, record, whole
 
 RELATIVE = 0.5
 WORDS = "remember, remind, recall, earlier, before, last time, previous, previously, again, we, our, my"
 
+_NEVER = 1e300  # A saved learner holds only finite numbers.
 _WRITE_KINDS = len(Write)
 _IN_A_WORD = r"[^\W\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]"  # These scripts put no spaces between words.
 
@@ -46,15 +46,9 @@ class BatchSettings(Settings):
     """When it writes: on each turn, once for a conversation, or when the user has said this many tokens."""
 
     def apply(self, state: Array) -> None:
-        if state["arms"][0] != ARM_COUNT:
-            raise UserError(
-                f"A schedule of reads and writes needs the {ARM_COUNT} memory arms, not {state['arms'][0]}."
-            )
+        require_memory_arms(state["arms"][0])
         state["batch_tokens"] = {"turn": 0, "conversation": _NEVER}.get(str(self.batch), self.batch)
         state["reads"], state["reading_turns"] = MAX_READS, _NEVER
-
-
-_NEVER = 1e300  # A saved learner holds only finite numbers.
 
 
 class TopSettings(BatchSettings):

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.arms import ARM_COUNT, MAX_READS
+from bearsword.bandits.arms import MAX_READS, require_memory_arms
 from bearsword.bandits.features import COUNT_CAP
 from bearsword.bandits.kind import Kind, Settings, learner_record
 from bearsword.bandits.schedules import (
@@ -20,7 +20,6 @@ from bearsword.bandits.schedules import (
     by_rule,
     scheduled_arm,
 )
-from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, Record, inline
 
 Period = Annotated[int, Field(ge=0, le=10**9)]
@@ -34,10 +33,7 @@ class Scheduled(Settings):
         return self.schedule().needs()
 
     def apply(self, state: Array) -> None:
-        if state["arms"][0] != ARM_COUNT:
-            raise UserError(
-                f"A schedule of reads and writes needs the {ARM_COUNT} memory arms, not {state['arms'][0]}."
-            )
+        require_memory_arms(state["arms"][0])
         state["schedule"][0] = self.schedule()
 
 

@@ -118,10 +118,16 @@ def test_no_config_is_the_default_sweep():
     assert {"ucb1", "thompson", "history-credit", "history-original", "uniform"} < {one.name for one in plan.bandits}
 
 
+REPLIED = HOME | {"messages": [*HOME["messages"], {"role": "assistant", "text": "Sleep well."}]}
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.name)
 def test_every_shipped_config_loads(path, tmp_path):
     if "../data/" in (text := path.read_text("utf-8")):
         chats = saved(tmp_path, HOME, HOME | {"messages": HOME["messages"][::3], "facts": []})
+        if "realmem" in text:
+            users = [{"user": str(user), "filler": not visit} for user in range(8) for visit in range(2)]
+            chats = saved(tmp_path, *(REPLIED | user for user in users))
         (path := tmp_path / path.name).write_text(re.sub(r"\.\./data/[\w/.]+", chats.name, text), "utf-8")
     # Those with a warm start need training first, which their own tests do.
     untrained = {"bandits": "uniform"} if "warm_start" in path.read_text("utf-8") else {}
