@@ -165,6 +165,11 @@ class Scenario(CheckedKeys):
         """Of a tape's copy of the keys, those that decide a model's calls, with defaults for any added since."""
         return cls(**resolved).model_dump(mode="json", exclude=set(() if simulated else cls.failings))
 
+    @property
+    def full_context_keys(self) -> tuple[str, ...]:
+        """Those that matter only to a learner that shows all of the notes."""
+        return ()
+
     def idle_keys(self, agent: AgentSort) -> dict[str, str]:
         """Its keys that can have no effect when this sort of agent plays, each with the reason."""
         reason = "it shapes only the scripted agent and the mock"

@@ -94,7 +94,9 @@ def _reasons(named: Named, group: Group) -> Reasons:
     scenario, model = group.scenario.scenario, group.agent.model
     if isinstance(named, NamedScenario):
         unheard = () if _learns(group) else scenario.feedback_keys
-        return dict.fromkeys(unheard, "no bandit here learns") | scenario.idle_keys(group.agent.sort)
+        uncached = () if group.bandit.spec.kind == "full-context" else scenario.full_context_keys
+        reasons = dict.fromkeys(uncached, "no bandit here is `full-context`, and `charge_context` is off")
+        return reasons | dict.fromkeys(unheard, "no bandit here learns") | scenario.idle_keys(group.agent.sort)
     if isinstance(named, NamedBandit):
         return _idle_learner_keys(group)
     return _idle_model_keys(model, group.bandit.is_workflow) | scenario.idle_model_keys(model) if model else {}

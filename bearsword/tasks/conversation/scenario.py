@@ -82,6 +82,10 @@ class ConversationScenario(Scenario, ConversationSettings):
         """Data may move. Its content is among the `inputs`, and in every prompt."""
         return cls._without_unused(super().deciding(resolved, simulated=simulated)) | {"data": "data" in resolved}
 
+    @property
+    def full_context_keys(self) -> tuple[str, ...]:
+        return () if self.charge_context else ("cache_discount",)
+
     def idle_keys(self, agent: AgentSort) -> dict[str, str]:
         scripted = agent == "scripted"
         model_summarises = not scripted and self.summariser == "model"

@@ -7,6 +7,7 @@ from gymnasium.utils.env_checker import check_env
 
 from bearsword import Scheduler, run_sweep
 from bearsword.bandits.spec import LearnerSpec
+from bearsword.experiments.config.reader import load_plan
 from bearsword.scheduling.loop import compiled_run, python_run
 from bearsword.scheduling.play import RESET
 from bearsword.support.errors import UserError
@@ -69,7 +70,7 @@ def test_picking_the_top_ten_is_each_turn(name):
     assert np.array_equal(ours["info"], theirs["info"]) and ours["info"].any()
 
 
-@pytest.mark.parametrize("search", ["words", "meaning", "both"])
+@pytest.mark.parametrize("search", [pytest.param("words", marks=pytest.mark.slow), "meaning", "both"])
 def test_a_mock_run_shows_the_notes_that_the_simulation_does(tmp_path, search):
     scenario = {"search": search, "charge_context": True} | ({} if search == "words" else {"embedder": "hashed"})
     bandits = [{"kind": "threshold", "relative": 0.6, "recency": 0.2}]
@@ -82,15 +83,16 @@ def test_a_mock_run_shows_the_notes_that_the_simulation_does(tmp_path, search):
     assert len(rows) == 2 * len(bandits) and rows[::2] == rows[1::2]
 
 
-def test_candidates_have_their_scores_lengths_and_ages(tmp_path):
-    play = make_scenario("returning", data=str(saved(tmp_path, *MOVES))).play()
+@pytest.mark.parametrize(("keys", "ages"), [({}, (30, 10)), ({"time": "one spring"}, (2, 1))])
+def test_candidates_have_their_scores_lengths_and_ages(tmp_path, keys, ages):
+    play = make_scenario("returning", data=str(saved(tmp_path, *(one | keys for one in MOVES)))).play()
     observation = np.empty(play.width, np.float32)
     play.start(0)
     for arm in (RESET, APPEND, APPEND, RESET, APPEND, RESET, APPEND):
         play.advance(arm, observation)
     leeds, york = play.candidates()
     assert (leeds.text, york.text, york.rank) == ("I live in Leeds, in the city.", "I live in York.", 1)
-    assert (leeds.age, york.age) == pytest.approx((30, 10), abs=0.01)
+    assert (leeds.age, york.age) == pytest.approx(ages, abs=0.01)
     assert leeds.score > york.score > 0 and leeds.tokens > york.tokens
 
 
@@ -117,6 +119,14 @@ def test_a_context_is_cached_until_it_slides(tmp_path, context, expected):
     conversation = {"messages": [{"id": str(at), "text": "x" * 40} for at in range(4)], "questions": questions}
     scenario = scenario_of(tmp_path, conversation, context=context, charge_context=True, cache_discount=0.5)
     assert [turn["memory_tokens"] for turn in played(scenario.play(), [0] * 4)] == expected
+
+
+def test_a_discount_is_refused_where_nothing_is_cached():
+    scenario = {"base": "returning", "cache_discount": 0.5}
+    with pytest.raises(UserError, match="cache_discount has no effect"):
+        load_plan(scenarios=scenario, bandits="each-turn")
+    assert load_plan(scenarios=scenario, bandits=["each-turn", "full-context"]).groups
+    assert load_plan(scenarios=scenario | {"charge_context": True}, bandits="each-turn").groups
 
 
 def test_a_rival_needs_a_task_that_searches(tmp_path):
