@@ -11,7 +11,7 @@ from statistics import mean, median, quantiles
 
 from bearsword import Scheduler
 from bearsword.integrations.memory import ScheduledMemory
-from bearsword.integrations.notes import Note
+from bearsword.integrations.notes import DatedNote
 from bearsword.integrations.stores import NoteFile
 from bearsword.memory.store import NoteStore
 from bearsword.tasks.conversation.data import Message, Question, generate, load
@@ -86,7 +86,7 @@ def play(talks, learner: str, rewarded: float, usual: float, seed: int) -> dict[
             message.text.strip() in texts
             for talk in talks
             for texts in [
-                {Note.parsed(one.text).text for one in NoteStore(Path(folder, "notes.db"), namespace=talk.id)}
+                {DatedNote.parsed(one.text).text for one in NoteStore(Path(folder, "notes.db"), namespace=talk.id)}
             ]
             for message in talk.messages
         ]
@@ -109,7 +109,7 @@ class Instant:
     """A store that takes no time, and always finds as many notes as it is asked for."""
 
     def __init__(self, texts: list[str]) -> None:
-        self._found = [(id, Note(text, 1.8e9 + id).stored()) for id, text in enumerate(dict.fromkeys(texts))]
+        self._found = [(id, DatedNote(text, 1.8e9 + id).stored()) for id, text in enumerate(dict.fromkeys(texts))]
 
     def search(self, user, query, count):
         return self._found[:count]

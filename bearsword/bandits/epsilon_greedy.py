@@ -3,12 +3,20 @@
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import MEANS, Kind, Settings, add_to_means, best_tried_arm, learner_record, untried_arm
+from bearsword.bandits.kind import (
+    MEANS,
+    Kind,
+    LearnerSettings,
+    add_to_means,
+    best_tried_arm,
+    learner_record,
+    untried_arm,
+)
 from bearsword.support.chance import below, uniform
 from bearsword.support.kernels import Array, Record, inline
 
 
-class EpsilonGreedySettings(Settings):
+class EpsilonGreedySettings(LearnerSettings):
     epsilon: float = Field(0.1, ge=0, le=1)
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import Kind, Settings, learner_record
+from bearsword.bandits.kind import Kind, LearnerSettings, learner_record
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array, Record, inline
 
 
-class FixedSettings(Settings):
+class FixedSettings(LearnerSettings):
     arm: int = Field(0, ge=0)
 
     def apply(self, state: Array) -> None:

@@ -12,11 +12,11 @@ import math
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, learner_record, softmax
+from bearsword.bandits.kind import PER_ARM, Kind, LearnerSettings, draw_arm, learner_record, softmax
 from bearsword.support.kernels import Array, Record, inline
 
 
-class HistoryCreditSettings(Settings):
+class HistoryCreditSettings(LearnerSettings):
     rate: float = Field(0.02, gt=0)
     decay: float = Field(0.8, ge=0, lt=1)
     baseline: float = Field(0.01, gt=0, le=1)

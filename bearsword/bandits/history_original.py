@@ -11,11 +11,11 @@ import math
 import numpy as np
 from pydantic import Field
 
-from bearsword.bandits.kind import PER_ARM, Kind, Settings, draw_arm, learner_record, softmax
+from bearsword.bandits.kind import PER_ARM, Kind, LearnerSettings, draw_arm, learner_record, softmax
 from bearsword.support.kernels import Array, Record, inline
 
 
-class HistoryOriginalSettings(Settings):
+class HistoryOriginalSettings(LearnerSettings):
     alpha: float = Field(0.02, gt=0, le=1)
     beta: float = Field(0.02, gt=0, le=1)
     delta: float = Field(0.5, gt=0)

@@ -77,7 +77,7 @@ Pick = Callable[[Record, Record, Array], None]
 Learn = Callable[[Record, Record, OutcomeView], None]
 
 
-class Settings(CheckedKeys):
+class LearnerSettings(CheckedKeys):
     def needs(self) -> tuple[str, ...]:
         """The features that it cannot do without."""
         return ()
@@ -91,7 +91,7 @@ class Settings(CheckedKeys):
         """For a kind that `reads_text`: note in its `scratch` what `decide` needs of the coming turn's text."""
 
 
-class ScaledSettings(Settings):
+class ScaledSettings(LearnerSettings):
     """For learners that assume rewards in [0, 1].
 
     With `low` and `high`, rewards are mapped from that range and clipped. A sweep gives its scenario's range. With
@@ -142,7 +142,7 @@ class Kind:
     learn: Learn
     finish: Callable[[Record, float], None] = _ignore_episodes
     """Ends an episode, with any reward for the whole of it. Unlike `learn`, it is called for a frozen learner too."""
-    settings: type[Settings] = Settings
+    settings: type[LearnerSettings] = LearnerSettings
     learned: tuple[str, ...] = ()
     """The fields that a saved learner keeps. They hold only floats, and no kernel uses them as an index."""
     contextual: bool = False

@@ -11,7 +11,7 @@ from bearsword.bandits.arms import checked_choice
 from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer, as_records
 from bearsword.bandits.features import Features, named_context, places_in, require
 from bearsword.bandits.informed import Host, Outcome, Turn
-from bearsword.bandits.kind import MAX_CONTEXT, Decide, Kind, Learn, OutcomeView, Pick, Settings, TurnView
+from bearsword.bandits.kind import MAX_CONTEXT, Decide, Kind, Learn, LearnerSettings, OutcomeView, Pick, TurnView
 from bearsword.bandits.pending import Pending, Select
 from bearsword.bandits.registry import kind_named
 from bearsword.support.chance import Purpose, new_stream
@@ -171,7 +171,7 @@ class Learner:
         name: str,
         arms: int,
         seed: int,
-        settings: Settings,
+        settings: LearnerSettings,
         part: int = 0,
         features: Features = (),
         host: Host | None = None,

@@ -11,8 +11,8 @@ from bearsword.bandits.kind import (
     MEANS,
     Decide,
     Kind,
+    LearnerSettings,
     OutcomeView,
-    Settings,
     add_to_means,
     learner_record,
     reward_noise,
@@ -32,7 +32,7 @@ LEARNED = {
 FIELDS = {"ridge": np.float64, "spread": np.float64, "size": np.int64, "x": _VECTOR, "gain": _VECTOR, **LEARNED}
 
 
-class LinearSettings(Settings):
+class LinearSettings(LearnerSettings):
     spread: float = Field(1.0, ge=0)
     """The width of exploration, in deviations of the reward."""
     ridge: float = Field(1.0, ge=1e-6)

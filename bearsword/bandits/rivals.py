@@ -16,7 +16,7 @@ from bearsword.bandits.arms import DEPTHS, MAX_READS, Write, require_memory_arms
 from bearsword.bandits.candidates import MAX_CANDIDATES, Offer
 from bearsword.bandits.features import Features, feature
 from bearsword.bandits.informed import Host
-from bearsword.bandits.kind import Kind, OutcomeView, Settings, TurnView, learner_record
+from bearsword.bandits.kind import Kind, LearnerSettings, OutcomeView, TurnView, learner_record
 from bearsword.support.kernels import Array, Record, inline, record, whole
 
 RELATIVE = 0.5
@@ -41,7 +41,7 @@ RIVAL = learner_record(
 )
 
 
-class BatchSettings(Settings):
+class BatchSettings(LearnerSettings):
     batch: Literal["turn", "conversation"] | Annotated[int, Field(ge=1, le=10**9)] = "turn"
     """When it writes: on each turn, once for a conversation, or when the user has said this many tokens."""
 

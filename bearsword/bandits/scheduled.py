@@ -9,7 +9,7 @@ from pydantic import Field
 
 from bearsword.bandits.arms import MAX_READS, require_memory_arms
 from bearsword.bandits.features import COUNT_CAP
-from bearsword.bandits.kind import Kind, Settings, learner_record
+from bearsword.bandits.kind import Kind, LearnerSettings, learner_record
 from bearsword.bandits.schedules import (
     SCHEDULE,
     Schedule,
@@ -25,7 +25,7 @@ from bearsword.support.kernels import Array, Record, inline
 Period = Annotated[int, Field(ge=0, le=10**9)]
 
 
-class Scheduled(Settings):
+class Scheduled(LearnerSettings):
     @abstractmethod
     def schedule(self) -> Schedule: ...
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from bearsword.bandits.arms import ARM_COUNT
 from bearsword.bandits.features import USUAL_FEATURES, Assumed, Features
 from bearsword.bandits.informed import UNKNOWN_HOST, Host
-from bearsword.bandits.kind import MAX_ARMS, MAX_HOLD, ScaledSettings, Settings
+from bearsword.bandits.kind import MAX_ARMS, MAX_HOLD, LearnerSettings, ScaledSettings
 from bearsword.bandits.learner import Learner, Made
 from bearsword.bandits.own import InformedUserLearner, UserLearner, asked_for, check_class, decides, picks
 from bearsword.bandits.progress import Progress, resume
@@ -131,7 +131,7 @@ class LearnerSpec:
         return bandit
 
     @cached_property
-    def _checked_settings(self) -> Settings:
+    def _checked_settings(self) -> LearnerSettings:
         return kind_named(self.kind).settings(**self.settings)
 
     def _part(self, arms: int, seed: int, part: int, features: Features, host: Host | None) -> Part:

@@ -11,7 +11,7 @@ from pydantic import Field
 from bearsword.bandits.kind import (
     MEANS,
     Kind,
-    Settings,
+    LearnerSettings,
     add_to_means,
     best_tried_arm,
     learner_record,
@@ -22,7 +22,7 @@ from bearsword.support.chance import normal
 from bearsword.support.kernels import Array, Record, inline
 
 
-class ThompsonSettings(Settings):
+class ThompsonSettings(LearnerSettings):
     spread: float = Field(1.0, ge=0)
 
 

@@ -17,7 +17,7 @@ _SENTENCE = re.compile(r"[^\n]+?(?:[.!?؟;]+[\"'”’)*]*(?=\s|$)|[。！？]+|
 _ASKS = re.compile(r"[?？؟]|[\u0370-\u03ff];|か。|\b(?:tell me|let me know|please)\b", re.IGNORECASE)
 
 
-class Note(NamedTuple):
+class DatedNote(NamedTuple):
     text: str
     time: float | None = None
     speaker: str | None = None
@@ -30,8 +30,8 @@ class Note(NamedTuple):
     def parsed(cls, stored: str, time: float | None = None, id: str | None = None) -> Self:
         """`time` is the store's own, for a note that has none in its text.
 
-        >>> Note.parsed(Note("Tea.", 86400.5, "Ann").stored()), Note.parsed("Tea.", 7).time
-        (Note(text='Tea.', time=86400.5, speaker='Ann', id=None, score=None), 7)
+        >>> DatedNote.parsed(DatedNote("Tea.", 86400.5, "Ann").stored()), DatedNote.parsed("Tea.", 7).time
+        (DatedNote(text='Tea.', time=86400.5, speaker='Ann', id=None, score=None), 7)
         """
         if stamp := _STAMP.match(stored):
             try:

@@ -8,7 +8,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from bearsword.agents.llm import messages as chat
-from bearsword.integrations.notes import Note
+from bearsword.integrations.notes import DatedNote
 from bearsword.support.errors import UserError
 
 USER, ASSISTANT, SYSTEM = "user", "assistant", "system"
@@ -92,12 +92,12 @@ class Prompt:
         return messages
 
 
-def note_line(note: Note) -> str:
+def note_line(note: DatedNote) -> str:
     label = " ".join(filter(None, [None if note.time is None else _moment(note.time), note.speaker]))
     return " ".join(f"{label}: {note.text}".split() if label else note.text.split())
 
 
-def notes_text(notes: Sequence[Note], now: float) -> str:
+def notes_text(notes: Sequence[DatedNote], now: float) -> str:
     """No note can close its own tag, or open another."""
     in_order = sorted(notes, key=lambda note: note.time or 0.0)
     lines = [f"<note>{escape(note_line(note), quote=False)}</note>" for note in in_order]

@@ -8,7 +8,7 @@ from typing import Any
 
 from bearsword.bandits.arms import DEPTHS
 from bearsword.integrations.background import logged
-from bearsword.integrations.notes import NOTE_CHARACTERS, Note, questions_in, storable
+from bearsword.integrations.notes import NOTE_CHARACTERS, DatedNote, questions_in, storable
 from bearsword.integrations.outbox.delivery import note_id
 from bearsword.integrations.prompt import USER
 from bearsword.integrations.turns import Opening
@@ -40,13 +40,13 @@ class Recall:
     def query(self) -> str:
         return self._query
 
-    def from_store(self, search: Search, own_time: float | None) -> list[Note]:
+    def from_store(self, search: Search, own_time: float | None) -> list[DatedNote]:
         """A short message may or may not stand alone, so a third of its notes come from a search with its context.
 
         `own_time` is that of the turn, if the store may already have its message.
         """
 
-        def is_own(note: Note) -> bool:
+        def is_own(note: DatedNote) -> bool:
             return own_time is not None and abs((note.time or 0) - own_time) < 0.01 and self._is_shown(note)
 
         found = self._searched(search, self._query, is_own)
@@ -56,15 +56,15 @@ class Recall:
         share = max(min(self._count, DEPTHS[-1]) // 3, 1)  # So that the best ten candidates are those of a plain read.
         return _distinct([*_alternated(found, related[:share]), *related[share:]], self._count)
 
-    def parsed(self, rows: Iterable[Sequence[Any]]) -> list[Note]:
+    def parsed(self, rows: Iterable[Sequence[Any]]) -> list[DatedNote]:
         return list(map(self._note, rows))
 
-    def everything(self, listed: list[Note], pending: Sequence[Note]) -> list[Note]:
+    def everything(self, listed: list[DatedNote], pending: Sequence[DatedNote]) -> list[DatedNote]:
         """All that the store has listed or is yet to take, but for what the prompt shows already."""
         notes = {(note.text, round(note.time or 0.0)): note for note in [*listed, *pending]}
         return sorted(filterfalse(self._is_shown, notes.values()), key=lambda note: note.time or 0.0)
 
-    def with_pending(self, found: list[Note], pending: Sequence[Note]) -> list[Note]:
+    def with_pending(self, found: list[DatedNote], pending: Sequence[DatedNote]) -> list[DatedNote]:
         """Pending notes can be searched by words only. Those that share none take any places that are left."""
         if not (pending := [note for note in pending if not self._is_shown(note)]):
             return found
@@ -75,17 +75,17 @@ class Recall:
         matches = _distinct((pending[place] for place in ranked), self._count)
         return _distinct([*_alternated(matches, found), *reversed(pending)], self._count)
 
-    def _is_shown(self, note: Note) -> bool:
+    def _is_shown(self, note: DatedNote) -> bool:
         return note.words in self._shown
 
     @cached_property
     def _shown(self) -> set[str]:
         return {self._clean(one.text) for one in self._opening.talk if one.role == USER}
 
-    def _searched(self, search: Search, query: str, is_left_out: Callable[[Note], bool]) -> list[Note]:
+    def _searched(self, search: Search, query: str, is_left_out: Callable[[DatedNote], bool]) -> list[DatedNote]:
         """Where repeats fill the results, it looks deeper."""
 
-        def search_for(depth: int) -> tuple[list[Note], bool]:
+        def search_for(depth: int) -> tuple[list[DatedNote], bool]:
             rows = list(islice(search(self._user, query, depth), depth))
             notes = _distinct(filterfalse(is_left_out, map(self._note, rows)), self._count)
             return notes, len(notes) < self._count and len(rows) == depth < _DEEPEST
@@ -96,14 +96,16 @@ class Recall:
                 notes, has_more = search_for(depth := depth * _DEEPER)
         return notes
 
-    def _note(self, row: Sequence[Any]) -> Note:
+    def _note(self, row: Sequence[Any]) -> DatedNote:
         text, score, time = parts_of(row)
-        return Note.parsed(storable(text[:NOTE_CHARACTERS]), time, note_id(self._user, row[0]))._replace(score=score)
+        return DatedNote.parsed(storable(text[:NOTE_CHARACTERS]), time, note_id(self._user, row[0]))._replace(
+            score=score
+        )
 
 
-def _distinct(notes: Iterable[Note], count: int) -> list[Note]:
+def _distinct(notes: Iterable[DatedNote], count: int) -> list[DatedNote]:
     """The first `count`. Of a note's repeats, the newest stays, with the place and the score of the first."""
-    kept, answers = dict[str, Note](), Counter[str]()
+    kept, answers = dict[str, DatedNote](), Counter[str]()
     for note in notes:
         if (key := _plain(note.text)) in kept:
             kept[key] = max(kept[key], note, key=lambda one: one.time or 0.0)._replace(score=kept[key].score)
@@ -119,5 +121,5 @@ def _plain(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(" .!。！")
 
 
-def _alternated(first: Iterable[Note], second: Iterable[Note]) -> Iterable[Note]:
+def _alternated(first: Iterable[DatedNote], second: Iterable[DatedNote]) -> Iterable[DatedNote]:
     return filter(None, chain.from_iterable(zip_longest(first, second)))

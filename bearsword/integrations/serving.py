@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from bearsword.bandits.arms import DEPTHS, MAX_READS, Write
 from bearsword.bandits.candidates import CHARACTERS_A_TOKEN, MAX_CANDIDATES
 from bearsword.integrations.background import blocking, call, log, logged, outcome
-from bearsword.integrations.notes import Note
+from bearsword.integrations.notes import DatedNote
 from bearsword.integrations.outbox.courier import Courier
 from bearsword.integrations.outbox.database import Outbox
 from bearsword.integrations.outbox.records import Item, Party, SeenTurn, Stage
@@ -33,7 +33,7 @@ _THREADS = 32
 
 class Served(NamedTuple):
     id: str | None = None
-    notes: tuple[Note, ...] = ()
+    notes: tuple[DatedNote, ...] = ()
     time: float = 0.0
 
 
@@ -46,7 +46,7 @@ class Server:
         # A pool for each job, so that a store that hangs cannot starve the Scheduler. A fork inherits no threads.
         self._pool = cache(lambda job, process: DaemonPool(_THREADS, f"bearsword {job}"))
         # Each turn's notes, for its later calls of the model. They are the store's text, so the outbox has no copy.
-        self._notes = OrderedDict[object, tuple[Note, ...]]()
+        self._notes = OrderedDict[object, tuple[DatedNote, ...]]()
 
     def serve(self, party: Party, opening: Opening, features: Features, *, save: bool) -> Served:
         now = self._scheduler.clock()
@@ -93,7 +93,7 @@ class Server:
 
     def _recalled(
         self, party: Party, opening: Opening, arrival: Arrival, items: list[Item], is_new: bool
-    ) -> tuple[Note, ...]:
+    ) -> tuple[DatedNote, ...]:
         turn = arrival.turn
         if arrival.is_first:
             with logged("The user's earlier messages could not be sent to the store."):
@@ -128,17 +128,17 @@ class Server:
         with self._outbox.transaction(writing=False):
             return self._outbox.items(party.user_key)
 
-    def _search(self, recall: Recall, own_time: float | None) -> list[Note] | None:
+    def _search(self, recall: Recall, own_time: float | None) -> list[DatedNote] | None:
         searching = partial(recall.from_store, partial(call, self._courier.loop, self._store.search), own_time)
         return self._within_time("search", searching, "The store's search failed, so this turn has none of its notes.")
 
-    def _list(self, recall: Recall, user: str) -> list[Note] | None:
-        def listed() -> list[Note]:
+    def _list(self, recall: Recall, user: str) -> list[DatedNote] | None:
+        def listed() -> list[DatedNote]:
             return recall.parsed(call(self._courier.loop, self._store.notes, user))  # type: ignore[attr-defined]
 
         return self._within_time("search", listed, "The store failed to list its notes, so this turn has none of them.")
 
-    def _picked(self, turn: SeenTurn, notes: tuple[Note, ...], text: str) -> tuple[Note, ...]:
+    def _picked(self, turn: SeenTurn, notes: tuple[DatedNote, ...], text: str) -> tuple[DatedNote, ...]:
         rows = [(note, note.text, note.score, note.time) for note in notes]
         picking = partial(self._scheduler.pick, turn.decision or "", rows, text)
         picked = self._within_time("pick", picking, "The learner failed to pick, so this turn has the best matches.")
@@ -159,7 +159,7 @@ class Server:
 
     def _without_outbox(self, party: Party, opening: Opening, now: float, *, save: bool) -> Served:
         found = self._search(Recall(opening, party.user, DEPTHS[MAX_READS], self._turns.clean), now)
-        for note in Note(self._turns.clean(opening.text), now).pieces() if save and not opening.steps else ():
+        for note in DatedNote(self._turns.clean(opening.text), now).pieces() if save and not opening.steps else ():
             adding = partial(call, self._courier.loop, self._store.add, party.user, note.stored())
             self._within_time("search", adding, "The store failed too, so a message may be lost.")
         return Served(None, tuple(found or ()), now)

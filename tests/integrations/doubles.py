@@ -7,7 +7,7 @@ from time import monotonic, sleep
 
 from bearsword import Scheduler
 from bearsword.bandits.arms import DEPTHS
-from bearsword.integrations.notes import Note
+from bearsword.integrations.notes import DatedNote
 from bearsword.memory.ranking import Bm25
 
 
@@ -40,7 +40,7 @@ class Shelf:
 
     def texts(self, user="ann"):
         """Without their times and speakers."""
-        return [Note.parsed(note).text for note in self.notes[user]]
+        return [DatedNote.parsed(note).text for note in self.notes[user]]
 
     def _enter(self, method):
         assert self.may[method].wait(30)

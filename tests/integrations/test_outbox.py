@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from bearsword import Scheduler
 from bearsword.integrations import serving
 from bearsword.integrations.memory import ScheduledMemory
-from bearsword.integrations.notes import Note
+from bearsword.integrations.notes import DatedNote
 from bearsword.integrations.outbox import courier
 from bearsword.integrations.outbox.database import Outbox
 from bearsword.integrations.outbox.locks import locks_at
@@ -129,7 +129,10 @@ def test_a_summary_has_both_sides_once_up_to_the_last_reply(shelf, scheduler):
     memory.replied(turn.id, "A first try"), memory.replied(turn.id, "Reply to c")
     memory.end(user="ann")
     assert memory.flush() and asked == [history[:3], history[3:]]
-    assert shelf.texts() == ["a", "One", "-3", "One", "-3"] and Note.parsed(shelf.notes["ann"][1]).speaker == "summary"
+    assert (
+        shelf.texts() == ["a", "One", "-3", "One", "-3"]
+        and DatedNote.parsed(shelf.notes["ann"][1]).speaker == "summary"
+    )
 
 
 def test_a_reply_on_another_worker_reaches_the_summary_once(worker):
@@ -449,5 +452,5 @@ def test_however_a_worker_ends_each_message_is_written_once(learner, ending, tmp
             with Scheduler(tmp_path / "memory.db") as scheduler:
                 ScheduledMemory(NoteFile(tmp_path / "notes.db"), scheduler).close()
     assert process.returncode == -getattr(signal, ending, 0)
-    texts = [Note.parsed(note.text).text for note in NoteStore(tmp_path / "notes.db", namespace="ann")]
+    texts = [DatedNote.parsed(note.text).text for note in NoteStore(tmp_path / "notes.db", namespace="ann")]
     assert sorted(texts) == ["one", "three", "two"]

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 from bearsword.integrations.background import LoopStoppedError, log, logged
-from bearsword.integrations.notes import SUMMARY_SPEAKER, Note, storable
+from bearsword.integrations.notes import SUMMARY_SPEAKER, DatedNote, storable
 from bearsword.integrations.outbox.database import Outbox
 from bearsword.integrations.outbox.records import Item, Stage
 from bearsword.integrations.stores import Store
@@ -29,7 +29,7 @@ def note_id(user: str, id: object) -> str:
     return json.dumps([user[:64], str(id)])
 
 
-def as_items(origin: Item, notes: Iterable[Note]) -> list[Item]:
+def as_items(origin: Item, notes: Iterable[DatedNote]) -> list[Item]:
     blank = replace(origin, stage=Stage.TO_ADD, question="", is_reply=False, appended=False)
     return [replace(blank, text=note.text, speaker=note.speaker) for note in notes]
 
@@ -63,7 +63,7 @@ class Delivery:
             self.outbox.delete_items([order])
 
     def _summarise(self, messages: list[Item]) -> None:
-        facts = [Note(fact, speaker=SUMMARY_SPEAKER) for fact in self._facts(messages)]
+        facts = [DatedNote(fact, speaker=SUMMARY_SPEAKER) for fact in self._facts(messages)]
         notes = as_items(messages[-1], (piece for fact in facts for piece in fact.pieces()))
         with self.outbox.transaction():
             if self.outbox.delete_items(messages) == len(messages):  # Or the user was forgotten meanwhile.
@@ -138,4 +138,4 @@ class Delivery:
 
 
 def _text(note: Item) -> str:
-    return Note(note.text, note.time, note.speaker).stored()
+    return DatedNote(note.text, note.time, note.speaker).stored()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from bearsword.integrations.notes import Note, with_question
+from bearsword.integrations.notes import DatedNote, with_question
 
 
 class Party(NamedTuple):
@@ -77,8 +77,8 @@ class Item:
     """How often the store has been given it. After one, the store may have it."""
     number: int = 0
 
-    def notes(self) -> list[Note]:
+    def notes(self) -> list[DatedNote]:
         """What it becomes when it is saved word for word."""
         if self.is_reply or self.appended:
             return []
-        return Note(with_question(self.text, self.question), self.time, self.speaker or "user").pieces()
+        return DatedNote(with_question(self.text, self.question), self.time, self.speaker or "user").pieces()
