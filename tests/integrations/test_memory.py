@@ -10,10 +10,11 @@ from uuid import uuid4
 import pytest
 
 from bearsword import Scheduler
+from bearsword.bandits.candidates import CHARACTERS_A_TOKEN
 from bearsword.integrations.memory import ScheduledMemory
 from bearsword.integrations.stores import NoteFile
 from bearsword.support.errors import SetupError, UserError
-from bearsword.tasks.conversation import corpus, simulation
+from bearsword.tasks.conversation import simulation
 from tests.integrations.doubles import Shelf, on_disk, say, user
 
 NOTHING = (0, 0)
@@ -25,7 +26,7 @@ def test_a_turn_searches_as_deep_and_counts_tokens_as_the_conversation_task_does
     turns = [say(memory, [], "tea", user=number) for number in range(4)]
     assert tuple(len(turn.notes) for turn in turns) == simulation.DEPTHS
     assert len(shelf.searches) == 3
-    assert scheduler.tokens[turns[3].id] == 80 / corpus.CHARACTERS_A_TOKEN
+    assert scheduler.tokens[turns[3].id] == 80 / CHARACTERS_A_TOKEN
 
 
 def test_provenance_is_reported_and_users_stay_apart(memory, scheduler):

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
@@ -92,7 +93,7 @@ class Delivery:
                 self._begin(notes[:1])
             # The store may be refusing just one, which must not hold up the rest for ever.
             for note in notes if notes[0].attempts >= _PATIENT_ATTEMPTS and len(notes) > 1 else ():
-                with logged("The store failed to save a note, which stays in the outbox."):
+                with suppress(Exception):  # The first error is logged, and the note stays.
                     self._write([note])
             raise
 
