@@ -74,7 +74,9 @@ def draw(
 def add_relative_axes(axes: Axes, baseline: Row, cost: str, name: str) -> None:
     """The same two scales, as multiples of the baseline's figures."""
     if (recall := baseline["recall"]) > 0:
-        right = axes.secondary_yaxis("right", (lambda y: np.divide(y, recall), lambda y: np.multiply(y, recall)))
+        right = axes.secondary_yaxis(
+            "right", functions=(lambda y: np.divide(y, recall), lambda y: np.multiply(y, recall))
+        )
         right.set_ylabel(f"× {name}")
         right.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if (spent := baseline[cost]) > 0:
