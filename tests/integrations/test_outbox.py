@@ -454,3 +454,14 @@ def test_however_a_worker_ends_each_message_is_written_once(learner, ending, tmp
     assert process.returncode == -getattr(signal, ending, 0)
     texts = [DatedNote.parsed(note.text).text for note in NoteStore(tmp_path / "notes.db", namespace="ann")]
     assert sorted(texts) == ["one", "three", "two"]
+
+
+def test_a_flush_that_waits_for_the_courier_does_not_hold_the_outbox(shelf):
+    """Closing holds the courier and then reads the outbox, so the other order would be a deadlock."""
+    with ScheduledMemory(shelf) as memory, ThreadPoolExecutor(2) as pool:
+        memory.flush()
+        with memory._courier._changed:
+            flushing = pool.submit(memory._courier.flush, 5.0, 5.0)
+            sleep(0.1)
+            assert pool.submit(memory.latest, user="ann").result(5) is None
+        assert flushing.result(5)

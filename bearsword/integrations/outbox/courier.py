@@ -123,8 +123,10 @@ class Courier:
 
     def flush(self, timeout: float, on_a_loop: float, patience: float = math.inf, user: bytes | None = None) -> bool:
         """`on_a_loop` is the patience if this blocks an event loop, which the store may be waiting for."""
-        with self._outbox.transaction(writing=False), self._changed:
-            users = {user} if user else self._outbox.users_due() | self._again.keys()
+        with self._outbox.transaction(writing=False):
+            due = self._outbox.users_due()
+        with self._changed:  # Not within the transaction: `_close_if_done` takes the two in the other order.
+            users = {user} if user else due | self._again.keys()
         with blocking() as has_loop:
             is_done = self.wait(users, timeout, min(patience, on_a_loop) if has_loop else patience)
         self._is_clean = False  # Another worker may have done the deleting.
