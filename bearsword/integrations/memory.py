@@ -138,11 +138,7 @@ class ScheduledMemory:
 
     def latest(self, *, user: Name, conversation: Name | None = None) -> str | None:
         """The id of the conversation's latest turn, on whichever worker. None once it has ended."""
-        party = self._party(user, conversation)
-        with logged("The outbox could not be read."), self._outbox.transaction(writing=False):
-            turns = self._outbox.recent_turns(party.conversation, 1)
-            return next((turn.decision for turn in turns if not turn.ended), None)
-        return None
+        return self._server.resume(self._party(user, conversation)).id
 
     def reward(self, id: str | None, reward: float) -> bool:
         """Reward a turn, and say whether that counted."""

@@ -98,9 +98,9 @@ class Delivery:
             raise
 
     def _write(self, notes: list[Item]) -> None:
-        found = [note for note in notes if note.attempts and self._is_stored(note)]
-        with self.outbox.transaction():
-            self.outbox.delete_items(found)
+        if found := [note for note in notes if note.attempts and self._is_stored(note)]:
+            with self.outbox.transaction():
+                self.outbox.delete_items(found)
         notes, written = [note for note in notes if note not in found], defaultdict[int, list[object]](list)
         add_many = getattr(self.store, "add_many", None) if len(notes) > 1 else None
         try:
