@@ -6,7 +6,7 @@ The symbols are those of docs/default.md. `python -m benchmarks.ablations` measu
 from typing import Any
 
 HYPERPARAMETERS: dict[str, Any] = {
-    # The safe start and the trials (learner.py)
+    # The safe start and the trials (planner.py)
     "safe_rewards": 500,  # A conversation that begins before this many rewards have come appends every message.
     "safe_successes": 20,  # It also reads on every turn, until this many turns have gone well.
     "longest_trials": (1000, 400),  # The most turns under one plan: where a read lasts a turn, and where it stays.
