@@ -150,6 +150,8 @@ def _model_plays(scenario: Scenario, keys: dict[str, Any]) -> Callable[[int], Pl
 
     if not scenario.takes_models:
         raise UserError("This task brings its own agent, so no model can play it.")
+    if keys.get("policy") and not scenario.takes_policies:
+        raise UserError("Only a text environment takes a policy.")
     given = keys | scenario.forcing(keys.get("force"))
     limits = given.pop("limits", None)
     settings = ModelSettings.of(**given)

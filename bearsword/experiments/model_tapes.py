@@ -36,7 +36,7 @@ FORKS = "forks"
 # The rest shape the prompts, so the turns before a fork would not replay if they changed.
 FORKABLE = {"model", "api_base", "api_key_env", "timeout", "retries", "temperature", "max_tokens", "options"}
 FORKABLE |= {"price", "embedder_price"}
-_OF_ONE_MODEL = {"api_base", "options", "price"}
+_OF_ONE_MODEL = {"policy", "api_base", "options", "price"}
 _WORDING = ("kind", LEARNED)  # A later version may name or describe the same run otherwise.
 _OF_A_LONGER_RUN = {"call", "embedding", "notes", "step"}
 

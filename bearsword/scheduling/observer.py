@@ -42,9 +42,9 @@ class Observer:
         """In the order of their places."""
         return list(self._places)
 
-    def begin(self, observation: Array) -> None:
-        """Start a conversation, and put its memory state in `observation`."""
-        _count(self._state, _BEGIN, 0, False, 0, observation)
+    def begin(self, observation: Array, notes: int = 0) -> None:
+        """Start a conversation with these notes from earlier ones, and put its memory state in `observation`."""
+        _count(self._state, _BEGIN, 0, False, notes, observation)
 
     def count(self, reads: int, writes: int, summarised: bool, new_notes: int, observation: Array) -> float:
         """Count a turn, put the memory state after it in `observation`, and return its price."""
@@ -82,7 +82,7 @@ def _checked_name(name: Any) -> str:
 def _count(state: Array, reads: int, writes: int, summarised: bool, new_notes: int, observation: Array) -> float:
     memory = state[0].memory
     if reads == _BEGIN:
-        begin_memory(memory, 0)
+        begin_memory(memory, new_notes)
     else:
         count_turn(memory, reads, writes, memory.notes + new_notes, 1)
     observe_memory(memory, observation)

@@ -5,9 +5,10 @@ import importlib
 import inspect
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
 from bearsword.support.errors import UserError, suggest
 from bearsword.support.sources import behaviour_digest, imported_files
@@ -20,23 +21,30 @@ def names_a_class(name: str) -> bool:
 
 
 def class_name(entry: Any) -> Any:
-    """From Python, a class may stand for its name."""
-    return f"{entry.__module__}:{entry.__qualname__}" if isinstance(entry, type) else entry
+    """From Python, a class or a function may stand for its name."""
+    if not callable(entry):
+        return entry
+    named = entry if hasattr(entry, "__qualname__") else type(entry)
+    return f"{named.__module__}:{named.__qualname__}"
 
 
-def load_class(name: str) -> Any:
-    module_name, _, attribute = name.partition(":")
+def load_module(name: str) -> ModuleType:
     if (folder := str(Path.cwd())) not in sys.path:
         sys.path.insert(0, folder)
     importlib.invalidate_caches()
     try:
-        module = _import_as_it_is_now(module_name)
+        return _import_as_it_is_now(name)
     except Exception as error:
-        raise UserError(f"cannot import {module_name!r} from {folder}: {type(error).__name__}: {error}") from error
+        raise UserError(f"cannot import {name!r} from {folder}: {type(error).__name__}: {error}") from error
+
+
+def load_class(name: str, sort: Literal["class", "function"] = "class") -> Any:
+    module_name, _, attribute = name.partition(":")
+    module = load_module(module_name)
     found = getattr(module, attribute, None)
     if found is None:
-        classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
-        raise UserError(f"{module_name!r} has no class {attribute!r}. {suggest(attribute, classes)}")
+        others = dict(inspect.getmembers(module, inspect.isclass if sort == "class" else inspect.isfunction))
+        raise UserError(f"{module_name!r} has no {sort} {attribute!r}. {suggest(attribute, others)}")
     return found
 
 
@@ -83,11 +91,14 @@ def own_modules(name: str) -> list[ModuleType]:
 
 
 def code_digest(found: Any) -> str:
-    """Changes when the class's code is edited."""
-    if files := _own_files(found.__module__):
+    """Changes when the code of a class, a function or a module is edited."""
+    if isinstance(found, partial):
+        return hashlib.sha256(repr([code_digest(found.func), found.args, found.keywords]).encode()).hexdigest()[:16]
+    if files := _own_files(found.__name__ if inspect.ismodule(found) else found.__module__):
         return _digest(files)
     # It was typed into a notebook, and has no file.
     methods = [method.__code__ for _, method in inspect.getmembers(found, inspect.isfunction)]
+    methods += [found.__code__] if inspect.isfunction(found) else []
     parts = [(code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]) for code in methods]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 

@@ -1,3 +1,3 @@
 """What an agent can be doing. Each task has a folder, and a line in `registry`."""
 
-__all__ = ["conversation", "maze", "own", "protocol", "registry", "research"]
+__all__ = ["conversation", "maze", "own", "protocol", "registry", "research", "text"]

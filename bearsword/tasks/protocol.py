@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from bearsword.agents.llm.tapes.viewing.frames import Telling
     from bearsword.tools import Tool
 
+T = TypeVar("T")
 Keys = Mapping[str, Any]
 AgentSort = Literal["scripted", "own", "mock", "model"]
 """The last is a real model."""
@@ -66,6 +67,13 @@ class ModelPlay(Play):
     """The task's tools that a workflow may reach by path."""
     run_workflow: Callable[[], bool] | None = None
     """While set, this takes each turn's forced steps. It returns whether they included the task's own action."""
+
+    def watching(self, work: Callable[[], T]) -> T:
+        """Do `work`, which takes turns. A play that calls a user's code raises an error here if that hangs."""
+        return work()
+
+    def close(self) -> None:
+        """The run is over, whether or not it has finished."""
 
 
 class Trial(NamedTuple):
@@ -118,7 +126,11 @@ class Scenario(CheckedKeys):
     """A key that implies this task, and whose value is a list."""
     compiled: ClassVar[bool] = False
     """Whether `play()` is a `CompiledPlay`."""
+    has_agent: ClassVar[bool] = True
+    """Whether it has a simulated agent of its own, which `scripted` names."""
     takes_models: ClassVar[bool] = False
+    takes_policies: ClassVar[bool] = False
+    """Whether a user's function from a prompt to an action can stand in for the model."""
     takes_agents: ClassVar[bool] = False
     takes_workflows: ClassVar[bool] = False
     failings: ClassVar[tuple[str, ...]] = ()

@@ -15,6 +15,7 @@ TASKS = {
     "maze": "maze.scenario:MazeScenario",
     "conversation": "conversation.scenario:ConversationScenario",
     "bernoulli": "bernoulli.scenario:Means",
+    "text": "text.scenario:TextScenario",
 }
 DEFAULT_TASK = next(iter(TASKS))
 
@@ -102,5 +103,8 @@ def agent_class(name: str, scenarios: Iterable[Scenario]) -> Any:
     if not names_a_class(name):
         raise UserError(f"unknown agent {name!r}. {suggest(name, ['scripted', 'module:Class', '{model: mock}'])}")
     if not (found := [scenario.load_agent(name) for scenario in scenarios if scenario.takes_agents]):
-        raise UserError(f"{name} has no scenario to play: only the task {DEFAULT_TASK!r} takes an agent of your own.")
+        raise UserError(
+            f"{name} has no scenario to play: only the task {DEFAULT_TASK!r} takes an agent of your own. "
+            f"For a text environment, write {{policy: {name}}}."
+        )
     return found[0]

@@ -7,6 +7,7 @@ __all__ = [
     "calls",
     "counts",
     "messages",
+    "policy",
     "prompts",
     "providers",
     "settings",

@@ -1,6 +1,8 @@
 """An agent for any task: a model, its tools and notes, and the forced steps that it can be made to take."""
 
-from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from random import Random
@@ -14,6 +16,7 @@ from bearsword.agents.llm.context import Exchange
 from bearsword.agents.llm.conversation import ChatHistory
 from bearsword.agents.llm.enforcer import Enforcer
 from bearsword.agents.llm.messages import Message, Model, ModelError, NoToolsError, Request, tagged, transcript, user
+from bearsword.agents.llm.policy import Policy, PolicyModel, load_policy
 from bearsword.agents.llm.prompts import Prompts
 from bearsword.agents.llm.session import Session
 from bearsword.agents.llm.settings import BOARDS, ModelSettings
@@ -105,6 +108,8 @@ class Agent:
         self.tape = Tape(tape, header) if isinstance(tape, str | Path) else tape
         if backend is None and self.settings.is_mock:
             backend = MockModel(seed)
+        elif backend is None and self.settings.policy:
+            backend = PolicyModel(load_policy(self.settings.policy), self.settings.policy)
         self._backend = backend
         self._session = Session(self.settings, backend, self.store, self.tape, self._budget(limits))
         self.counts = self._session.counts
@@ -184,6 +189,11 @@ class Agent:
         if isinstance(self._backend, MockModel):
             self._backend.learn(skill)
 
+    def call_policy_with(self, call: Callable[[Policy, str], Any]) -> None:
+        """Where a policy stands in for the model, have `call` hand it each prompt."""
+        if isinstance(self._backend, PolicyModel):
+            self._backend.call = call
+
     def use_camera(self, camera: Camera) -> None:
         """Offer the snapshot tools. `camera` gives a picture of how things stand, and is called in a replay too."""
         self._structured.use_camera(camera)
@@ -237,6 +247,30 @@ class Agent:
         result = self._see_through(enforcer, lambda: enders, lambda: None)
         self.last_result = earlier
         return bool(self._logged(step, result).value)
+
+    def answer(self, before: str = "", after: str = "") -> str:
+        """The model's plain answer to its situation, with its context. Only this prompt shows `before` and `after`."""
+        live = self._check_breaker()
+        parts = [*self._structured.reminders(self.situation), before, self.situation, after]
+        said: str = self._conversation.send(parts, system=self.task).get("content") or ""
+        self._breaker.note(completed=bool(said.strip()), live=live)
+        self.counts.empty_replies += not said.strip()
+        return said
+
+    def remember(self, answer: str) -> None:
+        """Put the situation in the context, with this as the model's answer to it."""
+        self._conversation.keep(Exchange([user(self.situation), {"role": "assistant", "content": answer}]))
+
+    @contextmanager
+    def for_one_turn(self) -> Iterator[None]:
+        """Steps within this block push nothing out of the context, and are gone from it afterwards."""
+        conversation, main = self._conversation, self._conversation.context
+        conversation.context = main.copy()
+        conversation.context.size = sys.maxsize
+        try:
+            yield
+        finally:
+            conversation.context = main
 
     def reply(self, system: str, text: str, tools: Sequence[Tool] = ()) -> str | None:
         """The model's plain answer to one message, with no context. None if that is too long for it.
@@ -362,7 +396,7 @@ class Agent:
 
     def _check_breaker(self) -> bool:
         """Return whether the next call is a real one. A replay costs nothing, and must go as far as its tape did."""
-        live = not (self.settings.is_mock or self.replaying or (self.tape and self.tape.replay_only))
+        live = not (self.settings.is_scripted or self.replaying or (self.tape and self.tape.replay_only))
         if live:
             self._breaker.check()
         return live

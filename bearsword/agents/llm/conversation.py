@@ -58,15 +58,17 @@ class ChatHistory:
         attempts: Sequence[Message] = (),
         insist: bool = False,
         schema: dict[str, Any] | None = None,
+        system: str = "",
     ) -> Message:
         """Get a reply to `parts`. `attempts` is this step's last failed round, which never enters the context."""
+        first = {"role": "system", "content": system} if system else self._system
         boards = [tagged(name, text) for name, text in self._boards.items() if text]
         last = user("\n".join([*self._summary(), *boards, *filter(None, parts)]))
         while True:
             messages = [*self.context.messages(), *attempts, last]
             if not tools:
                 messages = [with_pictures(user(transcript(messages)), pictures_in(messages))]
-            if reply := self._session.complete(Request([self._system, *messages], tools, insist, schema)):
+            if reply := self._session.complete(Request([first, *messages], tools, insist, schema)):
                 return reply
             if len(self.context):
                 self.context.halve()

@@ -67,14 +67,11 @@ class Session:
     def complete(self, request: Request) -> Message | None:
         """The model's message, or None where the request was too long for it."""
         self._requests += 1
-
-        def call() -> Event:
-            reply = self._ask(request)
-            if reply.message:
-                reply = reply._replace(message=repaired(reply.message, request, cut_off=reply.cut_off))
-            return reply.as_answer()
-
-        reply = Reply(**self.once("call", request._asdict(), call, precious=not self._settings.is_mock))
+        if self.tape:
+            asked, is_paid = request._asdict(), not self._settings.is_scripted
+            reply = Reply(**self.once("call", asked, lambda: self._repaired(request).as_answer(), precious=is_paid))
+        else:
+            reply = self._repaired(request)
         self.counts.add_call(reply)
         if reply.no_tools:
             self._without_tools.add(self._model_name)
@@ -130,6 +127,12 @@ class Session:
     def close(self, *, finished: bool) -> None:
         if self._notes:
             self._notes.close(finished=finished)
+
+    def _repaired(self, request: Request) -> Reply:
+        reply = self._ask(request)
+        if reply.message and not self._settings.policy:
+            return reply._replace(message=repaired(reply.message, request, cut_off=reply.cut_off))
+        return reply
 
     def _ask(self, request: Request) -> Reply:
         if (backend := self._backend) is None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, JsonValue, ValidationInfo, field_validator
+from pydantic import ConfigDict, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from bearsword.agents.llm.prompts import Language, checked_replacements
 from bearsword.agents.llm.providers.keys import secret_in
@@ -19,11 +19,15 @@ from bearsword.support.jsonfile import read_json
 from bearsword.support.yamlfile import explaining, read_yaml
 
 MOCK = "mock"
+POLICY = "policy"
+"""The `model` of settings that name a `policy`."""
+POLICY_KEYS = ("policy", "force", "language", "prompts")
+"""The settings that matter to a policy."""
 EXAMPLE_MODEL = "gemini/gemini-3.5-flash-lite"
 BOARDS = ("core", "plan", "scratchpad")
 
 # A tape's header has these only where they are set, so that a tape from before them has the same settings.
-_OPT_IN = ("triples", "recall", "recall_by", "records", "snapshots", "images")
+_OPT_IN = ("policy", "triples", "recall", "recall_by", "records", "snapshots", "images")
 _NO_KEYS = "keys do not belong in settings, which are saved. Put it in an environment variable and set `api_key_env`"
 _OWN_OPTIONS = {"model", "messages", "tools", "tool_choice", "response_format", "stream", "n", "max_retries"}
 _OWN_OPTIONS |= {"num_retries", "api_base", "base_url", "timeout", "max_tokens", "max_completion_tokens"}
@@ -44,6 +48,8 @@ class ModelSettings(CheckedKeys):
 
     model: str = Field(min_length=1, max_length=200)
     """A LiteLLM model name, or `mock`."""
+    policy: str | None = Field(None, min_length=1)
+    """In place of a model: a function from the prompt's text to an action, as `module:function`."""
     force: Literal["prompt", "inject", "branch", "none"] = "prompt"
     """A forced memory step is asked for in the conversation, made by the host, taken on a side branch, or left out."""
     voluntary: bool = True
@@ -100,12 +106,17 @@ class ModelSettings(CheckedKeys):
         return self.model == MOCK
 
     @property
+    def is_scripted(self) -> bool:
+        """Whether the mock or a policy answers, so that no reply is paid for."""
+        return self.model in (MOCK, POLICY)
+
+    @property
     def embedder_name(self) -> str:
-        return self.embedder or ("hashed" if self.is_mock else "local")
+        return self.embedder or ("hashed" if self.is_scripted else "local")
 
     @property
     def is_free(self) -> bool:
-        return self.is_mock and self.embedder_name in embedders.BUILT_IN
+        return self.is_scripted and self.embedder_name in embedders.BUILT_IN
 
     @property
     def embedding(self) -> "ModelSettings | None":
@@ -132,6 +143,17 @@ class ModelSettings(CheckedKeys):
         fields = type(self).model_fields
         unused = {key for key in _OPT_IN if getattr(self, key) == fields[key].get_default(call_default_factory=True)}
         return self.model_dump(mode="json", exclude={"api_key_env", "timeout", "retries", "embedder_price", *unused})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stand_a_policy_in(cls, keys: Any) -> Any:
+        if not isinstance(keys, dict) or (keys.get("policy") is None and keys.get("model") != POLICY):
+            return keys
+        if keys.get("model", POLICY) != POLICY or keys.get("policy") is None:
+            raise ValueError("give either `model: NAME` or `policy: module:function`.")
+        if (force := str(keys.get("force", "inject")).strip().casefold()) in ("prompt", "branch"):
+            raise ValueError(f"a policy calls no tools, so its `force` is inject or none, not {force}.")
+        return {"model": POLICY, "force": "inject"} | keys
 
     @field_validator("model", mode="after")
     @classmethod

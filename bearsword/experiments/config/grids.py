@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from bearsword.support.errors import UserError
+from bearsword.support.plugins import class_name
 
 MAX_GRID = 1_000
 MAX_NAME = 200
@@ -53,6 +54,8 @@ def _shown(value: Any) -> str:
     """A value as it reads in a label, however it was spelled in the config."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if callable(value):
+        return str(class_name(value))
     if isinstance(value, bool):
         return str(value).lower()
     return "/".join(value.split()) if isinstance(value, str) and "\n" in value else str(value)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from bearsword.agents.llm.settings import BOARDS, ModelSettings
+from bearsword.agents.llm.settings import BOARDS, POLICY_KEYS, ModelSettings
 from bearsword.bandits.arms import ARM_COUNT
 from bearsword.bandits.registry import kind_named
 from bearsword.experiments.config.plan import Group, NamedAgent, NamedBandit, NamedScenario, SweepPlan
@@ -45,6 +45,8 @@ def findings(
 
 
 def _why_unplayed(plan: SweepPlan, named: Named) -> str:
+    if isinstance(named, NamedScenario) and not (named.scenario.has_agent or plan.has_model):
+        return f"{named.name!r} needs a player. Add `agent: {{policy: module:function}}` or `agent: {{model: NAME}}`."
     if isinstance(named, NamedScenario) and not any(agent.plays(named.scenario) for agent in plan.agents):
         return (
             f"the agent {plan.agents[0].name!r} cannot play {named.name!r}. "
@@ -110,6 +112,8 @@ def _learns(group: Group) -> bool:
 def _idle_model_keys(model: ModelSettings, has_workflow: bool) -> Reasons:
     """On any task. The mock takes a real model's keys, so that it can rehearse that model's config."""
     reasons: Reasons = {}
+    if model.policy:
+        return dict.fromkeys(ModelSettings.model_fields.keys() - {"model", *POLICY_KEYS}, "a policy is no model")
     if not model.triples:
         reasons |= dict.fromkeys(("recall", "recall_by"), "`triples` is off")
     if not model.snapshots:

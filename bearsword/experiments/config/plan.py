@@ -11,7 +11,7 @@ from typing import Any
 
 from bearsword.agents.llm.budget import Limits
 from bearsword.agents.llm.prompts import built_in
-from bearsword.agents.llm.settings import ModelSettings
+from bearsword.agents.llm.settings import POLICY_KEYS, ModelSettings
 from bearsword.bandits.informed import Host
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.bandits.wrapping import Wrapped
@@ -45,7 +45,7 @@ class NamedScenario:
 class NamedAgent:
     name: str = "scripted"
     policy: Any = None
-    """A user's class, if that is what plays."""
+    """A user's class, if that is what plays, or the function that stands in for its `model`."""
     code: str | None = None
     model: ModelSettings | None = None
     given: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class NamedAgent:
     @property
     def sort(self) -> AgentSort:
         if self.model:
-            return "mock" if self.model.is_mock else "model"
+            return "own" if self.policy else "mock" if self.model.is_mock else "model"
         return "scripted" if self.scripted else "own"
 
     def under(self, scenario: Scenario) -> "NamedAgent":
@@ -68,13 +68,16 @@ class NamedAgent:
         return replace(self, model=self.model.model_copy(update=forced))
 
     def plays(self, scenario: Scenario) -> bool:
-        return self.scripted or (scenario.takes_models if self.model else scenario.takes_agents)
+        if self.model:
+            return scenario.takes_policies if self.policy else scenario.takes_models
+        return scenario.has_agent if self.scripted else scenario.takes_agents
 
     def resolved(self) -> Any:
         if self.model is None:
             return self.name
         left_to_scenarios = {"force"} - set(self.given)
-        return {"name": self.name} | self.model.model_dump(mode="json", exclude_none=True, exclude=left_to_scenarios)
+        keys = self.model.model_dump(mode="json", exclude_none=True, exclude=left_to_scenarios)
+        return {"name": self.name} | {key: keys[key] for key in keys if key in POLICY_KEYS or not self.policy}
 
 
 @dataclass(frozen=True)
@@ -187,7 +190,8 @@ class SweepPlan:
     limits: Limits | None = None
     """As the config gives them. Without them, paid models have the default limits and the mock has none."""
     concurrency: int = 8
-    tapes: bool = True
+    tapes: bool | None = None
+    """As the config gives it."""
     remarks: tuple[str, ...] = ()
     """On settings that some runs do not read."""
 
@@ -205,6 +209,12 @@ class SweepPlan:
         if group.agent.model is None or not group.agent.model.is_free:
             return group.agent.model is not None
         return self.limits is not None and all(agent.model.is_free for agent in self.agents if agent.model)
+
+    def is_taped(self, group: Group) -> bool:
+        """By default a policy's runs are not: to play one again is quicker than to write its tape."""
+        if group.agent.model is None or self.tapes is not None:
+            return bool(group.agent.model and self.tapes)
+        return not group.agent.policy or self.is_limited(group)
 
     def _groups(self) -> Iterator[Group]:
         for named in self.scenarios:
@@ -246,7 +256,8 @@ class SweepPlan:
         if not self.has_model:
             return {}
         limits = (self.limits or Limits()).model_dump() if any(map(self.is_limited, self.groups)) else None
-        return {"limits": limits, "concurrency": self.concurrency, "tapes": self.tapes}
+        taped = {self.is_taped(group) for group in self.groups if group.agent.model}
+        return {"limits": limits, "concurrency": self.concurrency, "tapes": taped.pop() if len(taped) == 1 else None}
 
 
 def _shipped_workflows() -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import Field, StrictInt, TypeAdapter, ValidationError
 
 from bearsword.agents.llm.budget import Limits
+from bearsword.agents.llm.policy import load_policy
 from bearsword.agents.llm.settings import ModelSettings
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.bandits.registry import KINDS
@@ -37,6 +38,7 @@ MAX_TAPED_MOCK_TURNS = 500_000  # A turn takes about 6 kB of tape.
 # These say how to reach a model, or are too long for a name.
 _UNNAMED_MODEL_KEYS = {
     "model",
+    "policy",
     "api_base",
     "api_key",
     "api_key_env",
@@ -82,7 +84,7 @@ class Config(CheckedKeys):
     limits: Any = None
     concurrency: int = Field(8, ge=1, le=MAX_CONCURRENCY)
     tapes: bool | None = None
-    """On by default. Only the mock can do without."""
+    """On by default, but for a policy. Only the mock and a policy can do without."""
     versions: Any = None
     """A results folder's copy of its config records them, and is known by them."""
 
@@ -131,7 +133,7 @@ class _Reader:
         with self.at(()):
             if (runs := len(scenarios) * len(agents) * len(bandits) * len(seeds)) > MAX_RUNS:
                 raise UserError(f"this sweep has {runs:,} runs. The limit is {MAX_RUNS:,}.")
-        has_model = any(agent.model for agent in agents)
+        has_model = any(agent.model and not agent.policy for agent in agents)
         turns_csv = has_model if config.turns_csv is None else config.turns_csv
         with self.at(("turns",)):
             if (turns_csv or config.episodes_csv or has_model) and config.turns > MAX_LOGGED_TURNS:
@@ -139,14 +141,14 @@ class _Reader:
                 raise UserError(f"{needy} allow {MAX_LOGGED_TURNS:,} turns, not {config.turns:,}.")
         with self.at(("limits",), Limits.model_fields):
             limits = None if config.limits is None else Limits(**folded_keys(config.limits))
-        options = config.episodes_csv, turns_csv, config.scores, limits, config.concurrency, config.tapes is not False
+        options = config.episodes_csv, turns_csv, config.scores, limits, config.concurrency, config.tapes
         plan = SweepPlan(scenarios, agents, bandits, seeds, config.turns, *options)
         plan = self.without_idle_settings(plan, config)
         with self.at(()):
             if not plan.groups:
                 raise UserError("no agent and bandit here can play any of these scenarios.")
         with self.at(("tapes",)):
-            _check_tapes(plan, config.tapes)
+            _check_tapes(plan)
         return plan
 
     def without_idle_settings(self, plan: SweepPlan, config: Config) -> SweepPlan:
@@ -221,7 +223,8 @@ class _Reader:
             return self.models(entry, location)
         with self.at(location):
             if not isinstance(entry := class_name(entry), str):
-                raise UserError(f"an agent is 'scripted', 'module:Class' or {{model: NAME}}, not {entry!r}.")
+                forms = "'scripted', 'module:Class', {model: NAME} or {policy: module:function}"
+                raise UserError(f"an agent is {forms}, not {entry!r}.")
             policy = agent_class(entry, [one.scenario for one in scenarios])
             return [NamedAgent(entry, policy, code_digest(policy)) if policy else NamedAgent()]
 
@@ -230,13 +233,15 @@ class _Reader:
             keys = folded_keys(entry)
             name, named = checked_name(keys.pop("name", None)), []
             for given, varied in grid_of(keys):
+                policy = None if given.get("policy") is None else load_policy(given["policy"])
+                given |= {"policy": class_name(given["policy"])} if policy else {}
                 model = ModelSettings.model_validate(given, context={"folder": self.folder})
                 shown = {key: getattr(model, key) for key in given if key not in _UNNAMED_MODEL_KEYS}
                 told_apart = {key: shown.get(key, value) for key, value in varied.items()}
-                label = (
-                    label_of(name, told_apart) if name else label_of(model.model, _without(shown | told_apart, "model"))
-                )
-                named.append(NamedAgent(label, model=model, given=("model", *shown)))
+                stem = "policy" if policy else "model"
+                own_name = label_of(getattr(model, stem), _without(shown | told_apart, stem))
+                label, code = label_of(name, told_apart) if name else own_name, code_digest(policy) if policy else None
+                named.append(NamedAgent(label, policy, code, model, (stem, *shown)))
             return named
 
     def workflow(
@@ -331,13 +336,13 @@ def _check_forcing(scenarios: list[NamedScenario], agents: list[NamedAgent]) -> 
             raise UserError(f"in {named.name!r}, {error}") from None
 
 
-def _check_tapes(plan: SweepPlan, asked: bool | None) -> None:
+def _check_tapes(plan: SweepPlan) -> None:
     if not plan.has_model:
         return
-    if not plan.tapes and any(map(plan.is_limited, plan.groups)):
+    if plan.tapes is False and any(map(plan.is_limited, plan.groups)):
         raise UserError("a paid model, or any under `limits`, needs its tapes: they are the record of what was spent.")
-    unlimited = [group for group in plan.groups if group.agent.model and not plan.is_limited(group)]
-    if asked is None and (turns := len(unlimited) * len(plan.seeds) * plan.turns) > MAX_TAPED_MOCK_TURNS:
+    unlimited = [group for group in plan.groups if plan.is_taped(group) and not plan.is_limited(group)]
+    if plan.tapes is None and (turns := len(unlimited) * len(plan.seeds) * plan.turns) > MAX_TAPED_MOCK_TURNS:
         raise UserError(
             f"the mock would play {turns:,} turns and write about {turns * 6e-6:,.0f} GB of tapes. "
             "Lower `seeds` or `turns`, set `limits`, or set `tapes` to false or true."

@@ -34,7 +34,11 @@ def read_setup(folder: Path) -> SweepSetup:
     try:
         return SweepSetup(
             dict(config["versions"]),
-            {agent["name"]: agent["model"] for agent in config["agent"] if isinstance(agent, dict)},
+            {
+                agent["name"]: agent.get("policy") or agent["model"]
+                for agent in config["agent"]
+                if isinstance(agent, dict)
+            },
             {scenario["name"]: _describe(scenario) for scenario in config["scenarios"]},
         )
     except (LookupError, TypeError, ValueError, AttributeError) as error:

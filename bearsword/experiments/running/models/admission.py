@@ -37,7 +37,7 @@ def require_own_files(plan: SweepPlan, folder: Path) -> None:
     """A user's file in the way must not come to light after the money is spent."""
     tapes = TapeIndex(folder)
     for group, seed in product((group for group in plan.groups if group.agent.model), plan.seeds):
-        if plan.tapes:
+        if plan.is_taped(group):
             require_ours(tapes.path(group, seed), TAPE)
         if group.bandit.is_workflow:
             require_ours(workflow_path(folder, group, seed), WORKFLOW)
@@ -56,7 +56,7 @@ def require_replayable(plan: SweepPlan, folder: Path, outdated: list[Outdated]) 
         if model is None or model.is_free:
             # An upgrade must not lock paid runs in, so the free ones beside them are played again by the new code.
             unchanged = set(group.changes_from(before, upgrade=not pays)) <= {"turns"}
-            is_replayable = unchanged and (plan.tapes if model else group.agent.scripted)
+            is_replayable = unchanged and (plan.is_taped(group) if model else group.agent.scripted)
         else:
             is_replayable = all(follows(tapes.path(group, seed), group, seed) for seed in seeds)
         if not is_replayable:
@@ -96,7 +96,7 @@ class Purse:
             if unpaid := sum(max(turns - played, 0) for played in self._played[group.names][:seeds]):
                 per_turn, _ = self._estimator.per_turn(replace(group, turns=rehearsed or group.turns))
                 needs.append(per_turn.times(unpaid))
-                if (model := group.agent.model) and not model.is_mock:
+                if (model := group.agent.model) and not model.is_scripted:
                     reply = usage_of(model, 1, 0, model.max_tokens)
                     replies.append(Usage(0, reply.tokens, reply.cost or 0.0))
         # A model on this machine has no price, which must not hide the cost of the others.

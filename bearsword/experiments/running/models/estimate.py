@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import Path
@@ -109,8 +109,8 @@ class UsageEstimator:
 
 
 def with_the_mock(group: Group) -> Group:
-    mock = _model(group).model_copy(update={"model": MOCK, "embedder": "hashed"})
-    return replace(group, agent=replace(group.agent, model=mock))
+    mock = _model(group).model_copy(update={"model": MOCK, "policy": None, "embedder": "hashed"})
+    return replace(group, agent=replace(group.agent, policy=None, model=mock))
 
 
 def total(usages: Iterable[Usage]) -> Usage:
@@ -120,7 +120,7 @@ def total(usages: Iterable[Usage]) -> Usage:
 
 def usage_of(model: ModelSettings, calls: int, prompt_tokens: int, completion_tokens: int) -> Usage:
     """Priced call by call, since a long prompt may cost more for each token."""
-    if model.is_mock or not calls:
+    if model.is_scripted or not calls:
         return Usage(calls, prompt_tokens + completion_tokens, 0.0)
     each = price(model, ceil(prompt_tokens / calls), ceil(completion_tokens / calls))
     return Usage(calls, prompt_tokens + completion_tokens, None if each is None else each * calls)
@@ -156,8 +156,7 @@ def _per_turn(samples: list[TapedRun], model: ModelSettings) -> Usage:
 def _rehearsal(group: Group) -> Usage:
     counts, turns = Counts(), 0
     # A user's learner may fail. The run itself reports that, and pays only for the turns before it.
-    with suppress(Exception, SystemExit):
-        run = ModelRun(RunJob(with_the_mock(group), (0,)))
+    with suppress(Exception, SystemExit), closing(ModelRun(RunJob(with_the_mock(group), (0,)))) as run:
         counts = run.agent.counts
         while not run.finished:
             run.advance()

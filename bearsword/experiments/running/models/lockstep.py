@@ -35,8 +35,8 @@ def run_models(
     remove_results(folder / PARTIAL)  # From an earlier stop, which this sweep goes beyond.
     details = plan.episodes_csv, plan.turns_csv
     runs = [(RunJob(group, (seed,), *details), tapes.path(group, seed)) for group, seed in left]
-    if free := [(job, tape if plan.tapes else None) for job, tape in runs if not plan.is_limited(job.group)]:
-        tasks = (partial(run_free_job, job, folder, tape) for job, tape in free)
+    if free := [(job, tape) for job, tape in runs if not plan.is_limited(job.group)]:
+        tasks = (partial(run_free_job, job, folder, tape if plan.is_taped(job.group) else None) for job, tape in free)
         yield from run_in_processes(tasks, min(workers, len(free)))
     if paid := [(job, tape) for job, tape in runs if plan.is_limited(job.group)]:
         return (yield from _Lockstep(paid, folder, tapes.budget(plan), plan.concurrency, bar).run())

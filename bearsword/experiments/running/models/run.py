@@ -11,6 +11,7 @@ import numpy as np
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.budget import Budget, LimitError, Limits
 from bearsword.agents.llm.messages import ModelError
+from bearsword.agents.llm.policy import PolicyModel
 from bearsword.agents.llm.tape_format import TAPE
 from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
 from bearsword.bandits.arms import ARM_COUNT
@@ -40,16 +41,22 @@ def workflow_path(folder: Path, group: Group, seed: int) -> Path:
 
 class ModelRun:
     def __init__(
-        self, job: RunJob, tape: Tape | None = None, budget: Budget | None = None, earlier: Earlier = ()
+        self,
+        job: RunJob,
+        tape: Tape | None = None,
+        budget: Budget | None = None,
+        earlier: Earlier = (),
+        stride: int = 1,
     ) -> None:
-        """`job` has one seed."""
+        """`job` has one seed. A `stride` of many turns is quicker, for a run that no limit or tape's end can stop."""
         group, scenario, (seed,) = job.group, job.group.scenario.scenario, job.seeds
         assert group.agent.model
         self.job, self.seed, self.turn = job, seed, 0
-        self.agent = Agent(group.agent.model, "", seed=seed, tape=tape, limits=budget)
+        policy = PolicyModel(group.agent.policy, group.agent.model.policy) if group.agent.model.policy else None
+        self.agent = Agent(group.agent.model, "", seed=seed, tape=tape, limits=budget, backend=policy)
         play = self._play = scenario.model_play(self.agent, group.turns)
         self._learners = _Relay([*earlier, (group.turns, group)], seed, play)
-        self._turns = python_run(play, self._learners, seed, group.turns, detailed=job.turns_csv, stretch=1)
+        self._turns = python_run(play, self._learners, seed, group.turns, detailed=job.turns_csv, stretch=stride)
         self._stretches: list[Stretch] = []
         self._latest: list[Stretch] = []
 
@@ -58,10 +65,13 @@ class ModelRun:
         return self.turn == self.job.group.turns
 
     def advance(self) -> None:
-        """Play one turn, and any more that the tape holds."""
+        """Play one stride, and any more that the tape holds."""
+        self._play.watching(self._advance)
+
+    def _advance(self) -> None:
         while not self.finished:
-            self._latest.append(next(self._turns))
-            self.turn += 1
+            self._latest.append(stretch := next(self._turns))
+            self.turn += len(stretch.turns)
             if len(self._latest) == _TURNS_IN_A_STRETCH:
                 self._pack()
             if not self.agent.replaying:
@@ -72,14 +82,18 @@ class ModelRun:
             while not self.finished:
                 self.advance()
         except BaseException:
-            self.agent.close(finished=False)
+            self.close()
             raise
         return self.result()
+
+    def close(self) -> None:
+        self._play.close()
+        self.agent.close(finished=False)  # A longer run may go on from this tape, so it gets no closing events.
 
     def result(self) -> RunResult:
         """Close a finished run."""
         self._pack()
-        self.agent.close(finished=False)  # A longer run may go on from this tape, so it gets no closing events.
+        self.close()
         result = tally_run(self.job, self.seed, self._stretches)
         return with_what_was_learned(
             replace(result, extra=result.extra | self._counts()), self._learners.last, self._play
@@ -87,7 +101,7 @@ class ModelRun:
 
     def unfinished(self, error: BaseException) -> RunResult:
         """Close a run that `error` has ended."""
-        self.agent.close(finished=False)
+        self.close()
         if (tape := self.agent.tape) and not self.agent.counts.calls and not tape.replaying and not tape.replay_only:
             spent = Budget(Limits())
             spent.add_tape(tape.path)
@@ -117,7 +131,7 @@ class ModelRun:
 def run_free_job(job: RunJob, folder: Path | None = None, tape: Path | None = None) -> list[RunResult]:
     """A run that costs nothing needs no budget, so a worker process plays it from start to end."""
     try:
-        run = ModelRun(job, open_tape(tape, job.group, *job.seeds) if tape else None)
+        run = ModelRun(job, open_tape(tape, job.group, *job.seeds) if tape else None, stride=_TURNS_IN_A_STRETCH)
         result = run.play()
         if folder:
             run.save_workflow(folder)
@@ -151,13 +165,14 @@ class _Relay:
     def __init__(self, groups: Earlier, seed: int, play: ModelPlay) -> None:
         learners = [(last_turn, _learner(group, seed, play)) for last_turn, group in groups]
         self._waiting = [(last_turn, told(learner, play)) for last_turn, learner in learners]
-        self._turn, self._play = 0, play
+        self._turn, self._until, self._play = 0, 0, play
         self._now, self.last = self._waiting[-1][1], learners[-1][1]
 
     def select(self, context: Any = None) -> int:
         self._turn += 1
-        self._now = next(learner for last_turn, learner in self._waiting if self._turn <= last_turn)
-        self._play.run_workflow = self._now.run if isinstance(self._now, ScheduleLearner) else None
+        if self._turn > self._until:
+            self._until, self._now = next(one for one in self._waiting if self._turn <= one[0])
+            self._play.run_workflow = self._now.run if isinstance(self._now, ScheduleLearner) else None
         return int(self._now.select(context))
 
     def update(self, arm: int, reward: float) -> None:

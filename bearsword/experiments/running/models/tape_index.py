@@ -71,7 +71,7 @@ def run_header(group: Group, seed: int) -> Event:
         "bandit": group.bandit.entry(),
         "bearsword": __version__,
         "simulation": group.scenario.scenario.version,
-    }
+    } | ({"policy_code": group.agent.code} if group.agent.policy else {})
 
 
 def makes_the_same_calls(taped: Event, wanted: Event) -> bool:
@@ -82,7 +82,7 @@ def makes_the_same_calls(taped: Event, wanted: Event) -> bool:
     if all(taped.get(version) == wanted[version] for version in ("bearsword", "simulation")):
         return before == now
     # A setting that the tape's version did not have yet is no difference.
-    return all(before[part].items() <= now[part].items() for part in now)
+    return all(before.get(part, {}).items() <= now[part].items() for part in now)
 
 
 def open_tape(path: Path, group: Group, seed: int) -> Tape:
@@ -104,6 +104,8 @@ def _deciding(header: Event) -> dict[str, Event]:
         "bandit": {key: value for key, value in header["bandit"].items() if key != "warm_start"},
         "mock": {"simulation": header.get("simulation", 0)} if is_mock else {},
     }
+    if "policy_code" in header:  # An edited policy must not be given its old answers.
+        deciding["policy"] = {"code": header["policy_code"]}
     return dict(from_json(to_json(deciding)))
 
 
