@@ -130,7 +130,7 @@ def test_the_audits_below_miss_no_key():
         | {"charge_context", "cache_discount"}
         == task_named("conversation").model_fields.keys()
     )
-    assert {*MODEL_KEYS, *SWITCHES, *OF_THE_PROVIDER} == ModelSettings.model_fields.keys()
+    assert {*MODEL_KEYS, *SWITCHES, *OF_THE_PROVIDER, "policy"} == ModelSettings.model_fields.keys()
 
 
 @pytest.mark.parametrize(

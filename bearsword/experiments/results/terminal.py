@@ -59,7 +59,7 @@ def print_result(result: SweepResult, console: Console) -> None:
 
 def spending(runs: list[Row]) -> str:
     """What the model runs among these rows used, if there are any."""
-    counted = [row for row in runs if "calls" in row]
+    counted = [row for row in runs if "calls" in row and not row.get("policy")]
     if not counted:
         return ""
     calls, tokens = (sum(row[name] for row in counted) for name in ("calls", "tokens"))
