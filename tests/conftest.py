@@ -1,8 +1,11 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.postgres.server import Server, programs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -16,3 +19,23 @@ def recorded():
     if not RECORDED.is_dir():
         pytest.skip(f"the recorded Gemini runs are not in {RECORDED}")
     return lambda name: json.loads((RECORDED / f"{name}.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="session")
+def new_server():
+    """Starts a PostgreSQL server, for a test that stops it. CI sets the variable, so that it cannot skip these."""
+    if not programs():
+        (pytest.fail if "BEARSWORD_NEEDS_POSTGRES" in os.environ else pytest.skip)("needs PostgreSQL and psycopg")
+    return Server
+
+
+@pytest.fixture(scope="session")
+def server(new_server):
+    with new_server(fsync="off") as started:
+        yield started
+
+
+@pytest.fixture
+def url(server):
+    """That of an empty schema."""
+    return server.url()

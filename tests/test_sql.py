@@ -19,7 +19,8 @@ NEWER = re.compile(
 
 
 def test_no_statement_needs_a_newer_sqlite():
-    trees = (ast.parse(path.read_bytes()) for path in Path(bearsword.__file__).parent.rglob("*.py"))
+    paths = (package := Path(bearsword.__file__).parent).rglob("*.py")
+    trees = (ast.parse(path.read_bytes()) for path in paths if "postgres" not in str(path.relative_to(package)))
     values = [node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     assert not [value for value in values if isinstance(value, str) and NEWER.search(value)]
 

@@ -15,6 +15,7 @@ __all__ = [
     "kernels",
     "phrases",
     "plugins",
+    "postgres",
     "sources",
     "yamlfile",
 ]

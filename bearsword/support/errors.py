@@ -13,6 +13,10 @@ class SetupError(UserError):
     """A missing extra, or a wrong key or model. Every run would fail the same way, so a sweep stops."""
 
 
+class DatabaseError(UserError):
+    """A database server cannot be reached, or has refused. The call may be made again later."""
+
+
 def suggest(word: object, names: Iterable[str]) -> str:
     """Name the valid word nearest to `word`, or list them all where none is near."""
     valid = list(names)

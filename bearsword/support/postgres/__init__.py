@@ -1,0 +1,6 @@
+"""PostgreSQL databases of our own: their addresses, connections, transactions and versions.
+
+Only `address` may be imported without the `postgres` extra.
+"""
+
+__all__ = ["address", "database", "schema", "session"]
