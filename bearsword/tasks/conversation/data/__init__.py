@@ -4,6 +4,7 @@ from bearsword.tasks.conversation.data.flaws import Flaw
 from bearsword.tasks.conversation.data.generator import TURNS, generate
 from bearsword.tasks.conversation.data.halves import Half
 from bearsword.tasks.conversation.data.loading import Dataset, load, numbers_in, returning_users
+from bearsword.tasks.conversation.data.logs import LogNames, Logs, files_of
 from bearsword.tasks.conversation.data.records import (
     IMPLICIT_PREFERENCE,
     Conversation,
@@ -23,8 +24,11 @@ __all__ = [
     "Fact",
     "Flaw",
     "Half",
+    "LogNames",
+    "Logs",
     "Message",
     "Question",
+    "files_of",
     "generate",
     "generate_user",
     "histories",

@@ -1,22 +1,21 @@
 """Reads a data set in any of the formats, which it knows by content and not by name."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from bearsword.support.errors import UserError, suggest
-from bearsword.support.json_entries import JsonEntry, entries
+from bearsword.support.json_entries import JsonEntry
 from bearsword.support.phrases import counted
 from bearsword.tasks.conversation.data.checking import checked
 from bearsword.tasks.conversation.data.flaws import Flaw, tell
 from bearsword.tasks.conversation.data.generator import generate
 from bearsword.tasks.conversation.data.halves import HALVES, Half, halve
-from bearsword.tasks.conversation.data.locomo import from_locomo, is_locomo
-from bearsword.tasks.conversation.data.prefeval import from_prefeval, is_prefeval, prefeval_files
-from bearsword.tasks.conversation.data.realmem import from_realmem, is_realmem
+from bearsword.tasks.conversation.data.logs import LogNames, Logs, files_of, records_of
+from bearsword.tasks.conversation.data.prefeval import from_prefeval, is_prefeval, topics_folder
 from bearsword.tasks.conversation.data.records import Conversation, content_digest, histories
 from bearsword.tasks.conversation.data.returning import generate_user
 from bearsword.tasks.conversation.data.users import checked_users
@@ -66,7 +65,13 @@ class Dataset:
 
 
 def load(
-    path: Path | str | None, half: Half | None = None, *, seed: int = 0, count: int = 100, filler: bool = True
+    path: Path | str | None,
+    half: Half | None = None,
+    *,
+    seed: int = 0,
+    count: int = 100,
+    filler: bool = True,
+    names: LogNames | None = None,
 ) -> Dataset:
     """The conversations at `path`, or with no path, `count` that are generated from `seed`.
 
@@ -79,10 +84,11 @@ def load(
     numbers = numbers_in(half, count)
     if path is None:
         return Dataset(tuple(generate(seed, number) for number in numbers), half=half)
-    dataset = _datasets(_contents(Path(path)), filler)[half]
+    dataset = _datasets(Path(path), _fingerprints(Path(path)), filler, names or LogNames())[half]
     if not any(conversation.scored_turns for conversation in dataset.conversations):
         needed = "A question needs an `answer`, and as `evidence` the ids of the messages that it rests on."
         needed += " In a conversation with a `user`, a message may have `evidence` too."
+        needed += " For logs with no labels, run `bearsword audit`."
         raise UserError(f"{path} has no question to score. {dataset.summary} {needed}")
     return dataset
 
@@ -99,31 +105,40 @@ def numbers_in(half: Half | None, count: int) -> range:
     return range(count) if half is None else range(HALVES.index(half), 2 * count, 2)
 
 
-def _contents(path: Path) -> _Files:
-    files, bytes_left = [], MAX_BYTES
+def _fingerprints(path: Path) -> _Files:
+    files = files_of(topics_folder(path))
     try:
-        for each in prefeval_files(path) if path.is_dir() else [path]:
-            if each.exists() and not each.is_file():
-                raise UserError(f"Cannot read {each}: it is not a plain file.")
-            if (bytes_left := bytes_left - each.stat().st_size) < 0:
-                raise UserError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
-            files.append((each, each.read_bytes()))
+        _limit(path)(sum(each.stat().st_size for each in files))
+        return tuple((each, hashlib.sha256(each.read_bytes()).digest()) for each in files)
     except OSError as error:
         raise UserError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
-    return tuple(files)
+
+
+def _limit(path: Path) -> Callable[[int], None]:
+    total = 0
+
+    def count(size: int) -> None:
+        nonlocal total
+        if (total := total + size) > MAX_BYTES:
+            raise UserError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes for a sweep.")
+
+    return count
 
 
 @lru_cache(8)
-def _datasets(files: _Files, filler: bool) -> dict[Half | None, Dataset]:
-    flaws: Counter[Flaw] = Counter()
-    found = [(path, entry) for path, content in files for entry in entries(content, str(path))]
-    if any(is_realmem(entry) or (entry.data.get("user") and "messages" in entry.data) for _, entry in found):
-        return _of_users([entry for _, entry in found], filler)
-    if found and is_prefeval(found[0][1]):
-        halves = from_prefeval(found, flaws)
+def _datasets(path: Path, fingerprints: _Files, filler: bool, names: LogNames) -> dict[Half | None, Dataset]:
+    files, flaws = [file for file, _ in fingerprints], Counter[Flaw]()
+    if items := _prefeval_items(path, files, names):
+        halves = from_prefeval(items, flaws)
         whole = [conversation for half in HALVES for conversation in halves[half]]
     else:
-        whole = checked(((_written(entry), entry.where) for _, entry in found), flaws)
+        with Logs(files, names, unpacked=_limit(path)) as logs:
+            numbered = [each for owner, _ in logs.owners() for each in logs.written(owner, flaws)]
+        found = [each.entry for each in sorted(numbered, key=lambda each: each.number)]
+        flaws += logs.flaws
+        if logs.has_users:
+            return _of_users(found, filler, flaws)
+        whole = checked(((entry.read_as(WrittenConversation), entry.where) for entry in found), flaws)
         halves = halve(whole, lambda each: len(each.questions), _identity)
     datasets: dict[Half | None, Dataset] = {None: Dataset(tuple(whole), +flaws)}
     for half, members in halves.items():
@@ -132,10 +147,10 @@ def _datasets(files: _Files, filler: bool) -> dict[Half | None, Dataset]:
     return datasets
 
 
-def _of_users(found: list[JsonEntry], filler: bool) -> dict[Half | None, Dataset]:
+def _of_users(found: list[JsonEntry], filler: bool, read: Counter[Flaw]) -> dict[Half | None, Dataset]:
     """A user is in one half, and in the same one with or without filler."""
-    read, flaws = Counter[Flaw](), Counter[Flaw]()
-    written = [(each, entry.where) for entry in found for each in _written_of_users(entry, read)]
+    flaws = Counter[Flaw]()
+    written = [(entry.read_as(WrittenUserConversation), entry.where) for entry in found]
     whole = checked_users(written, flaws)
     halves = halve(histories(whole), lambda own: sum(each.scored_turns for each in own), lambda own: _identity(own[0]))
     if not filler:
@@ -148,25 +163,17 @@ def _of_users(found: list[JsonEntry], filler: bool) -> dict[Half | None, Dataset
     return datasets
 
 
-def _written_of_users(entry: JsonEntry, flaws: Counter[Flaw]) -> Iterator[WrittenUserConversation]:
-    if is_realmem(entry):
-        yield from from_realmem(entry, flaws)
-    else:
-        _require_messages(entry)
-        yield entry.read_as(WrittenUserConversation)
-
-
-def _written(entry: JsonEntry) -> WrittenConversation:
-    if is_locomo(entry):
-        return from_locomo(entry)
-    _require_messages(entry)
-    return entry.read_as(WrittenConversation)
-
-
-def _require_messages(entry: JsonEntry) -> None:
-    if not get_close_matches("messages", entry.data, cutoff=0.8):  # A misspelling has a message of its own.
-        form = '{"messages": [{"id": "m1", "text": "..."}, ...], "questions": [...]}'
-        raise UserError(f"{entry.where}: the key 'messages' is missing. An entry is a whole conversation: {form}")
+def _prefeval_items(path: Path, files: list[Path], names: LogNames) -> list[tuple[Path, JsonEntry]]:
+    """None at all for other data. PrefEval has items, of which conversations are still to be made."""
+    items, limit = list[tuple[Path, JsonEntry]](), _limit(path)
+    for source in (source for file in files for source in records_of(file, names, unpacked=limit)):
+        for record in source.records:
+            if not items and (isinstance(record, UserError) or not is_prefeval(record)):
+                return []
+            if isinstance(record, UserError):
+                raise record
+            items.append((Path(source.name), record))
+    return items
 
 
 def _identity(conversation: Conversation) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, model_validator
 
 from bearsword.support.json_entries import JsonEntry
-from bearsword.tasks.conversation.data.written import Answer, Ids, Text, WrittenConversation
+from bearsword.tasks.conversation.data.written import Answer, Ids, Text
 
 CAPTIONED = "{text} [shares {caption}]"
 # These ask about something that was never said.
@@ -53,7 +53,7 @@ def is_locomo(entry: JsonEntry) -> bool:
     return "qa" in entry.data and "conversation" in entry.data
 
 
-def from_locomo(entry: JsonEntry) -> WrittenConversation:
+def from_locomo(entry: JsonEntry) -> dict[str, Any]:
     sample = entry.read_as(_Sample)
     sessions = sorted(sample.conversation, key=lambda name: int(name.removeprefix("session_")))
     messages = [
@@ -81,5 +81,4 @@ def from_locomo(entry: JsonEntry) -> WrittenConversation:
         }
         for each in sample.qa
     ]
-    data = {"id": sample.sample_id, "messages": messages, "facts": facts, "questions": questions}
-    return entry.read_as(WrittenConversation, data)
+    return {"id": sample.sample_id, "messages": messages, "facts": facts, "questions": questions}

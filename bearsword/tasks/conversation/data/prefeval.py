@@ -60,14 +60,10 @@ def is_prefeval(entry: JsonEntry) -> bool:
     )
 
 
-def prefeval_files(folder: Path) -> list[Path]:
-    """The topics' files, whether `folder` holds them or is a copy of PrefEval's repository."""
-    for place in (folder / "benchmark_dataset" / "mcq_options", folder / "mcq_options", folder):
-        if files := sorted(place.glob(TOPIC_FILES)):
-            return files
-    raise UserError(
-        f"{folder} is a folder, but holds no .json file of PrefEval or RealMem. For other data, name the file."
-    )
+def topics_folder(path: Path) -> Path:
+    """Where PrefEval's topics are, if `path` is a copy of its repository."""
+    places = path / "benchmark_dataset" / "mcq_options", path / "mcq_options"
+    return next((place for place in places if any(place.glob(TOPIC_FILES))), path)
 
 
 def from_prefeval(entries: Iterable[tuple[Path, JsonEntry]], flaws: Counter[Flaw]) -> dict[Half, list[Conversation]]:

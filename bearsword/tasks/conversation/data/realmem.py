@@ -12,7 +12,7 @@ from bearsword.support.json_entries import JsonEntry
 from bearsword.tasks.conversation.data.checking import folded
 from bearsword.tasks.conversation.data.flaws import Flaw
 from bearsword.tasks.conversation.data.records import content_digest
-from bearsword.tasks.conversation.data.written import Text, WrittenUserConversation
+from bearsword.tasks.conversation.data.written import Text
 
 FILLER = "Enhanced"
 
@@ -62,7 +62,7 @@ def is_realmem(entry: JsonEntry) -> bool:
     return "dialogues" in entry.data and "messages" not in entry.data
 
 
-def from_realmem(entry: JsonEntry, flaws: Counter[Flaw]) -> Iterator[WrittenUserConversation]:
+def from_realmem(entry: JsonEntry, flaws: Counter[Flaw]) -> Iterator[dict[str, Any]]:
     """In the file's order, since some dates go backwards."""
     person, known = entry.read_as(_Person), set[str]()
     for session in person.dialogues:
@@ -87,7 +87,7 @@ def from_realmem(entry: JsonEntry, flaws: Counter[Flaw]) -> Iterator[WrittenUser
         keys = {"id": name, "user": person.metadata.person_name, "filler": name.startswith(FILLER)}
         # The name of the day would make every note of a Monday match a turn that mentions one.
         day = session.current_time.partition(" (")[0]
-        yield entry.read_as(WrittenUserConversation, keys | {"time": day, "messages": messages, "facts": facts})
+        yield keys | {"time": day, "messages": messages, "facts": facts}
 
 
 def _source(memory: _ExtractedMemory, turns: list[_RealMemTurn], flaws: Counter[Flaw]) -> list[str]:

@@ -13,6 +13,13 @@ from typing import Any
 IMPLICIT_PREFERENCE = "implicit preference"
 """The category of a turn whose reply should obey something that the turn does not mention."""
 
+USER, ASSISTANT, NOBODY = "user", "assistant", "nobody"
+_SPEAKERS = {
+    USER: "user human customer client prompter visitor guest you me end_user inbound incoming humanmessage",
+    ASSISTANT: "assistant ai bot gpt model agent chatbot chatgpt claude bard bing outbound outgoing aimessage",
+    NOBODY: "system developer tool function observation function_call tool_call tool_result ipython reasoning",
+}
+_ROLES = {speaker: role for role, speakers in _SPEAKERS.items() for speaker in speakers.split()}
 _OF_USERS = {"of_users": True}
 
 
@@ -81,6 +88,11 @@ class Conversation:
     @property
     def scored_turns(self) -> int:
         return sum(bool(turn.evidence) for turn in self.turns)
+
+
+def role_of(speaker: str) -> str | None:
+    """`NOBODY` for the system and for tools, and None for a speaker that we do not know."""
+    return _ROLES.get(speaker.strip().casefold())
 
 
 def histories(conversations: Iterable[Conversation]) -> list[list[Conversation]]:

@@ -9,16 +9,13 @@ from unicodedata import normalize
 from bearsword.support.errors import UserError
 from bearsword.tasks.conversation.data.checking import Checker, distinct, folded
 from bearsword.tasks.conversation.data.flaws import Flaw
-from bearsword.tasks.conversation.data.records import Conversation, Fact, Message, Question
+from bearsword.tasks.conversation.data.records import ASSISTANT, NOBODY, Conversation, Fact, Message, Question, role_of
 from bearsword.tasks.conversation.data.written import (
     WrittenUserConversation,
     WrittenUserFact,
     WrittenUserMessage,
     WrittenUserQuestion,
 )
-
-_REPLYING = ("assistant", "ai", "bot", "gpt", "model")
-_NOT_SPEAKING = ("system", "developer", "tool")
 
 
 class _Named(NamedTuple):
@@ -93,15 +90,15 @@ class _UserChecker(Checker):
         """Return each turn's message and replies, any of which may carry its labels."""
         labels: dict[int, list[WrittenUserMessage]] = {}
         for number, message in enumerate(written.messages, 1):
-            index, role = len(self.messages), message.speaker.casefold()
-            if role in _NOT_SPEAKING:
+            index, role = len(self.messages), role_of(message.speaker)
+            if role == NOBODY:
                 self.flaws[Flaw.NOT_SPOKEN] += 1
                 continue
             timed = message.model_copy(update={"time": message.time or written.time})
-            self._add(timed, message.id or f"#{number}", is_reply=role in _REPLYING)
+            self._add(timed, message.id or f"#{number}", is_reply=role == ASSISTANT)
             if index == len(self.messages):
                 continue
-            if role not in _REPLYING:
+            if role != ASSISTANT:
                 labels[index] = [message]
             elif labels:
                 labels[next(reversed(labels))].append(message)

@@ -14,23 +14,16 @@ MAX_ITEMS = 100_000
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     if len(text) > MAX_TEXT:
         raise ValueError(f"longer than the limit of {MAX_TEXT:,} characters.")
-    return _LONE_SURROGATE.sub("\ufffd", text).strip()
+    return (text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)).strip()
 
 
 def _spoken(value: Any) -> Any:
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
         return ", ".join(value)
     return ("yes" if value else "no") if isinstance(value, bool) else value
-
-
-def _words_of_parts(value: Any) -> Any:
-    """OpenAI and Anthropic log a message as a list of parts. Pictures, tool calls and thoughts have no `text`."""
-    if not isinstance(value, list) or not all(isinstance(part, dict) and "type" in part for part in value):
-        return value
-    return "\n".join(part["text"] for part in value if isinstance(part.get("text"), str))
 
 
 def _listed(value: Any) -> Any:
@@ -43,7 +36,7 @@ def _within_limit(items: Any) -> Any:
     return items
 
 
-Text = Annotated[str, AfterValidator(_tidy)]
+Text = Annotated[str, AfterValidator(tidy)]
 Answer = Annotated[Text, BeforeValidator(_spoken)]
 Ids = Annotated[list[Text], BeforeValidator(_listed)]
 
@@ -70,14 +63,9 @@ def _misspelling(model: type[BaseModel], keys: tuple[str, ...]) -> str | None:
 
 class WrittenMessage(_Written):
     id: Text = ""
-    speaker: Text = Field("user", validation_alias=AliasChoices("speaker", "role"))
-    text: Annotated[Text, BeforeValidator(_words_of_parts)] = Field(validation_alias=AliasChoices("text", "content"))
+    speaker: Text = "user"
+    text: Text
     time: Text = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _a_tool_call_needs_no_text(cls, data: Any) -> Any:
-        return {"content": ""} | data if isinstance(data, dict) and "tool_calls" in data else data
 
 
 class WrittenFact(_Written):
