@@ -90,7 +90,7 @@ class Turn:
     """The text's words as 16-bit codes below `WORD_CODES`: the opening word, and then the others once each."""
     episode: Any = b""
     """The learner's own state for this episode, which `decide` may replace. It starts empty."""
-    safeguard: int = Safeguard.NONE
+    safeguard: int = Safeguard.NONE.value  # Numba is slow to find the type of an enum, and does so in every call.
     tokens: int = 0
     """The length of the text."""
 
