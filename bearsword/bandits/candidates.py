@@ -11,6 +11,7 @@ from bearsword.support.kernels import Array, record
 
 MAX_CANDIDATES = 30
 CHARACTERS_A_TOKEN = 4
+MAX_RECALL = 2.0
 
 
 class Offer(IntEnum):
@@ -22,6 +23,19 @@ class Offer(IntEnum):
     """Those that it picks of the best `MAX_CANDIDATES`."""
     ALL = 2
     """All of the user's notes, with no search."""
+
+
+class Use(IntEnum):
+    """Whether a reply used a note."""
+
+    UNKNOWN = 0
+    """The note was not shown, no reply has come, or the measure cannot judge it."""
+    UNUSED = 1
+    USED = 2
+
+    @property
+    def flag(self) -> bool | None:
+        return None if self == Use.UNKNOWN else self == Use.USED
 
 
 class Candidate(NamedTuple):
@@ -37,8 +51,16 @@ class Candidate(NamedTuple):
     text: str
 
 
-# A `Candidate`, for kernels, with NaN for None. A pick sets `shown`, which starts false.
-CANDIDATE = record(score=np.float64, age=np.float64, tokens=np.int32, shown=np.bool_)
+# A `Candidate`, for kernels, with NaN for None. The last four start as zeros.
+CANDIDATE = record(
+    score=np.float64,
+    age=np.float64,
+    tokens=np.int32,
+    shown=np.bool_,  # A pick sets it.
+    picked=np.bool_,  # On a check turn, whether it would have been shown on any other.
+    decoy=np.bool_,
+    use=np.int8,  # The host sets it, once the reply has come.
+)
 
 
 def tokens_in(text: str) -> int:
@@ -55,5 +77,5 @@ def as_records(candidates: Sequence[Candidate]) -> Array:
 def from_records(records: Array, texts: Iterable[str]) -> list[Candidate]:
     return [
         Candidate(rank, None if math.isnan(score) else score, tokens, None if math.isnan(age) else age, text)
-        for rank, ((score, age, tokens, _), text) in enumerate(zip(records.tolist(), texts, strict=False))
+        for rank, ((score, age, tokens, *_), text) in enumerate(zip(records.tolist(), texts, strict=False))
     ]

@@ -4,18 +4,18 @@
 any later time. Sweeps and the Scheduler are such hosts. `select` and `update` are the simple face of this.
 
 Between the two there may be a second step. Where the arm reads, a host that searches hands the record to `pick` with
-what it found, and shows only the notes that were picked.
+what it found, and shows only the notes that were picked. The reply then tells `observe` which were used.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from bearsword.bandits.candidates import CANDIDATE, MAX_CANDIDATES, Candidate, Offer
+from bearsword.bandits.candidates import CANDIDATE, MAX_CANDIDATES, Offer
 from bearsword.support.kernels import Array, record
 
 WORD_CODES = 6144
@@ -32,6 +32,7 @@ CLUES = record(
     words=(np.uint16, (MAX_WORDS,)),
     tokens=np.int32,
     searches=np.bool_,  # Whether the task takes `SEARCH`, which fills in the candidates.
+    safeguard=np.int8,
     # The one part that the loop writes: the `Offer` of the coming turn's read, and which of its candidates are shown.
     offer=np.int8,
     candidate_count=np.int16,
@@ -54,6 +55,12 @@ class Host(NamedTuple):
     """Whether a read stays in the context after its turn. Unless it is given, so it does where turns have no text."""
     searches: bool = False
     """Whether a read is one search, whose candidates a learner may see."""
+    replies: bool = False
+    """Whether it may also say which of them a reply used."""
+    token_cost: float = 0.0
+    """The price of 1,000 tokens of notes."""
+    recall: float = 1.0
+    """The share of `each-turn`'s use of memory to keep, unless prices and rewards say otherwise."""
 
 
 UNKNOWN_HOST = Host()
@@ -67,6 +74,8 @@ class Safeguard(IntEnum):
     """It saves every message, now or later."""
     RECALL = 2
     """It does that, and its prices are no reason to miss a note."""
+    SHADOW = 3
+    """It will not even act on the decision, which only says what the learner would have done."""
 
 
 class Vocabulary(NamedTuple):
@@ -118,12 +127,20 @@ class Policy(Protocol):
     costs: Sequence[float]
     """Of each arm, as far as it knows them."""
     offer: Offer
+    observes: bool
+    """Whether it learns from replies."""
 
     def decide(self, turn: Turn) -> tuple[int, bytes]:
         """The arm, and the decision record."""
 
-    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> tuple[list[int], bytes]:
-        """The ranks to show, in order, and the record with whatever it keeps of that. Only for `Offer.CANDIDATES`."""
+    def pick(self, record: bytes, candidates: Array, texts: Iterable[str], text: str) -> bytes:
+        """Set `shown` in records of `CANDIDATE`, and return the record with whatever it keeps of that.
+
+        It learns nothing. This and `observe` are only for `Offer.CANDIDATES`.
+        """
+
+    def observe(self, record: bytes, candidates: Array) -> None:
+        """Learn from the `use` of the candidates that were shown."""
 
     def overruled(self, record: bytes, arm: int) -> bytes:
         """The record of a decision in whose place this arm was played."""

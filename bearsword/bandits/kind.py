@@ -145,6 +145,8 @@ class Kind:
     settings: type[LearnerSettings] = LearnerSettings
     learned: tuple[str, ...] = ()
     """The fields that a saved learner keeps. They hold only floats, and no kernel uses them as an index."""
+    optional: tuple[str, ...] = ()
+    """Those of them that a file may lack, as one of an earlier release does."""
     contextual: bool = False
     watches: bool = False
     """Whether it looks features up by name, in `places`. Otherwise it takes any numbers, by their order."""
@@ -167,6 +169,10 @@ class Kind:
     """What its reads bring, where it is informed and its host searches."""
     pick: Pick = _pick_nothing
     """`pick(learner, decision, candidates)` sets `shown` in records of `CANDIDATE`, and may add to the decision's."""
+    observe: Pick | None = None
+    """With the same arguments, it learns from their `use`. Such a kind picks only where replies come."""
+    without_replies: Mapping[str, Any] = field(default_factory=dict)
+    """Kernels that do the same where none come, and are quicker to compile."""
     needs_search: bool = False
     """Whether it means nothing without its `offer`."""
     reads_text: bool = False

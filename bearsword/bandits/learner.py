@@ -1,14 +1,14 @@
 """A built-in learner from Python: its kernels behind `decide` and `learn`, and behind `select` and `update`."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from bearsword.bandits.arms import checked_choice
-from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer, as_records
+from bearsword.bandits.candidates import Offer, as_records
 from bearsword.bandits.features import Features, named_context, places_in, require
 from bearsword.bandits.informed import Host, Outcome, Turn
 from bearsword.bandits.kind import MAX_CONTEXT, Decide, Kind, Learn, LearnerSettings, OutcomeView, Pick, TurnView
@@ -70,6 +70,7 @@ def checked_context(context: Any) -> Array:
 # `bind` gives these names a kind's kernels.
 decide: Decide
 pick: Pick
+observe: Pick
 learn: Learn
 finish: Callable[..., None]
 is_sound: Callable[..., bool]
@@ -100,6 +101,12 @@ def _decide(state: Array, context: Array, words: Array, has_words: bool, safegua
 def _pick(state: Array, candidates: Array) -> None:
     _need(is_sound(state[0], state[0].decision))
     pick(state[0], state[0].decision, candidates)
+
+
+def _observe(state: Array, candidates: Array) -> None:
+    _need(is_sound(state[0], state[0].decision))
+    if not state[0].frozen:
+        observe(state[0], state[0].decision, candidates)
 
 
 def _learn(
@@ -134,7 +141,7 @@ def _finish(state: Array, reward: float) -> None:
 
 
 @cache
-def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None], Any]:
+def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callable[..., None]]:
     kind = kind_named(name)
     kernels = {role: getattr(kind, role) for role in ("decide", "learn", "finish", "is_sound")}
     state, context = np.zeros(1, kind.state), read_only(NO_CONTEXT)
@@ -142,22 +149,33 @@ def _entries(name: str) -> tuple[Callable[..., int], Callable[..., None], Callab
         typed(bind(_decide, name, **kernels), type_of(state, context, read_only(_NO_WORDS), False, 0, 0)),
         typed(bind(_learn, name, **kernels), type_of(state, 0, 0.0, 0.0, 0.0, 0, False, False, context, 0)),
         typed(bind(_finish, name, **kernels), type_of(state, 0.0)),
-        kind.offer == Offer.CANDIDATES
-        and typed(bind(_pick, name, pick=kind.pick, **kernels), type_of(state, as_records([]))),
     )
+
+
+@cache
+def _picking_entries(name: str) -> tuple[Callable[..., None], Any]:
+    """Apart from the rest, since only a host that searches has them compiled."""
+    kind = kind_named(name)
+    kernels = {role: getattr(kind, role) for role in ("pick", "observe", "is_sound")}
+    types = type_of(np.zeros(1, kind.state), as_records([]))
+    return typed(bind(_pick, name, **kernels), types), kind.observe and typed(bind(_observe, name, **kernels), types)
 
 
 class _Entries:
     """What Python needs to call one learner's kernels. A compiled sweep does without it."""
 
     def __init__(self, name: str, state: Array) -> None:
-        self.decide, self.learn, self.finish, self.pick = _entries(name)
+        self.decide, self.learn, self.finish = _entries(name)
         self.costs, self.arm_at = state["costs"][0].tolist(), state.dtype["decision"].fields["arm"][1]
         # Bytes are copied through views of the state, which is quicker than making an array of each.
         self.decision, self.recalled = state["decision"].view(np.uint8).data, state["recalled"][0].view(np.uint8).data
         has_episodes = "episode" in (state.dtype.names or ())
         self.episode = state["episode"].view(np.uint8).data if has_episodes else self.decision[:0]
         self.no_decision, self.no_episode = bytes(len(self.decision)), bytes(len(self.episode))
+
+    def hold(self, record: bytes) -> None:
+        """A record that an earlier release stored lacks the last fields."""
+        self.decision[:] = record.ljust(len(self.decision), b"\0")
 
 
 class Learner:
@@ -188,7 +206,8 @@ class Learner:
         if self.kind.hyperparameters:
             self.state["hyper"] = tuple(self.kind.hyperparameters.values())
         self.is_informed = bool(self.kind.configure and host and self.kind.configure(self.state, features, host))
-        self.offer = self.kind.offer if self.is_informed else Offer.TOP
+        self.observes = bool(self.is_informed and self.kind.observe and host and host.replies)
+        self.offer = self.kind.offer if self.is_informed and (self.observes or not self.kind.observe) else Offer.TOP
         self._contextual, self.context_length = self.kind.contextual, -1
         self._pending = Pending()
         # The last select joins the pending ones only if its reward is not the next thing to come.
@@ -204,11 +223,14 @@ class Learner:
         turn.episode = call.episode.tobytes()
         return arm, call.decision.tobytes()
 
-    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> tuple[list[int], bytes]:
-        call, records = self._call, as_records(candidates[:MAX_CANDIDATES])
-        call.decision[:] = record
-        call.pick(self.state, records)
-        return np.flatnonzero(records["shown"]).tolist(), call.decision.tobytes()
+    def pick(self, record: bytes, candidates: Array, texts: Iterable[str] = (), text: str = "") -> bytes:
+        self._call.hold(record)
+        _picking_entries(self.name)[0](self.state, candidates)
+        return self._call.decision.tobytes()
+
+    def observe(self, record: bytes, candidates: Array) -> None:
+        self._call.hold(record)
+        _picking_entries(self.name)[1](self.state, candidates)
 
     def overruled(self, record: bytes, arm: int) -> bytes:
         at = self._call.arm_at
@@ -216,9 +238,10 @@ class Learner:
 
     def learn(self, record: bytes, outcome: Outcome) -> None:
         call = self._call
-        call.decision[:], count = record, len(outcome.recalled)
-        if count:
-            call.recalled[: count * len(record)] = b"".join([one or call.no_decision for one in outcome.recalled])
+        call.hold(record)
+        if count := len(outcome.recalled):
+            size = len(call.decision)
+            call.recalled[: count * size] = b"".join([(one or b"").ljust(size, b"\0") for one in outcome.recalled])
         arm, gross, cost = record[call.arm_at], outcome.gross, outcome.cost
         call.learn(self.state, arm, outcome.reward, gross, cost, count, outcome.imputed, False, NO_CONTEXT, 0)
 

@@ -3,17 +3,18 @@
 import inspect
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from bearsword.bandits.arms import checked_choice
-from bearsword.bandits.candidates import Candidate, Offer
+from bearsword.bandits.candidates import Candidate, Offer, Use, from_records
 from bearsword.bandits.features import Features
 from bearsword.bandits.informed import Host, Outcome, Turn
 from bearsword.bandits.learner import MAX_REWARD, checked_context, checked_reward
 from bearsword.bandits.pending import Pending, Select
+from bearsword.support.kernels import Array
 from bearsword.support.plugins import check_methods
 
 
@@ -29,7 +30,11 @@ def picks(user_class: Any) -> bool:
 def check_class(name: str, user_class: Any) -> None:
     if not decides(user_class):
         return check_methods(name, user_class, {"select": ("context",), "update": ("arm", "reward")})
-    possible = {"pick": ("record", "candidates", "text"), "finish": ("episode", "reward")}
+    possible = {
+        "pick": ("record", "candidates", "text"),
+        "observe": ("record", "used"),
+        "finish": ("episode", "reward"),
+    }
     optional = {method: parameters for method, parameters in possible.items() if hasattr(user_class, method)}
     return check_methods(name, user_class, {"decide": ("turn",), "learn": ("record", "outcome"), **optional})
 
@@ -98,6 +103,7 @@ class InformedUserLearner(UserLearner):
         self.own, self.arms, self.costs, self.is_informed = own, arms, host.costs or (0.0,) * arms, True
         self._episode, self._pending = b"", Pending()
         self.offer = Offer.CANDIDATES if picks(own) else Offer.TOP
+        self.observes = picks(own) and hasattr(own, "observe")
 
     def decide(self, turn: Turn) -> tuple[int, bytes]:
         words = None if turn.words is None else turn.words.copy()
@@ -112,14 +118,18 @@ class InformedUserLearner(UserLearner):
             rule = "must return an arm and a record. The record and turn.episode are lists of finite numbers"
             raise ValueError(f"{type(self.own).__name__}.decide() {rule}. {error}") from None
 
-    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> tuple[list[int], bytes]:
-        returned = self.own.pick(numbers := _unpacked(record), list(candidates), text)
+    def pick(self, record: bytes, candidates: Array, texts: Iterable[str], text: str) -> bytes:
+        returned = self.own.pick(numbers := _unpacked(record), from_records(candidates, texts), text)
         try:
-            ranks = {_rank_of(one, len(candidates)) for one in returned}
-            return sorted(ranks), _packed([array("d", record)[0], *numbers])
+            candidates["shown"][[_rank_of(one, len(candidates)) for one in returned]] = True
+            return _packed([array("d", record)[0], *numbers])
         except (TypeError, ValueError, OverflowError) as error:
             rule = "must return the candidates to show, or their ranks, and add only finite numbers to the record"
             raise ValueError(f"{type(self.own).__name__}.pick() {rule}. {error}") from None
+
+    def observe(self, record: bytes, candidates: Array) -> None:
+        judged = [(rank, use) for rank, use in enumerate(candidates["use"].tolist()) if use != Use.UNKNOWN]
+        self.own.observe(_unpacked(record), {rank: use == Use.USED for rank, use in judged})
 
     def overruled(self, record: bytes, arm: int) -> bytes:
         return _packed([arm + 1, *_unpacked(record)])

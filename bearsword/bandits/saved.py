@@ -119,6 +119,6 @@ def _learned(learner: Learner) -> dict[str, Any]:
 
 def restore(learner: Learner, saved: SavedLearner, part: int) -> None:
     state, names = saved.parts[part].state, [saved_name(learner.kind, name) for name in learner.kind.learned]
-    if set(state) != set(names):
+    if not set(names) - set(learner.kind.optional) <= set(state) <= set(names):
         raise UserError(f"A saved {learner.name} needs the fields {', '.join(names)}.")
     fill(learner, state | {f"hyper.{name}": value for name, value in saved.hyperparameters.items()})

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from os import PathLike
@@ -18,7 +18,7 @@ from bearsword.integrations.outbox.courier import PATIENCE, Courier
 from bearsword.integrations.outbox.database import Outbox, outbox_path
 from bearsword.integrations.outbox.delivery import Summarise
 from bearsword.integrations.outbox.records import Item, Party, Stage
-from bearsword.integrations.prompt import CHAT, USER, Format, Prompt, notes_text
+from bearsword.integrations.prompt import CHAT, USER, Format, Prompt, chunk_text, notes_text
 from bearsword.integrations.serving import Features, Server
 from bearsword.integrations.stores import Store
 from bearsword.integrations.turns import Opening, Turns
@@ -42,7 +42,7 @@ class Turn:
     id: str | None
     """The decision's, for `reward` and `replied`. None if the Scheduler failed."""
     notes: tuple[str, ...]
-    """The notes' texts, the best match first."""
+    """The notes' texts, the best match first. A check turn's two decoys may stand anywhere."""
     notes_text: str = ""
     """The notes as the model is shown them, with their times and speakers."""
 
@@ -128,13 +128,38 @@ class ScheduledMemory:
         """Give a turn's reply. The next turn's messages also supply it, but a conversation's last turn has no next."""
         if not isinstance(text, str):
             raise UserError(f"A reply is its text, as a string, but got a {type(text).__name__}.")
+        unmeasured = None
         with logged("The reply could not be kept."), self._outbox.transaction():
             if id is not None and (turn := self._outbox.turn_decided_as(id)):
                 self._turns.add_reply(turn, text, self.scheduler.clock())
+                unmeasured = self._turns.take_pairs(turn) if text.strip() else None
+        if unmeasured:
+            self._server.measure(unmeasured, text)
 
     async def areplied(self, id: str | None, text: str) -> None:
         """`replied`, without blocking the event loop."""
         await self._on_a_thread(partial(self.replied, id, text))
+
+    def streamed(self, id: str | None, chunks: Iterable[T]) -> Iterator[T]:
+        """Pass on a streamed reply's chunks, and call `replied` once they have all come.
+
+        A chunk is a string, or an event of OpenAI's or Anthropic's streams.
+        """
+        texts = []
+        for chunk in chunks:
+            texts.append(chunk_text(chunk))
+            yield chunk
+        if reply := "".join(texts):
+            self.replied(id, reply)
+
+    async def astreamed(self, id: str | None, chunks: AsyncIterable[T]) -> AsyncIterator[T]:
+        """`streamed`, for an async stream."""
+        texts = []
+        async for chunk in chunks:
+            texts.append(chunk_text(chunk))
+            yield chunk
+        if reply := "".join(texts):
+            await self.areplied(id, reply)
 
     def latest(self, *, user: Name, conversation: Name | None = None) -> str | None:
         """The id of the conversation's latest turn, on whichever worker. None once it has ended."""

@@ -50,6 +50,17 @@ def from_chat(message: Any) -> Said:
     return Said(_ROLES.get(_field(message, "role"), TOOL), content, _field(message, "name") or None)
 
 
+def chunk_text(chunk: Any) -> str:
+    """The reply's text in a chunk of OpenAI's chat or Responses streams, or of Anthropic's, as a dict or an object."""
+    if choices := _field(chunk, "choices"):
+        text = None if _field(choices[0], "index") else _field(_field(choices[0], "delta"), "content")
+    elif _field(chunk, "type") == "response.output_text.delta":
+        text = _field(chunk, "delta")
+    else:
+        text = chunk if isinstance(chunk, str) else _field(_field(chunk, "delta"), "text")
+    return text if isinstance(text, str) else ""
+
+
 class Format(NamedTuple):
     """How to read a framework's message, and how to make one of the user's from a text."""
 

@@ -16,9 +16,10 @@ from bearsword.integrations.outbox.records import Item, Party, SeenTurn, Stage
 from bearsword.integrations.prompt import note_line
 from bearsword.integrations.recall import Recall
 from bearsword.integrations.stores import Store
-from bearsword.integrations.turns import Arrival, Opening, Turns
+from bearsword.integrations.turns import Arrival, Opening, Turns, Unmeasured
 from bearsword.scheduling.live.checks import MAX_IDS
 from bearsword.scheduling.live.scheduler import Decision, Scheduler
+from bearsword.scheduling.use import unsaid_pairs, uses_of
 from bearsword.support.daemon_pool import DaemonPool
 from bearsword.support.errors import UserError
 
@@ -29,6 +30,7 @@ CATCH_UP = 0.5
 """The seconds that a conversation's first turn waits for the store to take the user's earlier messages."""
 CACHED_TURNS = 2000
 _THREADS = 32
+_SAID_MESSAGES = 40  # The latest, which a reply might echo. Reading more would slow a long conversation.
 
 
 class Served(NamedTuple):
@@ -58,6 +60,8 @@ class Server:
             log.exception("The outbox failed, so this turn reads, and appends straight to the store.")
             return self._without_outbox(party, opening, now, save=save)
         turn, is_new = arrival.turn, arrival.turn.reads is None
+        if arrival.answered:
+            self.measure(arrival.answered, opening.reply)
         if is_new:
             deciding = partial(self._decide, party, opening.text, features, arrival.compacted)
             decision = self._within_time("schedule", deciding, "The Scheduler failed, so this turn reads and appends.")
@@ -68,7 +72,7 @@ class Server:
             notes = self._recalled(party, opening, arrival, items, is_new)
         if is_new or arrival.admitted:
             with logged("The outbox failed, so this turn's write is delayed."):
-                self._write(party, arrival)
+                self._write(party, arrival, is_new)
         if is_new and turn.decision and turn.reads:
             ids, tokens = [note.id for note in notes if note.id][:MAX_IDS], sum(map(len, map(note_line, notes)))
             report = partial(self._scheduler.done, turn.decision, ids, tokens=tokens / CHARACTERS_A_TOKEN)
@@ -83,13 +87,19 @@ class Server:
                     return Served(turn.decision, self._notes.get(_key(turn), ()), turn.time)
         return Served()
 
+    def measure(self, turn: Unmeasured, reply: str) -> None:
+        def report() -> None:
+            self._scheduler.used(turn.decision, [use.flag for use in uses_of(reply, turn.pairs)])
+
+        self._within_time("schedule", report, "The Scheduler was not told which notes a reply used.")
+
     def drop_notes(self) -> None:
         self._notes.clear()
 
     def _decide(self, party: Party, text: str, features: Features, compacted: bool) -> Decision:
         if compacted:
             self._scheduler.cleared(party.name)
-        return self._scheduler.decide(party.name, text, features, True)
+        return self._scheduler.decide(party.name, text, features, True, user=party.user)
 
     def _recalled(
         self, party: Party, opening: Opening, arrival: Arrival, items: list[Item], is_new: bool
@@ -107,8 +117,8 @@ class Server:
         # These were read before the search, so a note that the store has taken since is in one list or the other.
         pending = [note for item in items if item.turn != turn.number for note in item.notes()]
         notes = tuple((recall.everything if turn.depth is None else recall.with_pending)(found or [], pending))
-        if turn.depth == MAX_CANDIDATES:
-            notes = self._picked(turn, notes, recall.query)
+        if turn.depth and turn.decision and (is_new or turn.depth == MAX_CANDIDATES):
+            notes = self._picked(turn, notes, opening, recall.query, is_new)
         if found is not None or opening.steps:
             self._notes[_key(turn)] = notes
             while len(self._notes) > CACHED_TURNS:
@@ -138,17 +148,24 @@ class Server:
 
         return self._within_time("search", listed, "The store failed to list its notes, so this turn has none of them.")
 
-    def _picked(self, turn: SeenTurn, notes: tuple[DatedNote, ...], text: str) -> tuple[DatedNote, ...]:
+    def _picked(
+        self, turn: SeenTurn, notes: tuple[DatedNote, ...], opening: Opening, query: str, is_new: bool
+    ) -> tuple[DatedNote, ...]:
         rows = [(note, note.text, note.score, note.time) for note in notes]
-        picking = partial(self._scheduler.pick, turn.decision or "", rows, text)
+        picking = partial(self._scheduler.pick, turn.decision or "", rows, query)
         picked = self._within_time("pick", picking, "The learner failed to pick, so this turn has the best matches.")
-        return notes[: DEPTHS[MAX_READS]] if picked is None else tuple(row[0] for row in picked)
+        if picked is None:
+            return notes[: DEPTHS[MAX_READS]]
+        if is_new:
+            said = [*(one.text for one in opening.talk[-_SAID_MESSAGES:]), *opening.summaries]
+            turn.pairs = unsaid_pairs([row[1] for row in picked], said)
+        return tuple(row[0] for row in picked)
 
-    def _write(self, party: Party, arrival: Arrival) -> None:
+    def _write(self, party: Party, arrival: Arrival, is_new: bool) -> None:
         """After the search, which would otherwise find the very message that it was made for."""
         turn = arrival.turn
         with self._outbox.transaction():
-            self._outbox.update_turn(turn, "decision", "reads", "write", "depth")
+            self._outbox.update_turn(turn, "decision", "reads", "write", "depth", *["pairs"] * is_new)
             items = self._outbox.items(party.user_key) if turn.saved else []
             waiting = [one for one in items if one.stage == Stage.WAITING and one.conversation == party.conversation]
             is_due = bool(turn.write) and self._courier.release(waiting, turn.write)

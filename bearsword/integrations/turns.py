@@ -60,6 +60,15 @@ class Arrival(NamedTuple):
     compacted: bool
     admitted: bool
     """Whether this call put its messages in the outbox."""
+    answered: "Unmeasured | None"
+    """The turn before, if this prompt is the first to bring its reply."""
+
+
+class Unmeasured(NamedTuple):
+    """A turn whose reply is yet to be measured."""
+
+    decision: str
+    pairs: bytes
 
 
 class Turns:
@@ -85,7 +94,15 @@ class Turns:
             self._outbox.add_turn(turn)
         if admitted := save and not turn.saved:
             self._admit(party, turn, opening, [one for one in recent if one.number < turn.number])
-        return Arrival(turn, is_first, is_stale, compacted, admitted)
+        before = [one for one in recent if one.number < turn.number] if opening.history and opening.reply else []
+        return Arrival(turn, is_first, is_stale, compacted, admitted, self.take_pairs(self._answered(opening, before)))
+
+    def take_pairs(self, turn: SeenTurn | None) -> Unmeasured | None:
+        if turn is None or turn.decision is None or (pairs := turn.pairs) is None:
+            return None
+        turn.pairs = None
+        self._outbox.update_turn(turn, "pairs")
+        return Unmeasured(turn.decision, pairs)
 
     def add_reply(self, turn: SeenTurn, text: str, now: float) -> None:
         """A second reply to one turn takes the place of the first."""

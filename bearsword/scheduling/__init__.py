@@ -11,4 +11,5 @@ __all__ = [
     "prices",
     "telling",
     "text_features",
+    "use",
 ]

@@ -77,12 +77,12 @@ def take_turns(name: str, play: CompiledPlay, runs: Runs, logs: Array, seen: Arr
     task = play.function, play.state_pointer.address, play.seeding["seed"], play.seeding["episodes"], play.clues
     # The types of these two views do not depend on the size of the task's info.
     turns, words = np.ndarray(logs.shape, _TURN, logs, strides=logs.strides), logs[:, :, None].view(np.float64)
-    loop_for(name, runs.delay > 0)(*task, *runs, turns, words, seen)
+    loop_for(name, runs.delay > 0, play.has_replies)(*task, *runs, turns, words, seen)
 
 
-def loop_for(name: str, is_late: bool = False) -> Callable[..., None]:
+def loop_for(name: str, is_late: bool = False, has_replies: bool = False) -> Callable[..., None]:
     """Kinds that share their kernels, as the schedules do, share a compiled loop too."""
-    return _loop(_first_of_its_module(name), is_late)
+    return _loop(_first_of_its_module(name), is_late, has_replies and kind_named(name).observe is not None)
 
 
 @cache
@@ -91,31 +91,36 @@ def _first_of_its_module(name: str) -> str:
 
 
 @cache
-def _loop(name: str, is_late: bool) -> Callable[..., None]:
+def _loop(name: str, is_late: bool, observes: bool) -> Callable[..., None]:
     """The learner is compiled into the loop. The task, which is far larger, is compiled once and called."""
     kind = kind_named(name)
     kernels: dict[str, Any] = {"decide": kind.decide, "learn": kind.learn, "finish": kind.finish}
     kernels |= {"is_informed": kind.configure is not None, "keeps_context": kind.contextual and not kind.configure}
     kernels |= {"pick": kind.pick, "offer": int(kind.offer), "picks": kind.offer == Offer.CANDIDATES}
+    kernels |= {"observe": kind.observe or kind.pick, "observes": observes}
+    if kind.observe and not observes:
+        kernels |= {"offer": int(Offer.TOP), "picks": False, **kind.without_replies}
     counts, turns = np.zeros(0, np.int64), np.zeros((2, 4), _TURN)[:, ::2]
     task = 0, counts, counts, np.zeros(0, CLUES)
     runs = counts, np.zeros((0, 0), kind.state), np.zeros(0, np.uint64), np.zeros(0, _BLOCK), 0, np.zeros(0, SCHEDULE)
     decisions = np.zeros((1, 0), kind.state["decision"])
     waiting = 0, False, np.zeros(0, _LESSON), decisions, UNSEEN
     types = type_of(*task, *runs, UNSEEN, decisions[0], *waiting, turns, np.zeros((0, 0, 0)), UNSEEN)
-    variant = f"{name}_late" if is_late else name
+    variant = name + "_late" * is_late + "_replies" * observes
     return typed(bind(_take_turns, variant, nogil=True, is_late=is_late, **kernels), (FUNCTION_TYPE, *types))
 
 
 # `bind` gives these names a kind's kernels.
 decide: Decide
 pick: Pick
+observe: Pick
 learn: Learn
 finish: Callable[..., None]
 is_informed: bool
 keeps_context: bool
 offer: int
 picks: bool
+observes: bool
 is_late: bool  # Known when the loop is compiled, so that a run with no delay pays nothing for the rings.
 
 
@@ -175,7 +180,10 @@ def _take_turns(
                 seen[index, feature] = observation[feature]
             if block.held == 0:
                 said = clue.words[: clue.word_count]
-                block.choice, shown = 0, TurnView(observation, said, clue.has_words, 0, whole(clue.tokens))
+                block.choice, shown = (
+                    0,
+                    TurnView(observation, said, clue.has_words, whole(clue.safeguard), whole(clue.tokens)),
+                )
                 for part in range(len(parts)):
                     learner = parts[part]
                     choice = decide(learner, shown, learner.decision)
@@ -198,6 +206,8 @@ def _take_turns(
                 turn.probability = math.nan
             info = words[index, _INFO_START:]
             turn.reward, turn.won, cut_off, turn.reads, turn.writes = advance(state_pointer, arm, observation, info)
+            if observes and is_policy and FORCED[arm, 0] and clue.candidate_count and not parts[0].frozen:
+                observe(parts[0], parts[0].decision, clue.candidates[: clue.candidate_count])
             turn.arm, turn.ended = arm, turn.won | cut_off
             recalled, count = parts[0].recalled, clue.recalled_count if is_informed else 0
             for rank in range(count):

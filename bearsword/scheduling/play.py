@@ -39,6 +39,8 @@ class Play(ABC):
     """Whether its clues ever say that a turn is `unrewarded`."""
     searches = False
     """Whether it has `candidates`."""
+    has_replies = False
+    """Whether its clues then give the `use` of each that the turn just taken showed."""
 
     @abstractmethod
     def start(self, seed: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from bearsword.bandits import Bandit
 from bearsword.bandits.arms import FORCED
-from bearsword.bandits.candidates import Offer, tokens_in
+from bearsword.bandits.candidates import Offer, as_records, tokens_in
 from bearsword.bandits.informed import RECALLABLE_TURNS, Outcome, Policy, Turn
 from bearsword.scheduling.play import Play
 
@@ -32,23 +32,29 @@ class _Informing:
         self._policy, self._play, self._episode, self.arms = policy, play, b"", len(policy.costs)
         self._costs, self._records = policy.costs, deque[bytes](maxlen=RECALLABLE_TURNS)
         self._late = deque[tuple[bytes, Outcome] | None]([None] * play.reward_delay)
+        self._observes, self._found = policy.observes and play.has_replies, as_records([])
         self._offer = policy.offer if play.searches else Offer.TOP
 
     def select(self, context: Any = None) -> int:
         text, words = self._play.text_and_words()
-        turn = Turn(context, text, words, self._episode, tokens=tokens_in(text) if text else 0)
+        turn = Turn(
+            context, text, words, self._episode, int(self._play.clues["safeguard"][0]), tokens_in(text) if text else 0
+        )
         arm, record = self._policy.decide(turn)
         self._episode = turn.episode
         if self._offer and FORCED[arm, 0]:
-            ranks: list[int] = []
-            if self._offer == Offer.CANDIDATES and (candidates := self._play.candidates()):
-                ranks, record = self._policy.pick(record, candidates, text or "")
-            self._play.show(self._offer, ranks)
+            self._found = as_records(candidates := self._play.candidates() if self._offer == Offer.CANDIDATES else [])
+            if candidates:
+                record = self._policy.pick(record, self._found, (one.text for one in candidates), text or "")
+            self._play.show(self._offer, self._found["shown"].nonzero()[0].tolist())
         self._records.append(record)
         return arm
 
     def update(self, arm: int, reward: float) -> None:
         records, (surcharge, ages) = self._records, self._play.surcharge_and_ages()
+        if self._observes and FORCED[arm, 0] and len(self._found):
+            self._found["use"] = self._play.clues["candidates"]["use"][0, : len(self._found)]
+            self._policy.observe(records[-1], self._found)
         recalled = [records[-1 - age] if 0 < age < len(records) else None for age in ages]
         cost = self._costs[arm] + surcharge
         outcome = Outcome(reward, reward + cost, cost, recalled)

@@ -67,8 +67,8 @@ class Scripted(Scheduler):
         self.decided, self.clearings = [], []
         self.read, self.wrote, self.tokens = {}, {}, {}
 
-    def decide(self, *arguments):
-        decision = super().decide(*arguments)
+    def decide(self, *arguments, **keys):
+        decision = super().decide(*arguments, **keys)
         self.decided.append(decision.id)
         reads, write = self.steps.popleft() if self.steps else (decision.reads, decision.write)
         depth = decision.depth if reads == decision.reads else DEPTHS[reads]

@@ -48,7 +48,7 @@ def test_a_search_that_returns_nonsense_is_a_fault_like_any_other(memory, shelf,
 @pytest.mark.parametrize("is_async", [False, True])
 def test_a_call_that_hangs_is_given_up(shelf, scheduler, hung, is_async, caplog):
     memory, gate = ScheduledMemory(shelf, scheduler, timeout=0.1), Event()
-    setattr(*((shelf, "search") if hung == "store" else (scheduler, "decide")), lambda *_: gate.wait(30))
+    setattr(*((shelf, "search") if hung == "store" else (scheduler, "decide")), lambda *_, **__: gate.wait(30))
     prompt = [user("Hello")]
     turn = asyncio.run(memory.aturn(prompt, user="ann")) if is_async else memory.turn(prompt, user="ann")
     gate.set()

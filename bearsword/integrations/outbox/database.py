@@ -18,6 +18,8 @@ from bearsword.support.databases import LOCK_WAIT, Schema, SharedDatabase
 
 DIGEST_BYTES = 12
 RECENT_TURNS = 32
+KEPT_PAIRS = 3600
+"""The seconds for which a turn waits for its reply."""
 
 _PAGE = 1024
 # SQLite zeroes a deleted row, but not the copies that it leaves when it moves rows between pages. This pushes the
@@ -54,7 +56,14 @@ def _create(db: sqlite3.Connection) -> None:
     db.execute("INSERT INTO outbox VALUES (?)", (secrets.token_bytes(16),))
 
 
-SCHEMA = Schema("an outbox", b"BeOb", (_create,), _PAGE, "PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8000")
+def _to_format_2(db: sqlite3.Connection) -> None:
+    db.execute("ALTER TABLE turns ADD COLUMN pairs BLOB")
+    db.execute("CREATE INDEX turns_with_pairs ON turns (time) WHERE pairs IS NOT NULL")
+
+
+SCHEMA = Schema(
+    "an outbox", b"BeOb", (_create, _to_format_2), _PAGE, "PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8000"
+)
 
 
 def outbox_path(scheduler_file: Path) -> Path:
@@ -149,6 +158,7 @@ class Outbox(SharedDatabase):
 
     def prune_turns(self, now: float, age: float) -> None:
         """A few of the oldest at a time."""
+        self._run("UPDATE turns SET pairs = NULL WHERE pairs IS NOT NULL AND time < ?", (now - KEPT_PAIRS,))
         oldest = "SELECT number FROM turns ORDER BY number LIMIT 500"
         old = f"FROM turns WHERE number IN ({oldest}) AND abs(time - ?) > ?"
         users = self._run(f"SELECT DISTINCT user_key {old}", (now, age)).fetchall()
@@ -169,7 +179,7 @@ class Outbox(SharedDatabase):
         """The turns' digests stay, so that a prompt which still holds the messages does not save them again."""
         for table in ("items", "names"):
             self._run(f"DELETE FROM {table} WHERE user_key = ?", (user_key,))
-        closed = "decision = NULL, reads = NULL, saved = 1, replied = 1, ended = 1, tainted = 1"
+        closed = "decision = NULL, reads = NULL, pairs = NULL, saved = 1, replied = 1, ended = 1, tainted = 1"
         self._run(f"UPDATE turns SET {closed} WHERE user_key = ?", (user_key,))
 
     def items(self, user_key: bytes) -> list[Item]:

@@ -46,6 +46,8 @@ class SeenTurn:
     """Whether its prompt held something that has been forgotten, which a reply might repeat."""
     depth: int | None = 0
     """Its decision's."""
+    pairs: bytes | None = None
+    """Hashes of its notes' word pairs, kept until its reply has been measured by them."""
 
 
 class Stage(IntEnum):

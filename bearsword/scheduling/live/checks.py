@@ -31,6 +31,12 @@ def checked_text(text: Any) -> str:
     return text or ""
 
 
+def checked_list(values: Any, what: str) -> list[Any]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise UserError(f"{what} must be a list, not a {type(values).__name__}.")
+    return list(values)
+
+
 def checked_ids(ids: Any, what: str) -> list[str]:
     """Each once, in their order."""
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):

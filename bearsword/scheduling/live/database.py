@@ -4,10 +4,11 @@ import json
 import secrets
 import sqlite3
 
+from bearsword.scheduling.live.records import OBSERVE, SET_UP
 from bearsword.support.databases import Schema
 
 # The columns of `conversations`, `decisions` and `calls` are the fields of their records, in order.
-# `thread` holds the field `episode`, and `ticket` the field `record`.
+# `thread` holds the field `episode`, `ticket` `record`, `checked` `check`, and `user_key` `user`.
 _TABLES = (
     "TABLE scheduler (token TEXT, salt BLOB, settled INTEGER, pruned INTEGER, setup TEXT)",
     """TABLE conversations (
@@ -45,10 +46,21 @@ def _to_format_2(db: sqlite3.Connection) -> None:
         db.execute("UPDATE scheduler SET setup = ?", (json.dumps(setup),))
 
 
+def _to_format_3(db: sqlite3.Connection) -> None:
+    """Format 2 kept the ranks that were picked, which nothing read, and logged each pick, which changed no learner."""
+    db.execute("ALTER TABLE decisions RENAME COLUMN shown TO candidates")
+    db.execute("UPDATE decisions SET candidates = NULL WHERE candidates IS NOT NULL")
+    db.execute("UPDATE calls SET kind = ? WHERE kind = ?", (SET_UP, OBSERVE))
+    for column in ("checked REAL DEFAULT 0", "shadow BLOB", "replied INTEGER DEFAULT 0"):
+        db.execute(f"ALTER TABLE decisions ADD COLUMN {column}")
+    for column in ("user_key TEXT", "shadow BLOB"):
+        db.execute(f"ALTER TABLE conversations ADD COLUMN {column}")
+
+
 SCHEMA = Schema(
     "a Scheduler's file",
     b"BeSc",
-    (_create, _to_format_2),
+    (_create, _to_format_2, _to_format_3),
     page_size=2048,  # Each call commits, and so writes a few whole pages.
     pragmas="PRAGMA wal_autocheckpoint = 8000; PRAGMA secure_delete = FAST",
 )

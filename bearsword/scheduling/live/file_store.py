@@ -10,6 +10,7 @@ from bearsword.scheduling.live.database import SCHEMA
 from bearsword.scheduling.live.records import Call, ConversationState, Entry, Period
 from bearsword.support.databases import SharedDatabase
 
+_COLUMNS = {"episode": "thread", "record": "ticket", "check": "checked", "user": "user_key"}
 _LAST_DECISION = "coalesce((SELECT max(number) FROM decisions), (SELECT pruned FROM scheduler))"
 
 
@@ -20,7 +21,7 @@ class _Table:
         names = [field.name for field in fields(record)][1:]
         changing = names[names.index(first_changing) :]
         self.insert = f"INSERT INTO {name} VALUES ({next_number}{', ?' * len(names)})"
-        columns = ({"episode": "thread", "record": "ticket"}.get(one, one) for one in changing)
+        columns = (_COLUMNS.get(one, one) for one in changing)
         self.update = f"UPDATE {name} SET {' = ?, '.join(columns)} = ? WHERE number = ?"
         self.inserted, self.updated = attrgetter(*names), attrgetter(*changing, "number")
 

@@ -6,8 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from bearsword.bandits.candidates import Candidate, tokens_in
+import numpy as np
+
+from bearsword.bandits.candidates import CANDIDATE, tokens_in
 from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array
 
 _LAST_YEAR = 2e11  # In Unix seconds. A later time is in milliseconds, or no time at all.
 _DAY = 86_400
@@ -27,14 +30,19 @@ def parts_of(row: Any) -> tuple[str, float | None, float | None]:
     return row[1], _finite(score), seconds if seconds is not None and 0 <= seconds < _LAST_YEAR else None
 
 
-def candidates_of(rows: Sequence[Any], now: float) -> list[Candidate]:
-    return [
-        Candidate(rank, score, tokens_in(text), None if time is None else max(now - time, 0.0) / _DAY, text)
-        for rank, (text, score, time) in enumerate(map(parts_of, rows))
-    ]
+def candidates_of(rows: Sequence[Any], now: float) -> Array:
+    """Records of `CANDIDATE`."""
+    candidates = np.zeros(len(rows), CANDIDATE)  # Zeros, so that no stray bytes pad what is logged.
+    if rows:
+        texts, scores, times = zip(*map(parts_of, rows), strict=True)
+        candidates["score"], candidates["tokens"] = np.array(scores, float), list(map(tokens_in, texts))
+        candidates["age"] = np.maximum(now - np.array(times, float), 0.0) / _DAY
+    return candidates
 
 
 def _finite(value: Any) -> float | None:
+    if value is None or type(value) is float:  # The usual cases, and far quicker.
+        return value if value is None or math.isfinite(value) else None
     with suppress(TypeError, ValueError, OverflowError):
         number = value.timestamp() if isinstance(value, datetime) else float(value)
         return number if math.isfinite(number) else None

@@ -11,20 +11,20 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from bearsword.bandits.candidates import CANDIDATE, Candidate, as_records, from_records
+from bearsword.bandits.candidates import CANDIDATE
 from bearsword.bandits.informed import Outcome, Turn
 from bearsword.bandits.saved import SavedLearner
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.scheduling.live.policy import LivePolicy
-from bearsword.scheduling.live.records import DECIDE, FINISH, GIVE_UP, LEARN, PICK, SET_UP, SIDES, Call
+from bearsword.scheduling.live.records import DECIDE, FINISH, GIVE_UP, LEARN, OBSERVE, SET_UP, SIDES, Call
 from bearsword.scheduling.live.settings import SchedulerSetup, spec_of, stored
 from bearsword.scheduling.live.store import SharedStore
 from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array
 
 SNAPSHOT_CALLS = 8000
 _BYTES_A_CALL = 100  # A larger snapshot is made less often, so that it never takes much of the time.
@@ -57,6 +57,8 @@ class Learners:
 
     def change(self, setup: SchedulerSetup) -> None:
         self.setup = setup
+        for policy in self.policies:
+            policy.follow(setup)
 
     def close(self) -> None:
         pass
@@ -79,7 +81,7 @@ class SharedLearners(Learners):
     def change(self, setup: SchedulerSetup) -> None:
         self.log(Call(SET_UP))
         self._store.put_setup(setup.model_dump_json())
-        self.setup = setup
+        super().change(setup)
 
     def close(self) -> None:
         self._store.close()
@@ -138,7 +140,7 @@ class SharedLearners(Learners):
 
     @_without_collection()
     def _load(self) -> None:
-        self._read_setup()
+        self.setup = stored(SchedulerSetup, self._store.setup() or "")
         self._calls, snapshots = self._store.snapshots()
         if snapshots:
             self._plan_snapshot(self._calls, snapshots)
@@ -150,16 +152,13 @@ class SharedLearners(Learners):
             self._copies = [LivePolicy.new(spec, self.setup, side) for side, spec in enumerate(specs)]
         self.policies = [_Logged(copy, side, self) for side, copy in enumerate(self._copies)]
 
-    def _read_setup(self) -> None:
-        self.setup = stored(SchedulerSetup, self._store.setup() or "")
-
     def _repeat(self, call: Call) -> None:
         policy = self._copies[call.side]
         if call.kind == DECIDE:
             features, words = np.frombuffer(call.observation, np.float32), np.frombuffer(call.more, np.uint16)
             policy.decide(Turn(features, None, words, call.state, call.flag, int(call.cost)))
-        elif call.kind == PICK:
-            policy.pick(call.state, from_records(np.frombuffer(call.more, CANDIDATE), repeat("")), "")
+        elif call.kind == OBSERVE:
+            policy.observe(call.state, np.frombuffer(bytearray(call.more), CANDIDATE))
         elif call.kind == LEARN:
             records = (call.more[at : at + len(call.state)] for at in range(0, len(call.more), len(call.state)))
             recalled = [record if any(record) else None for record in records]
@@ -170,7 +169,7 @@ class SharedLearners(Learners):
         elif call.kind == FINISH:
             policy.finish(call.state, call.reward)
         else:
-            self._read_setup()
+            super().change(stored(SchedulerSetup, self._store.setup() or ""))
 
     @_without_collection()
     def _snapshot(self) -> None:
@@ -198,7 +197,8 @@ class _Logged:
         self._policy, self._side, self._log = policy, side, learners.log
         self.learns, self.is_informed = policy.learns, policy.is_informed
         self.takes_episode_reward = policy.takes_episode_reward
-        self.offer, self.is_built_in = policy.offer, policy.is_built_in
+        self.offer, self.is_built_in, self.observes = policy.offer, policy.is_built_in, policy.observes
+        self.pick, self.check, self.follow = policy.pick, policy.check, policy.follow
         self.overruled, self.read_probabilities, self.saved = policy.overruled, policy.read_probabilities, policy.saved
 
     def decide(self, turn: Turn) -> tuple[int, bytes]:
@@ -208,15 +208,14 @@ class _Logged:
             self._log(Call(DECIDE, self._side, turn.episode, features, words, cost=turn.tokens, flag=turn.safeguard))
         return self._policy.decide(turn)
 
-    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> Any:
-        if self.is_built_in:
-            self._log(Call(PICK, self._side, record, more=as_records(candidates).tobytes()))
-        return self._policy.pick(record, candidates, text)
+    def observe(self, record: bytes, candidates: Array) -> None:
+        self._log(Call(OBSERVE, self._side, record, more=candidates.tobytes()))
+        self._policy.observe(record, candidates)
 
     def learn(self, record: bytes, outcome: Outcome) -> None:
-        # Records are logged at one width. Only a user's differ, and those are floats, so the padding reads as NaN.
-        width = max(len(one or b"") for one in (record, *outcome.recalled))
-        state, *recalled = (one.ljust(width, b"\xff") if one else bytes(width) for one in (record, *outcome.recalled))
+        # Records are logged at one width. A user's are floats, so their padding reads as NaN.
+        width, pad = max(len(one or b"") for one in (record, *outcome.recalled)), b"\0" if self.is_built_in else b"\xff"
+        state, *recalled = (one.ljust(width, pad) if one else bytes(width) for one in (record, *outcome.recalled))
         self._log(Call(LEARN, self._side, state, b"", b"".join(recalled), outcome.gross, outcome.cost, outcome.imputed))
         self._policy.learn(record, outcome)
 

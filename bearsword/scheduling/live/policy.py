@@ -1,13 +1,13 @@
 """A learner as the Scheduler calls it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from bearsword.bandits.arms import ARM_SHAPE, FORCED, MAX_READS
-from bearsword.bandits.candidates import Candidate, Offer
+from bearsword.bandits.candidates import Offer, as_records
 from bearsword.bandits.informed import Host, Outcome, Turn
 from bearsword.bandits.learner import Learner, Made
 from bearsword.bandits.progress import progress_of
@@ -37,7 +37,12 @@ class LivePolicy:
         self.decide, self.overruled = policy.decide, policy.overruled
         self.learn, self.finish = policy.learn, policy.finish
         self.offer: Offer = bandit.offer if self.is_informed else Offer.TOP
+        self.observes = self.is_informed and bandit.observes and not frozen
         has_drawn = self.is_built_in and self.is_informed
+        if has_drawn and self.offer == Offer.CANDIDATES:
+            bandit.pick(b"", as_records([]))  # To compile it.
+        checks = has_drawn and "check" in bandit.state.dtype["decision"].names
+        self._check = bandit.state["decision"]["check"].data if checks else (0.0,)
         self._drawn = bandit.state["decision"]["read_probabilities"][0].data if has_drawn else None
 
     @classmethod
@@ -48,10 +53,25 @@ class LivePolicy:
     def resumed(cls, saved: SavedLearner, setup: SchedulerSetup) -> "LivePolicy":
         assert saved.progress is not None
         spec = LearnerSpec(saved.kind, saved.settings, saved.hold, saved.arm_set, saved=saved)
-        return cls(spec.resume(ARM_SHAPE, saved.progress, _host(setup)), frozen=saved.progress.frozen)
+        policy = cls(spec.resume(ARM_SHAPE, saved.progress, _host(setup)), frozen=saved.progress.frozen)
+        policy.follow(setup)
+        return policy
 
-    def pick(self, record: bytes, candidates: Sequence[Candidate], text: str) -> Any:
-        return self.bandit.pick(record, candidates, text)
+    def follow(self, setup: SchedulerSetup) -> None:
+        """Take up the prices and the target for recall, and keep what was learned."""
+        if self.is_built_in and self.is_informed:
+            self.bandit.kind.configure(self.bandit.state, self.bandit.features, _host(setup))
+
+    def pick(self, record: bytes, candidates: Array, texts: Iterable[str], text: str) -> bytes:
+        picked: bytes = self.bandit.pick(record, candidates, texts, text)
+        return picked
+
+    def observe(self, record: bytes, candidates: Array) -> None:
+        self.bandit.observe(record, candidates)
+
+    def check(self) -> float:
+        """`Entry.check`, of the decision that it has just made."""
+        return float(self._check[0])
 
     def read_probabilities(self) -> bytes:
         """Of the decision that it has just made."""
@@ -67,7 +87,9 @@ class LivePolicy:
 
 
 def _host(setup: SchedulerSetup) -> Host:
-    return Host(tuple(setup.settings.charges()), steps_stay=False, searches=True)
+    settings = setup.settings
+    keys: dict[str, Any] = {"token_cost": settings.token_cost, "recall": settings.recall}
+    return Host(tuple(settings.charges()), steps_stay=False, searches=True, replies=True, **keys)
 
 
 class _Simple:

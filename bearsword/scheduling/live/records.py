@@ -39,6 +39,10 @@ class ConversationState:
     writes: int = 0
     ended: bool = False
     end_reward: float | None = None
+    user: str | None = None
+    """What stands for its user's name, if the host gave one."""
+    shadow: bytes | None = None
+    """The learner's state for it, where the baseline has it and the learner looks on."""
 
 
 @dataclass(slots=True)
@@ -70,11 +74,16 @@ class Entry:
     notes: int | None = None
     tokens: float | None = None
     exchanges: int | None = None
-    shown: bytes | None = None
-    """The rank of each candidate that its learner picked."""
+    candidates: bytes | None = None
+    """What its search found, as records of `CANDIDATE`. For a shadow, `picked` is what the learner would show."""
+    check: float = 0.0
+    """If it shows all of `each-turn`'s notes by design, the probability that it would."""
+    shadow: bytes | None = None
+    """The learner's record, where the baseline has the turn and the learner looks on."""
+    replied: bool = False
 
 
-DECIDE, LEARN, FINISH, SET_UP, GIVE_UP, PICK = range(6)
+DECIDE, LEARN, FINISH, SET_UP, GIVE_UP, OBSERVE = range(6)
 
 
 class Call(NamedTuple):
@@ -86,7 +95,7 @@ class Call(NamedTuple):
     """An episode's state, or a decision record."""
     observation: bytes = b""
     more: bytes = b""
-    """The text's word codes, the candidates without their text, or the records of the notes that were read."""
+    """The text's word codes, the candidates with their use, or the records of the notes that were read."""
     reward: float = 0.0
     cost: float = 0.0
     """Or the tokens in a decision's text."""

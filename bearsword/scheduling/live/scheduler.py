@@ -6,26 +6,28 @@ import re
 import time
 from array import array
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 from bearsword.bandits.arms import ARM_COUNT, DEPTHS, FORCED, Write
-from bearsword.bandits.candidates import MAX_CANDIDATES, Offer, tokens_in
-from bearsword.bandits.informed import MAX_RECALLED, Outcome
-from bearsword.scheduling.live import cap
+from bearsword.bandits.candidates import Offer, tokens_in
+from bearsword.bandits.informed import MAX_RECALLED, Outcome, Safeguard, Turn
+from bearsword.scheduling.live import cap, picking
 from bearsword.scheduling.live.checks import (
     Name,
     checked_amount,
     checked_count,
     checked_features,
     checked_ids,
+    checked_list,
     checked_name,
     checked_reward,
     checked_text,
 )
 from bearsword.scheduling.live.file_store import FileStore
-from bearsword.scheduling.live.found import candidates_of
+from bearsword.scheduling.live.found import candidates_of, parts_of
 from bearsword.scheduling.live.learners import Learners, SharedLearners
 from bearsword.scheduling.live.memory_store import MemoryStore
 from bearsword.scheduling.live.observing import Observing
@@ -45,14 +47,15 @@ from bearsword.scheduling.live.records import (
 from bearsword.scheduling.live.settings import Named, Settings, spec_of
 from bearsword.scheduling.live.store import SchedulerStore
 from bearsword.scheduling.text_features import letters_of
+from bearsword.scheduling.use import uses
 from bearsword.support.databases import is_unused, local_path
 from bearsword.support.errors import UserError
+from bearsword.support.kernels import Array
 
 _SETTLED_AT_ONCE = 16  # So that no call is slow, however many decisions are overdue.
 _PRUNED_AT_ONCE = 2000
 _STEPS = FORCED.tolist()
 _WITH_A_WRITE = [arm if write else arm + Write.APPEND for arm, (_, write) in enumerate(_STEPS)]
-_DEPTHS = {Offer.TOP: DEPTHS, Offer.CANDIDATES: (0, *[MAX_CANDIDATES] * 3), Offer.ALL: (0, None, None, None)}
 
 Row = TypeVar("Row")
 
@@ -83,7 +86,8 @@ class Scheduler:
 
     With a `path`, all is kept in an SQLite file, and a setting that is left out stays as the file has it. The settings
     are `share`, `context`, `op_cost`, `read_cost`, `append_cost`, `summary_cost`, `token_cost`, `one_search`,
-    `features`, `max_ops`, `reward_wait`, `default_reward`, `lossy_writes` and `seed`. docs/scheduler.md explains them.
+    `features`, `max_ops`, `reward_wait`, `default_reward`, `lossy_writes`, `recall` and `seed`. docs/scheduler.md
+    explains them.
     """
 
     def __init__(
@@ -142,16 +146,18 @@ class Scheduler:
         may_delay: bool = False,
         *,
         notes: int | None = None,
+        user: Name | None = None,
     ) -> Decision:
         """The forced steps of a conversation's next turn. `notes` is how many its store holds, if you know.
 
         Every decision has a write, unless `may_delay` says that you keep each unwritten message and will save it later.
+        All the conversations of one `user` go to the same side, as they share a store.
         """
         name, own = checked_name(conversation), None if features is None else checked_features(features)
         text = checked_text(text)
         notes = None if notes is None else checked_count(notes, "notes")
         (letters, asks), store = letters_of(text), self._store
-        key = store.key_of(name)
+        key, user = store.key_of(name), None if user is None else checked_name(user, "A user's name")
         with self._transaction:
             now = self._now()
             if own and not own.keys() <= self._observing.places.keys():
@@ -160,13 +166,15 @@ class Scheduler:
             if not self._due - 2 * self._wait <= now < self._due:
                 self._settle_overdue(now)
             if (one := store.conversation(key)) is None or one.ended:
-                one = self._start(name, key, one.generation + 1 if one else 0, now)
+                one = self._start(name, key, one.generation + 1 if one else 0, user, now)
             if notes is not None:
                 one.notes = notes
             turn, policy = self._observing.next_turn(one, letters, asks, own), self._learners.policies[one.side]
             turn.text, turn.tokens = text, tokens_in(text)
             chosen, record = policy.decide(turn)
             one.episode, observation, probabilities = turn.episode, turn.features.tobytes(), policy.read_probabilities()
+            check = policy.check()
+            shadow = self._look_on(one, turn) if one.side == BASELINE and not self._setup.settings.share else None
             turn.text, must_write = None, bool(turn.safeguard) and not may_delay
             arm = wanted = _WITH_A_WRITE[chosen] if must_write else chosen
             if self._max_ops is not None and one.side == LEARNER:
@@ -175,6 +183,7 @@ class Scheduler:
                 record = policy.overruled(record, arm)
             decided = arm, arm != wanted, observation, probabilities, record, self._charges[arm], policy.learns
             entry = Entry(0, one.number, key, one.latest, one.side, now, *decided)
+            entry.check, entry.shadow = 0.0 if entry.capped else check, shadow
             store.add_entry(entry)
             reads, writes = self._operations[arm]
             one.last, one.latest, one.arm, one.exchanges, one.cleared = now, entry.number, arm, 1, False
@@ -184,15 +193,13 @@ class Scheduler:
             one.notes += writes
             store.put_conversation(one)
         reads, write = _STEPS[arm]
-        return Decision(
-            f"{self._prefix}{entry.number}", reads, write, arm, SIDES[entry.side], _DEPTHS[policy.offer][reads]
-        )
+        return Decision(f"{self._prefix}{entry.number}", reads, write, arm, SIDES[entry.side], self._depth(entry))
 
     def pick(self, id: str, found: Iterable[Row], text: str | None = "") -> list[Row]:
         """Which of the notes that a decision's search found to show. `text` is the turn's, for a class of your own.
 
         Each is `(id, text)`, `(id, text, score)` or `(id, text, score, time)`, and the best match comes first. It may
-        be called again for one decision, as on a retry, but the learner's record keeps only the first call.
+        be called again for one decision, as on a retry, but only the first call is logged.
         """
         if not isinstance(found, Iterable):
             raise UserError(f"found must be a list of the notes that a search found, not a {type(found).__name__}.")
@@ -200,16 +207,41 @@ class Scheduler:
         with self._transaction:
             if (entry := self._entry(id)) is None:
                 return rows[: DEPTHS[-1]]
-            policy = self._learners.policies[entry.side]
-            rows = rows[: _DEPTHS[policy.offer][_STEPS[entry.arm][0]]]
-            candidates = candidates_of(rows, entry.time)
-            if policy.offer != Offer.CANDIDATES or not rows:
+            policies = self._learners.policies
+            policy, depth = policies[entry.side], self._depth(entry)
+            candidates = candidates_of(rows := rows[:depth], entry.time)
+            if not depth:
                 return rows
-            if policy.is_built_in:
-                return self._keep_pick(entry, rows, *policy.pick(entry.record, candidates, text))
-        picked = policy.pick(entry.record, candidates, text)  # A user's may ask a model, so nobody waits for it.
+            if policy.offer != Offer.CANDIDATES or policy.is_built_in:
+                return self._keep_pick(entry, rows, candidates, *picking.picked(entry, policies, candidates))
+        # A user's class may ask a model, so nobody waits for it.
+        records = picking.picked(entry, policies, candidates, (parts_of(row)[0] for row in rows), text)
         with self._transaction:
-            return self._keep_pick(self._entry(id), rows, *picked)
+            return self._keep_pick(self._entry(id), rows, candidates, *records)
+
+    def replied(self, id: str, reply: str, notes: Iterable[Any], said: Iterable[str] = ()) -> bool:
+        """Learn from a turn's reply which notes it used. No text is kept. False if it was not counted.
+
+        `notes` is what `pick` returned. `said` is the texts of the conversation up to the reply, since a reply that
+        repeats those has used no note.
+        """
+        texts = [parts_of(row)[0] for row in checked_list(notes, "notes")]
+        earlier = map(checked_text, checked_list(said, "said"))
+        return self.used(id, [use.flag for use in uses(checked_text(reply), texts, earlier)])
+
+    def used(self, id: str, used: Iterable[bool | None]) -> bool:
+        """`replied`, for a measure of your own, such as citations. None stands for a note that it cannot judge."""
+        flags = checked_list(used, "used")
+        with self._transaction:
+            if (entry := self._entry(id)) is None or entry.candidates is None or entry.replied:
+                return False
+            candidates = picking.with_use(entry, flags)
+            entry.candidates, entry.replied = candidates.tobytes(), True
+            policy = self._learners.policies[LEARNER if entry.shadow else entry.side]
+            if policy.observes and len(candidates):
+                policy.observe(entry.shadow or entry.record, candidates)
+            self._store.put_entry(entry)
+            return True
 
     def done(
         self,
@@ -347,12 +379,14 @@ class Scheduler:
             self._follow_setup()
         return self.clock()
 
-    def _start(self, name: str, key: str, generation: int, now: float) -> ConversationState:
+    def _start(self, name: str, key: str, generation: int, user: str | None, now: float) -> ConversationState:
         share, side = self.settings.share, LEARNER
         if share < 1:
-            drawn = hashlib.blake2b(f"{self.settings.seed} {generation} {name}".encode(errors="surrogatepass"))
+            unit = f"{generation} {name}" if user is None else f"user {user}"
+            drawn = hashlib.blake2b(f"{self.settings.seed} {unit}".encode(errors="surrogatepass"))
             side = LEARNER if int.from_bytes(drawn.digest()[:6]) < share * 2**48 else BASELINE
         conversation = ConversationState(0, key, generation, side, share, now, self._store.decisions() + 1, now)
+        conversation.user = user and self._store.key_of(user)
         self._store.add_conversation(conversation)
         return conversation
 
@@ -373,11 +407,26 @@ class Scheduler:
                 return entry
         raise UserError(f"{id!r:.80} is not the id of a decision that this Scheduler made. Give `decision.id`.")
 
-    def _keep_pick(self, entry: Entry | None, rows: list[Row], ranks: list[int], record: bytes) -> list[Row]:
-        if entry and entry.shown is None:
-            entry.shown, entry.record = bytes(ranks), record
+    def _depth(self, entry: Entry) -> int | None:
+        offer = Offer.CANDIDATES if entry.shadow else self._learners.policies[entry.side].offer
+        return picking.DEPTH[offer][entry.arm // len(Write)]
+
+    def _look_on(self, one: ConversationState, turn: Turn) -> bytes | None:
+        """While the baseline has every turn, a learner that picks notes says what it would have done. Its record."""
+        learner, baseline = self._learners.policies
+        if learner.offer != Offer.CANDIDATES or not learner.is_built_in or baseline.offer == Offer.ALL:
+            return None
+        shadow = replace(turn, episode=one.shadow or b"", safeguard=Safeguard.SHADOW)
+        record, one.shadow = learner.decide(shadow)[1], shadow.episode
+        return record
+
+    def _keep_pick(
+        self, entry: Entry | None, rows: list[Row], candidates: Array, record: bytes, shadow: bytes | None
+    ) -> list[Row]:
+        if entry and entry.candidates is None:
+            entry.candidates, entry.record, entry.shadow = candidates.tobytes(), record, shadow
             self._store.put_entry(entry)
-        return [rows[rank] for rank in ranks]
+        return [rows[rank] for rank in picking.shown_ranks(candidates, entry.number if entry else 0)]
 
     def _recount(self, entry: Entry, notes: int = 0, exchanges: int | None = None) -> None:
         if (notes or exchanges is not None) and (one := self._store.conversation(entry.key)):

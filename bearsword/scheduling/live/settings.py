@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
+from bearsword.bandits.candidates import MAX_RECALL
 from bearsword.bandits.features import Features
 from bearsword.bandits.informed import Safeguard
 from bearsword.bandits.own import check_class
@@ -29,7 +30,7 @@ Named = str | os.PathLike[str] | type | Mapping[str, Any]
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward", "lossy_writes"}
+_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward", "lossy_writes", "recall"}
 _BUILT_IN_NAMES = set(feature_names(()))
 
 
@@ -43,6 +44,7 @@ class Settings(Prices):
     reward_wait: float = Field(3600.0, gt=0)
     default_reward: Annotated[float, Field(ge=-MAX_REWARD, le=MAX_REWARD)] | None = None
     lossy_writes: bool = False
+    recall: float = Field(1.0, gt=0, le=MAX_RECALL)
     seed: int = Field(0, ge=0)
 
     @field_validator("reward_wait", mode="before")

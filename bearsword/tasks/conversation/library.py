@@ -29,6 +29,7 @@ from bearsword.tasks.conversation.data import (
     numbers_in,
 )
 from bearsword.tasks.conversation.items import NoteSource, summary_of
+from bearsword.tasks.conversation.replies import Pairs, pairs_in
 
 BATCH = 128
 """Conversations without users are generated this many at a time."""
@@ -68,6 +69,10 @@ class ConversationLibrary:
             for turn in sorted(talk.turns, key=lambda turn: not isinstance(turn, Question))
         )
         return vocabulary_of(islice(texts, _NAMING_TEXTS))
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return pairs_in(self.conversations, self.notes)
 
     def place_of(self, item: int) -> tuple[Conversation, int]:
         """An item's conversation, and its place among that one's messages, facts and questions."""

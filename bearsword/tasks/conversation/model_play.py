@@ -13,12 +13,13 @@ from typing import Any
 from bearsword.agents.llm.agent import Agent
 from bearsword.agents.llm.messages import ModelError, tagged
 from bearsword.bandits.arms import DEPTHS, FORCED, Write
-from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer
+from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer, Use
 from bearsword.bandits.informed import MAX_RECALLED, Vocabulary
 from bearsword.memory.ranking import terms
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.scheduling.play import RESET, Result
+from bearsword.scheduling.use import uses
 from bearsword.support.kernels import Array, entry
 from bearsword.tasks.conversation import scoring
 from bearsword.tasks.conversation.corpus import line_of, note_of, tokens_of
@@ -66,6 +67,7 @@ class ModelConversations(ModelPlay):
         self.agent, self._scenario, self._library, self.reward_delay = agent, scenario, library, scenario.reward_delay
         self._simulated = SimulatedConversations(scenario.simulation(library, "words"), library)
         self.withholds_rewards = self._simulated.withholds_rewards
+        self.has_replies = self._simulated.has_replies
         self._key, self._turn, self._said = AnswerKey(scenario), 0, ""
         self._users: dict[int, _OpenUser] = {}
         """By the number of their store."""
@@ -126,6 +128,8 @@ class ModelConversations(ModelPlay):
         self._tools = tools = TurnTools(partial(self._search, count=DEPTHS[-1]))
         replies = turn.needs or self._scenario.agent_replies or self._scenario.tools
         answer, told = self._answer(turn, found) if replies else (Answer(), {})
+        if reads and self.has_replies and self.clues["offer"][0] == Offer.CANDIDATES:
+            self._measure_use(found)
         self.clues["recalled_count"] = len(recalled := self._recalled[:MAX_RECALLED])
         self.clues["recalled"][0, : len(recalled)] = recalled
         made = self._write(write := write or int(Write.APPEND * tools.saves))
@@ -136,6 +140,15 @@ class ModelConversations(ModelPlay):
         told = {"episode": int(clock["episodes"]) - 1, "arm": arm, "question": bool(turn.needs), **told}
         self.agent.log("turn", turn=self._turn, **told, reward=round(result[0], 9))
         return result
+
+    def _measure_use(self, shown: list[TalkItem]) -> None:
+        reply = self._said if self._scenario.agent_replies else self._logged_reply()
+        candidates, said = self.clues["candidates"][0], [item.source.text for item in self._in_context()]
+        candidates["use"] = Use.UNKNOWN
+        candidates["use"][candidates["shown"]] = uses(reply, [note.source.text for note in shown], said)
+
+    def _logged_reply(self) -> str:
+        return logged_reply(self._talk, int(self._simulated.state.timeline.clock["arrived"][0]) - 1)
 
     def _search(self, query: str, count: int) -> list[TalkItem]:
         return self._recall([hit.note.id for hit in self._user.searcher.ranked(query, count, self._scenario.search)])
@@ -189,10 +202,8 @@ class ModelConversations(ModelPlay):
         if not self._scenario.agent_replies:
             return answer, told
         said = [item.source.text for item in (*recent, turn)]
-        repeats = scoring.repeats(reply, [note.source.text for note in found], said)
-        judged = [
-            (bool(units), repeated) for units, repeated in zip(held, repeats, strict=True) if repeated is not None
-        ]
+        used = zip(held, uses(reply, [note.source.text for note in found], said), strict=True)
+        judged = [(bool(units), use == Use.USED) for units, use in used if use != Use.UNKNOWN]
         answer = answer._replace(
             repeated_evidence=judged.count((True, True)), repeated_other=judged.count((False, True))
         )
@@ -205,8 +216,7 @@ class ModelConversations(ModelPlay):
         Random(f"{self.agent.seed} {self._turn}").shuffle(choices)
         if turn.needs and not answer:
             texts = [user.facts[at].text for at in source.facts] or [user.messages[at].text for at in source.evidence]
-            reply = logged_reply(self._talk, int(self._simulated.state.timeline.clock["arrived"][0]) - 1)
-            answer = scoring.expected_words("\n".join(texts), source.text, reply)
+            answer = scoring.expected_words("\n".join(texts), source.text, self._logged_reply())
         return Expected(
             frozenset(unit for unit, _ in turn.needs), answer, choices, source.category == IMPLICIT_PREFERENCE
         )

@@ -141,7 +141,8 @@ class ConversationScenario(Scenario, ConversationSettings):
 
     @property
     def host(self) -> Host:
-        return Host(self.costs(one_search=True), steps_stay=False, searches=True)
+        costs = self.costs(one_search=True)
+        return Host(costs, steps_stay=False, searches=True, replies=self.returning, token_cost=self.token_cost)
 
     def play(self, agent: Any = None, turns: int | None = None) -> SimulatedConversations:
         library = self.library(turns, None if self.search == "words" else self.embedder)

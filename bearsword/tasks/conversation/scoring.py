@@ -1,9 +1,8 @@
-"""How much of an answer a reply gives, and which notes it repeats. No model is the judge."""
+"""How much of an answer a reply gives. No model is the judge."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from string import ascii_uppercase
 
 from bearsword.memory.ranking import terms
@@ -70,21 +69,3 @@ def expected_words(evidence: str, turn: str, reply: str) -> str:
         " ".join([word for word, size in zip(best, sizes, strict=True) if size <= _EXPECTED_TERMS] or best[:1])
         or evidence
     )
-
-
-def repeats(reply: str, notes: Sequence[str], said: Sequence[str]) -> list[bool | None]:
-    """Whether the reply repeats each note: two of its word pairs that the prompt has nowhere else, or its only one.
-
-    A note with no such pair cannot be judged.
-
-    >>> repeats("Your cat Tux is six.", ["My cat Tux is old", "I like green tea", "Good day"], ["Good day to you"])
-    [True, False, None]
-    """
-    pairs, replied = [_pairs(note) for note in notes], _pairs(spoken(reply))
-    holders = Counter(pair for own in (*pairs, *map(_pairs, said)) for pair in own)
-    unique = [{pair for pair in own if holders[pair] == 1} for own in pairs]
-    return [len(own & replied) >= min(len(own), 2) if own else None for own in unique]
-
-
-def _pairs(text: str) -> set[tuple[str, str]]:
-    return {pair for pair in pairwise(terms(text)) if not _FILLERS.issuperset(pair)}

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from bearsword.bandits.informed import CLUES
+from bearsword.bandits.informed import CLUES, Safeguard
 from bearsword.memory.search import By
 from bearsword.scheduling.memory_state import MAX_CONTEXT
 from bearsword.scheduling.play import MAX_DELAY
@@ -15,6 +15,7 @@ from bearsword.tasks.conversation.data import Dataset, Half
 from bearsword.tasks.conversation.index import new_index
 from bearsword.tasks.conversation.items import NoteSource
 from bearsword.tasks.conversation.library import MOST_USERS, ConversationLibrary, generated_library, library_of
+from bearsword.tasks.conversation.replies import NO_REPLIES
 from bearsword.tasks.conversation.simulation import ASSISTANT, REPLY_TRAITS, SHOWN_NOTE, TRAITS, AssistantState
 from bearsword.tasks.conversation.timeline import new_timeline
 
@@ -100,4 +101,6 @@ class ConversationSettings(Prices):
         timeline = new_timeline(corpus, library.batch, self.summary_loss)
         notes = new_index(corpus, search, library.stores)
         written, shown = np.zeros(len(notes.items), np.int64), np.zeros(len(notes.items), SHOWN_NOTE)
-        return AssistantState(assistant, corpus, timeline, notes, written, shown, np.zeros(1, CLUES))
+        clues, pairs = np.zeros(1, CLUES), library.pairs if self.returning and not self.agent_replies else NO_REPLIES
+        clues["safeguard"] = Safeguard.WRITES if writer["never_drops"] else Safeguard.NONE
+        return AssistantState(assistant, corpus, timeline, notes, written, shown, clues, pairs)

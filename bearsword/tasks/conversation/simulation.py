@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bearsword.bandits.arms import DEPTHS, FORCED, Write
-from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer, from_records
+from bearsword.bandits.candidates import MAX_CANDIDATES, Candidate, Offer, Use, from_records
 from bearsword.bandits.features import MEMORY_FEATURES
 from bearsword.bandits.informed import MAX_RECALLED, MAX_WORDS, Vocabulary
 from bearsword.scheduling.memory_state import MEMORY, begin_memory, count_turn, observe_memory
@@ -19,6 +19,7 @@ from bearsword.tasks.conversation.corpus import MESSAGE_DAYS, Corpus
 from bearsword.tasks.conversation.index import NoteIndex, clear, search, store_score
 from bearsword.tasks.conversation.items import logged_reply
 from bearsword.tasks.conversation.library import ConversationLibrary
+from bearsword.tasks.conversation.replies import Pairs, logged_use
 from bearsword.tasks.conversation.timeline import Timeline, begin_talk, is_question, next_turn, oldest_in_context
 from bearsword.tasks.conversation.writing import WRITER, is_due, save
 
@@ -56,6 +57,7 @@ class AssistantState(NamedTuple):
     shown: Array
     """The notes in the last turn's prompt, best first."""
     clues: Array
+    pairs: Pairs
 
 
 class Answer(NamedTuple):
@@ -89,7 +91,7 @@ def advance_simulation(simulation: AssistantState, arm: int, observation: Array)
         else:
             _find_candidates(simulation)
         return 0.0, False, False, 0, 0, (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-    assistants, corpus, timeline, notes, written, shown, clues = simulation
+    assistants, corpus, timeline, notes, written, shown, clues, _ = simulation
     assistant, clock = assistants[0], timeline.clock[0]
     item, store = corpus.items[timeline.turns[clock.turn]], notes.stores[assistant.store]
     reads, write = FORCED[arm, 0], FORCED[arm, 1]
@@ -111,6 +113,8 @@ def advance_simulation(simulation: AssistantState, arm: int, observation: Array)
             count += 1
     clue.recalled_count, assistant.shown_count = min(count, MAX_RECALLED), count
     answer = _answer(simulation, item, shown[:count])
+    if reads and clue.offer == Offer.CANDIDATES and assistant.writer.has_users:
+        _measure_use(simulation)
     made = take_write(simulation, write)
     return finish_turn(simulation, min(reads, 1), write, made, store.notes, tokens, answer, observation)
 
@@ -124,7 +128,23 @@ def _find_candidates(simulation: AssistantState) -> None:
     for rank in range(clues.candidate_count):
         candidate, item = clues.candidates[rank], corpus.items[notes.items[found[rank].note]]
         candidate.score, candidate.age = store_score(store, found[rank].score), max(now - item.day, 0.0)
-        candidate.tokens, candidate.shown = corpus.texts[item.note].tokens, False
+        candidate.tokens, candidate.use = corpus.texts[item.note].tokens, Use.UNKNOWN.value
+        candidate.shown = candidate.picked = candidate.decoy = False
+
+
+@kernel
+def _measure_use(simulation: AssistantState) -> None:
+    clue, clock, place = simulation.clues[0], simulation.timeline.clock[0], 0
+    first = simulation.corpus.talks[clock.talk].messages.start
+    for rank in range(clue.candidate_count):
+        if clue.candidates[rank].shown:
+            note, place = simulation.shown[place], place + 1
+            if simulation.assistant[0].writes_replies:
+                clue.candidates[rank].use = Use.USED.value if note.repeated else Use.UNUSED.value
+            elif note["item"] < first:  # All the pairs of a note from this conversation have been said.
+                clue.candidates[rank].use = logged_use(
+                    simulation.pairs, note["item"], simulation.timeline.turns[clock.turn]
+                )
 
 
 @inline
@@ -260,6 +280,7 @@ class SimulatedConversations(CompiledPlay):
     def __init__(self, simulation: AssistantState, library: ConversationLibrary, reward_delay: int = 0) -> None:
         self.state, self._library, self.reward_delay = simulation, library, reward_delay
         self.withholds_rewards = bool(simulation.assistant["reward_rate"][0] < 1)
+        self.has_replies = bool(library.notes)
 
     @property
     def seeding(self) -> Array:

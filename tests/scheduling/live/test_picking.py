@@ -3,10 +3,11 @@ from contextlib import closing
 from datetime import UTC, datetime
 from random import Random
 
+import numpy as np
 import pytest
 
 from bearsword import Scheduler
-from bearsword.bandits.candidates import Candidate
+from bearsword.bandits.candidates import CANDIDATE, Candidate
 from bearsword.support.errors import UserError
 
 DAY, NOW = 86_400, 1000 * 86_400
@@ -142,7 +143,8 @@ def test_a_users_class_sees_the_candidates_and_keeps_its_first_pick(on_file, tmp
     assert Noting.taught == [3, 2]
     if on_file:
         with closing(sqlite3.connect(tmp_path / "s.db")) as db:
-            assert db.execute("SELECT shown FROM decisions").fetchall() == [(bytes([0, 1]),)]
+            [(kept,)] = db.execute("SELECT candidates FROM decisions").fetchall()
+        assert np.frombuffer(kept, CANDIDATE)["shown"].tolist() == [True, True]
 
 
 def test_a_slow_pick_holds_up_no_other_conversation(monkeypatch):

@@ -1,0 +1,21 @@
+"""Every tuned number of the picker. They were chosen on the `tune` half of RealMem."""
+
+from typing import Any
+
+HYPERPARAMETERS: dict[str, Any] = {
+    # The model of use (use_model.py)
+    "use_prior_logit": -2.5,  # The prior mean of the bias.
+    "use_variances": (4.0, 0.1, 0.03),  # The prior variances of the bias, a note's feature and a hashed one.
+    "use_drift": 1e-6,  # The share of the posterior's contraction that each update undoes.
+    "turn_effect": 1.0,  # The variance of what a turn's notes have in common, and its hashed features do not explain.
+    "use_window": 1000,  # The turns over which the scores' scale and the threshold are taken.
+    # The tests of the signal (signal.py)
+    "least_contrast": 2.0,  # How many times as often the likelier notes must be used as the rest.
+    "decoy_margin": 1.5,  # By how many standard errors the best matches must be used more than the decoys.
+    "signal_window": 400,  # The check turns over which both tests are taken.
+    "most_probes": 300,  # How many turns may get decoys just to settle the second test.
+    "check_rate": 0.04,  # The share of the other turns that are check turns.
+    # The rest (steps.py, worth.py)
+    "replies_to_batch": 30,  # After this many replies, a host that keeps every message is asked for no more writes.
+    "worth_window": 5000,  # The rewards over which the worth of a use is taken.
+}
