@@ -45,6 +45,13 @@ def is_unused(path: Path) -> bool:
     return not path.exists() or (path.is_file() and not path.stat().st_size)
 
 
+def scratch_database() -> sqlite3.Connection:
+    """It spills into a temporary file, which has no name that another program could open, and is gone once closed."""
+    db = sqlite3.connect("")
+    db.executescript("PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE")
+    return db
+
+
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
     """All or nothing, and no other writer in between."""

@@ -1,19 +1,15 @@
-"""A log's pieces on disk, so that those of one user can be taken together however large the log is.
-
-SQLite's temporary database has no name that another program could open, and is gone once it is closed.
-"""
+"""A log's pieces on disk, so that those of one user can be taken together however large the log is."""
 
 import pickle
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from bearsword.support.databases import scratch_database
 from bearsword.support.errors import SetupError
 from bearsword.tasks.conversation.data.logs.shapes import Piece
 
 _TABLES = """
-PRAGMA journal_mode = OFF;
-PRAGMA temp_store = FILE;
 CREATE TABLE bodies (number INTEGER PRIMARY KEY, piece BLOB);
 CREATE TABLE pieces (number INTEGER PRIMARY KEY, user TEXT, conversation TEXT, link TEXT, opening TEXT, size INTEGER);
 CREATE TABLE links (link TEXT, what TEXT, name TEXT, PRIMARY KEY (link, what, name)) WITHOUT ROWID;
@@ -35,7 +31,7 @@ CREATE TABLE owners AS SELECT owner, sum(size) AS size FROM pieces GROUP BY owne
 
 class Spool:
     def __init__(self) -> None:
-        self._database = sqlite3.connect("")
+        self._database = scratch_database()
         self._database.executescript(_TABLES)
         self.count = 0
 
