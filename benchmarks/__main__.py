@@ -17,6 +17,7 @@ from benchmarks import (
     scaling,
     scheduler,
     sweeps,
+    text,
     triples,
 )
 
@@ -36,6 +37,7 @@ TIMED = {
     "scaling": scaling.measure,
     "search": notes.measure,
     "triples": triples.measure,
+    "text": text.measure,
     "mock": models.mock,
     "concurrency": models.concurrency,
     "replay": models.replay,

@@ -14,6 +14,7 @@ from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.play import RESET, Play
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
+from bearsword.support.plugins import class_name
 from bearsword.support.yamlfile import explaining
 from bearsword.tasks.protocol import Scenario
 from bearsword.tasks.registry import agent_class, make_scenario, task_of
@@ -119,6 +120,10 @@ class MemoryEnv(SeededEnv[Any, Any]):
             raise ResetNeeded("Call reset() before render().")
         return self.render_mode and self.play.render(self.render_mode)
 
+    def close(self) -> None:
+        if hasattr(self, "play"):  # A model's is made at the first reset.
+            self.play.close()
+
     def action_masks(self) -> Array:
         """Every arm can always be chosen. sb3-contrib asks for this."""
         return np.ones(ARM_COUNT, np.bool_)
@@ -129,6 +134,7 @@ class MemoryEnv(SeededEnv[Any, Any]):
 
     def _start(self, seed: int) -> None:
         if self._new_play:
+            self.close()
             self.play = self._new_play(seed)
         self.play.start(seed)
 
@@ -146,15 +152,23 @@ def _model_plays(scenario: Scenario, keys: dict[str, Any]) -> Callable[[int], Pl
     # Slow to import, and most environments never need them.
     from bearsword.agents.llm.agent import Agent
     from bearsword.agents.llm.budget import Limits, budget_for
+    from bearsword.agents.llm.policy import PolicyModel, load_policy
     from bearsword.agents.llm.settings import ModelSettings
 
     if not scenario.takes_models:
         raise UserError("This task brings its own agent, so no model can play it.")
-    if keys.get("policy") and not scenario.takes_policies:
-        raise UserError("Only a text environment takes a policy.")
-    given = keys | scenario.forcing(keys.get("force"))
+    given, policy = keys | scenario.forcing(keys.get("force")), None
+    if keys.get("policy") is not None:
+        if not scenario.takes_policies:
+            raise UserError("Only a text environment takes a policy.")
+        policy, given["policy"] = load_policy(keys["policy"]), class_name(keys["policy"])
     limits = given.pop("limits", None)
     settings = ModelSettings.of(**given)
     with explaining(limits, "The agent's limits", Limits.model_fields):
         budget = budget_for(settings, None if limits is None else Limits.model_validate(limits))
-    return lambda seed: scenario.model_play(Agent(settings, "", seed=seed, limits=budget))
+
+    def new_play(seed: int) -> Play:
+        backend = PolicyModel(policy, given["policy"]) if policy else None
+        return scenario.model_play(Agent(settings, "", seed=seed, limits=budget, backend=backend))
+
+    return new_play

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gymnasium import Env
 from pydantic_core import to_json
 
 from bearsword.agents.llm.budget import Limits, budget_for
@@ -28,6 +29,7 @@ from bearsword.experiments.running.models.tape_index import (
 )
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, replacing, require_ours
+from bearsword.support.plugins import class_name, is_from_a_library
 from bearsword.support.yamlfile import read_yaml
 from bearsword.tasks.registry import TASKS
 
@@ -180,6 +182,7 @@ def _group(header: Event, agent: Event | None = None, bandit: Any = None, turns:
     if len(plan.groups) > 1:
         raise UserError("A fork takes one model and one learner, not a grid of them.")
     (group,), labels = plan.groups, header["labels"]
+    _refuse_library_calls(group)
     model = (agent or header["agent"])["model"]
     return replace(
         group,
@@ -187,6 +190,16 @@ def _group(header: Event, agent: Event | None = None, bandit: Any = None, turns:
         agent=replace(group.agent, name=labels["agent"] if model == header["agent"]["model"] else model),
         bandit=group.bandit if bandit else replace(group.bandit, name=labels["bandit"]),
     )
+
+
+def _refuse_library_calls(group: Group) -> None:
+    """A tape may come from a stranger, and must not have just any function called with arguments of its choice."""
+    for found in filter(None, [group.scenario.scenario.user_class, group.agent.policy]):
+        if is_from_a_library(found) and not (isinstance(found, type) and issubclass(found, Env)):
+            raise UserError(
+                f"This tape names {class_name(found)}, which is neither your own code nor a Gymnasium environment, so "
+                "it is not called. Run the sweep's config again instead: that replays it."
+            )
 
 
 def _earlier(header: Event) -> Earlier:

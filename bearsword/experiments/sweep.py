@@ -156,8 +156,9 @@ class _Sweep:
             yield from pools.run_in_processes(slow, count)
 
     def _find_cached_references(self) -> list[NamedScenario]:
-        """Return those that have none. References belong to a task's own agent: a search must never spend money."""
-        scored = {group.scenario.name: group.scenario for group in self.plan.groups if group.agent.scripted}
+        """Return those that have none. No model is ever searched with: a search must never spend money."""
+        played = ((group.scenario.name, self.plan.scored_on(group)) for group in self.plan.groups)
+        scored = {name: NamedScenario(name, scenario) for name, scenario in played if scenario}
         missing = []
         for name, named in scored.items() if self.plan.scores else ():
             if named.scenario.arm_means() is None:

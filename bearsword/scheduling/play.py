@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from bearsword.bandits.candidates import Candidate, Offer
 from bearsword.bandits.informed import CLUES, Vocabulary
 from bearsword.support.kernel_pointers import StatePointer, dereference
 from bearsword.support.kernels import Array, bind, function_type, type_of, typed, whole
+
+T = TypeVar("T")
 
 RESET = -1
 """In place of an arm: begin the next episode."""
@@ -53,6 +55,13 @@ class Play(ABC):
     def stepper(self) -> Callable[[int, Array], Result]:
         """`advance`, for a loop to call while it keeps this play."""
         return self.advance
+
+    def watching(self, work: Callable[[], T]) -> T:
+        """Do `work`, which takes turns. A play that calls a user's code raises an error here if that hangs."""
+        return work()
+
+    def close(self) -> None:  # noqa: B027 - most plays hold nothing
+        """The run is over, whether or not it has finished."""
 
     @property
     def clues(self) -> Array:

@@ -48,6 +48,14 @@ def load_class(name: str, sort: Literal["class", "function"] = "class") -> Any:
     return found
 
 
+def is_from_a_library(found: Any) -> bool:
+    """Whether a class or function is Python's own, or an installed package's."""
+    module = str(getattr(found, "__module__", None) or "builtins")
+    folders = Path(getattr(sys.modules.get(module), "__file__", None) or "").parts
+    is_known = module.partition(".")[0] in {*sys.stdlib_module_names, "bearsword"}
+    return is_known or bool({"site-packages", "dist-packages"} & set(folders))
+
+
 def check_methods(name: str, found: Any, methods: Mapping[str, tuple[str, ...]]) -> None:
     """Make sure that the class has these methods, and that each takes the arguments that are named for it."""
     for method, arguments in methods.items():

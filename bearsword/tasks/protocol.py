@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from bearsword.agents.llm.tapes.viewing.frames import Telling
     from bearsword.tools import Tool
 
-T = TypeVar("T")
 Keys = Mapping[str, Any]
 AgentSort = Literal["scripted", "own", "mock", "model"]
 """The last is a real model."""
@@ -67,13 +66,6 @@ class ModelPlay(Play):
     """The task's tools that a workflow may reach by path."""
     run_workflow: Callable[[], bool] | None = None
     """While set, this takes each turn's forced steps. It returns whether they included the task's own action."""
-
-    def watching(self, work: Callable[[], T]) -> T:
-        """Do `work`, which takes turns. A play that calls a user's code raises an error here if that hangs."""
-        return work()
-
-    def close(self) -> None:
-        """The run is over, whether or not it has finished."""
 
 
 class Trial(NamedTuple):
@@ -204,6 +196,11 @@ class Scenario(CheckedKeys):
         return None
 
     @property
+    def call_timeout(self) -> float | None:
+        """The seconds after which a call of a user's code counts as hung."""
+        return None
+
+    @property
     def notice(self) -> str:
         """What a user should know before it runs."""
         return ""
@@ -230,6 +227,10 @@ class Scenario(CheckedKeys):
 
     def load_agent(self, name: str) -> Any:
         """A user's own class of agent. Needed where the task `takes_agents`."""
+        raise NotImplementedError
+
+    def played_by(self, policy: Any, settings: "ModelSettings") -> Self:
+        """With this policy as its own agent, whose references can be searched for. Needed if it `takes_policies`."""
         raise NotImplementedError
 
     def model_play(self, agent: "Agent", turns: int | None = None) -> ModelPlay:

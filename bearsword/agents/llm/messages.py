@@ -87,13 +87,15 @@ def tool_call(call_id: str, name: str, arguments: object) -> dict[str, Any]:
 
 def text_of(message: Message) -> str:
     """A message's words, with its tool calls written out."""
-    calls = (call["function"] for call in message.get("tool_calls") or ())
+    if not message.get("tool_calls"):
+        return message.get("content") or ""
+    calls = (call["function"] for call in message["tool_calls"])
     return "\n".join(filter(None, [message.get("content"), *(f"{c['name']}({c['arguments']})" for c in calls)]))
 
 
 def transcript(messages: Iterable[Message]) -> str:
     """Messages as plain text, for a request without tools: some providers refuse past tool calls in one."""
-    return "\n\n".join(f"[{message['role']}]\n{text_of(message)}" for message in messages)
+    return "\n\n".join([f"[{message['role']}]\n{text_of(message)}" for message in messages])
 
 
 def rough_tokens(value: object) -> int:

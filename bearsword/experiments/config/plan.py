@@ -194,6 +194,8 @@ class SweepPlan:
     """As the config gives it."""
     remarks: tuple[str, ...] = ()
     """On settings that some runs do not read."""
+    scores_policy: bool = False
+    """Whether the config itself says `scores: true`. The search is long, and a user's code may cost money."""
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -209,6 +211,15 @@ class SweepPlan:
         if group.agent.model is None or not group.agent.model.is_free:
             return group.agent.model is not None
         return self.limits is not None and all(agent.model.is_free for agent in self.agents if agent.model)
+
+    def scored_on(self, group: Group) -> Scenario | None:
+        """The scenario whose references score these runs. They belong to a task's own agent, or to the first policy."""
+        scenario, agent = group.scenario.scenario, group.agent
+        if agent.scripted:
+            return scenario
+        first = next((one.name for one in self.agents if one.model and one.policy), None)
+        is_scored = self.scores_policy and agent.name == first
+        return scenario.played_by(agent.policy, agent.model) if agent.model and is_scored else None
 
     def is_taped(self, group: Group) -> bool:
         """By default a policy's runs are not: to play one again is quicker than to write its tape."""
@@ -246,11 +257,15 @@ class SweepPlan:
             "turns": self.turns,
             "episodes_csv": self.episodes_csv,
             "turns_csv": self.turns_csv,
-            "scores": self.scores,
+            **({} if self._leaves_scores_unsaid else {"scores": self.scores}),
             "agent": [agent.resolved() for agent in self.agents],
             "scenarios": [one.entry() for one in self.scenarios],
             "bandits": [{"name": one.name} | one.entry() for one in self.bandits],
         } | self._model_keys()
+
+    @property
+    def _leaves_scores_unsaid(self) -> bool:
+        return self.scores and not self.scores_policy and any(one.model and one.policy for one in self.agents)
 
     def _model_keys(self) -> dict[str, Any]:
         if not self.has_model:

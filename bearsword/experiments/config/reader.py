@@ -141,8 +141,9 @@ class _Reader:
                 raise UserError(f"{needy} allow {MAX_LOGGED_TURNS:,} turns, not {config.turns:,}.")
         with self.at(("limits",), Limits.model_fields):
             limits = None if config.limits is None else Limits(**folded_keys(config.limits))
+        asks_scores = config.scores and "scores" in self.given
         options = config.episodes_csv, turns_csv, config.scores, limits, config.concurrency, config.tapes
-        plan = SweepPlan(scenarios, agents, bandits, seeds, config.turns, *options)
+        plan = SweepPlan(scenarios, agents, bandits, seeds, config.turns, *options, scores_policy=asks_scores)
         plan = self.without_idle_settings(plan, config)
         with self.at(()):
             if not plan.groups:

@@ -56,6 +56,8 @@ def pilots_in(folder: Path, bandits: Collection[str] = ()) -> list[Pilot]:
                 pilots[key], runs[key][digest_of(header)] = Pilot(*names, scenario, estimator, []), path
     if played and (unknown := sorted(set(bandits) - played)):
         raise UserError(f"No tape in {folder} is of the bandit {unknown[0]!r}. {suggest(unknown[0], sorted(played))}")
+    if played and not pilots:
+        raise UserError(f"The tapes in {folder} are of a task that has no simulated agent, so there is nothing to fit.")
     if not pilots:
         raise UserError(f"No tape in {folder} is from a sweep. `bearsword run` with a model writes those.")
     order = sorted(pilots, key=lambda key: (pilots[key].scenario_name, pilots[key].agent_name, key))

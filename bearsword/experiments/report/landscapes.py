@@ -25,9 +25,12 @@ class Landscape(NamedTuple):
 
 
 def landscapes(scenario: ScenarioResults) -> Iterator[Landscape]:
-    """One for each agent. Fixed rates are measured only for the scripted one."""
+    """One for each agent. Fixed rates are measured only for the one that has references."""
     for agent in dict.fromkeys(entrant.key[0] for entrant in scenario.ranked):
-        if agent == "scripted" and scenario.landscape:
+        is_scored = agent == "scripted" or any(
+            one.key[0] == agent and one.runs[0].get("regret") is not None for one in scenario.ranked
+        )
+        if is_scored and scenario.landscape:
             yield _of_fixed_rates(scenario)
         elif players := [one for one in scenario.ranked if one.key[0] == agent and _plays_arms(one)]:
             yield _of_arms_played(agent, players)

@@ -74,7 +74,7 @@ def write_tables(
             found = references.get(scenario)
             standings = []
             for group in groups:
-                rows = GroupRows(group, store.results(group, plan.seeds), found if group.agent.scripted else None)
+                rows = GroupRows(group, store.results(group, plan.seeds), found if plan.scored_on(group) else None)
                 result.runs += rows.runs(settings.of(group))
                 result.failures += [run for run in rows.results if run.status == FAILED]
                 write_curve(rows.curve())

@@ -91,7 +91,7 @@ def _ranking(rows: list[Row], several_agents: bool, shown: Column | None, lead: 
             table.add_row("", plain(name), "no finished run")
             continue
         cells = [_with_error(row, "mean_reward", 3), *[_with_error(row, "score", 2)] * scored]
-        cells += [f"{row[shown.name]:.{shown.digits}f}"] if shown else []
+        cells += [f"{row[shown.name]:.{shown.digits}f}" * _is_number(row[shown.name])] if shown else []
         operations = (row["reads"] + row["writes"]) / row["turns"]
         table.add_row(
             str(row["rank"]), plain(name), *cells, f"{operations:.2f}", style="bold" if key_of(row) == lead else None

@@ -63,10 +63,14 @@ def run_in_processes(tasks: Iterable[Task[Outcome]], count: int) -> Iterator[Out
         yield from run_tasks(executor, tasks, count)
 
 
+def new_processes(count: int) -> Any:
+    """Loky needs no `__main__` guard, and can send a class defined in a notebook."""
+    return loky.ProcessPoolExecutor(count, initializer=_leave_with_parent, initargs=(os.getpid(),))
+
+
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
-    """Loky needs no `__main__` guard, and can send a class defined in a notebook."""
-    executor = loky.ProcessPoolExecutor(count, initializer=_leave_with_parent, initargs=(os.getpid(),))
+    executor = new_processes(count)
     try:
         yield executor
     finally:

@@ -48,7 +48,8 @@ class Bench:
             learner: Any = LearnerSpec.of("rule" if schedule else "uniform").build(ARM_SHAPE, seed, self._features)
             if schedule:
                 learner.state["schedule"][0] = schedule
-            (stretch,) = python_run(play, learner, seed, self.turns, stretch=self.turns)
+            stretch = play.watching(partial(next, python_run(play, learner, seed, self.turns, stretch=self.turns)))
+            play.close()
             _add_runs(stretch.turns["reward"][None], sums[run:], self._squares)
         return sums
 

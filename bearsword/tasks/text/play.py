@@ -82,11 +82,17 @@ class TextPlay(ObservedPlay, ModelPlay):
         truncated = not terminated and (truncated or self._turn == self._cut_off_at)
         price = self._observer.count(reads, writes, _SUMMARISES[taken], new_notes, observation)
         self._show(env.observation, env.features, observation, "info['features']")
+        unlisted = bool(listed) and action not in listed
         if agent.tape:
-            told = {"episode": self._episode, "arm": arm, "observation": seen, "action": self._last}
+            told = {
+                "episode": self._episode,
+                "arm": arm,
+                "action": self._last,
+                "answered": bool(action) and not unlisted,
+            }
             agent.log("turn", turn=self._turn, **told, reward=round(gain - price, 9))
         ended = terminated or truncated
-        info = ended, self._gained * ended, price, bool(listed) and action not in listed
+        info = ended, self._gained * ended, price, unlisted
         return gain - price, terminated, truncated, reads, writes, info
 
     def _begin(self, env: Environment, observation: Array) -> None:

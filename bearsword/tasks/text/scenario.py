@@ -14,12 +14,13 @@ from bearsword.scheduling.prices import Prices
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 from bearsword.support.phrases import counted
-from bearsword.support.plugins import class_name
+from bearsword.support.plugins import class_name, code_digest
 from bearsword.tasks.protocol import AgentSort, Column, Description, Keys, ModelPlay, Scenario
 from bearsword.tasks.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from bearsword.agents.llm.agent import Agent
+    from bearsword.agents.llm.policy import Policy
     from bearsword.agents.llm.settings import ModelSettings
     from bearsword.agents.llm.tapes.viewing.frames import Telling
     from bearsword.tasks.text.environment import Source
@@ -33,6 +34,7 @@ class TextScenario(TextSettings, Scenario):
     task_name, takes_models, takes_policies, has_agent, info_size, shown = "text", True, True, False, 4, SUCCESS
 
     _source: "Source" = PrivateAttr()
+    _player: "tuple[Policy, ModelSettings] | None" = PrivateAttr(None)
 
     @classmethod
     def of(cls, keys: Keys, folder: Path = Path()) -> Self:
@@ -44,13 +46,15 @@ class TextScenario(TextSettings, Scenario):
         return scenario
 
     def resolved(self) -> dict[str, Any]:
-        return {"task": self.task_name, **super().resolved(), "env_args": self.env_args}
+        return super().resolved() | {"env_args": self.env_args}  # In which None is a value.
+
+    def entry(self) -> dict[str, Any]:
+        return {"task": self.task_name} | self.resolved()
 
     @classmethod
     def deciding(cls, resolved: Keys, *, simulated: bool) -> dict[str, Any]:
         """A run that timed out goes on from its tape once it is given more time."""
-        keys = {key: value for key, value in resolved.items() if key != "task"}
-        return cls(**keys).model_dump(mode="json", exclude={"timeout"})
+        return cls(**resolved).model_dump(mode="json", exclude={"timeout"})
 
     def idle_keys(self, agent: AgentSort) -> dict[str, str]:
         return self.idle_prices() | ({"keep_notes": "each seed has one visit"} if self.visits == 1 else {})
@@ -71,7 +75,13 @@ class TextScenario(TextSettings, Scenario):
         return [__name__, f"{__package__}.play"]
 
     def inputs(self) -> str:
-        return self._source.digest
+        if self._player is None:
+            return self._source.digest
+        return f"{self._source.digest} {code_digest(self._player[0])} {self._player[1].essentials()}"
+
+    @property
+    def call_timeout(self) -> float:
+        return self.timeout
 
     @property
     def user_class(self) -> Any:
@@ -94,7 +104,18 @@ class TextScenario(TextSettings, Scenario):
         return [self.context + 1]
 
     def play(self, agent: Any = None, turns: int | None = None) -> Play:
-        raise UserError("A text environment needs a player: agent={'policy': 'module:function'} or {'model': NAME}.")
+        from bearsword.agents.llm.agent import Agent
+        from bearsword.agents.llm.policy import PolicyModel
+
+        if self._player is None:
+            raise UserError("A text environment has no agent of its own. It needs a `policy` or a `model`.")
+        policy, settings = self._player
+        return self.model_play(Agent(settings, "", backend=PolicyModel(policy, str(settings.policy))))
+
+    def played_by(self, policy: "Policy", settings: "ModelSettings") -> Self:
+        played = self.model_copy()
+        played._player = policy, settings
+        return played
 
     def model_play(self, agent: "Agent", turns: int | None = None) -> ModelPlay:
         from bearsword.tasks.text.play import TextPlay

@@ -5,7 +5,6 @@ To hand each call to that thread would take longer than a quick turn, so a whole
 
 import ctypes
 import sys
-import time
 import traceback
 import weakref
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from typing import Any, TypeVar
 from bearsword.support.errors import UserError
 
 T = TypeVar("T")
+_LOOKS = 20
 _Jobs = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
 
 
@@ -57,13 +57,14 @@ class Watchdog:
         """Do `work` on the thread. Only its `call`s are timed."""
         if self.has_given_up:
             raise CallError("An earlier call never returned, so this run cannot go on.")
-        future, seen, since = Future[T](), -1, 0.0
+        future, seen, looks = Future[T](), -1, 0
         self._jobs.put((future, work))
         try:
-            while not wait([future], min(self._seconds / 10, 1)).done:
-                if not (name := self._calling) or seen != self._calls:
-                    seen, since = self._calls if name else -1, time.monotonic()
-                elif time.monotonic() - since >= self._seconds:
+            # Looks are counted, not timed, so that a sweep which was suspended has lost nothing.
+            while not wait([future], self._seconds / _LOOKS).done:
+                name, before, seen = self._calling, seen, self._calls
+                looks = looks + 1 if name and seen == before else 0
+                if looks == _LOOKS:
                     raise CallError(self._hang_in_words(name))
         except BaseException:  # Such as Ctrl-C.
             self._give_up()

@@ -56,7 +56,9 @@ def require_replayable(plan: SweepPlan, folder: Path, outdated: list[Outdated]) 
         if model is None or model.is_free:
             # An upgrade must not lock paid runs in, so the free ones beside them are played again by the new code.
             unchanged = set(group.changes_from(before, upgrade=not pays)) <= {"turns"}
-            is_replayable = unchanged and (plan.is_taped(group) if model else group.agent.scripted)
+            is_replayable = unchanged and (
+                group.agent.policy or plan.is_taped(group) if model else group.agent.scripted
+            )
         else:
             is_replayable = all(follows(tapes.path(group, seed), group, seed) for seed in seeds)
         if not is_replayable:

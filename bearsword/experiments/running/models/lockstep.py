@@ -13,12 +13,12 @@ from bearsword.agents.llm.budget import Budget
 from bearsword.agents.llm.messages import ModelError
 from bearsword.experiments.config.plan import Group, SweepPlan
 from bearsword.experiments.results.files import remove_results
-from bearsword.experiments.results.run_result import STOPPED, RunResult
+from bearsword.experiments.results.run_result import FAILED, STOPPED, RunResult
+from bearsword.experiments.running.isolation import Risky, run_isolated
 from bearsword.experiments.running.jobs import RunJob
 from bearsword.experiments.running.models.partial import PARTIAL
 from bearsword.experiments.running.models.run import ModelRun, failure, run_free_job
 from bearsword.experiments.running.models.tape_index import TapeIndex, open_tape
-from bearsword.experiments.running.workers import run_in_processes
 from bearsword.support.errors import SetupError
 
 MOST_LEAD = 8
@@ -36,11 +36,18 @@ def run_models(
     details = plan.episodes_csv, plan.turns_csv
     runs = [(RunJob(group, (seed,), *details), tapes.path(group, seed)) for group, seed in left]
     if free := [(job, tape) for job, tape in runs if not plan.is_limited(job.group)]:
-        tasks = (partial(run_free_job, job, folder, tape if plan.is_taped(job.group) else None) for job, tape in free)
-        yield from run_in_processes(tasks, min(workers, len(free)))
+        tasks = (_free_run(job, folder, tape if plan.is_taped(job.group) else None) for job, tape in free)
+        yield from run_isolated(tasks, min(workers, len(free)))
     if paid := [(job, tape) for job, tape in runs if plan.is_limited(job.group)]:
         return (yield from _Lockstep(paid, folder, tapes.budget(plan), plan.concurrency, bar).run())
     return None
+
+
+def _free_run(job: RunJob, folder: Path, tape: Path | None) -> Risky[list[RunResult]]:
+    def lost(cause: str) -> list[RunResult]:
+        return [RunResult(job.group.names, job.seeds[0], FAILED, error=cause)]
+
+    return Risky(partial(run_free_job, job, folder, tape), lost, job.group.scenario.scenario.call_timeout)
 
 
 class _Lockstep:

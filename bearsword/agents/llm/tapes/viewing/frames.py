@@ -84,6 +84,8 @@ def frames_of(path: Path, telling: Telling | None = None) -> Iterator[TurnFrame]
                     unanswered.ended_step, unanswered = bool(event["tool"]), None
                 frame.events.append(event)
             case "turn":
+                if unanswered and "answered" in event:  # Its action was asked for in plain words.
+                    unanswered.ended_step, unanswered = event["answered"], None
                 frame.turn = turn = turn | event
                 if telling:
                     frame.words, frame.picture = telling.words(turn), telling.picture(turn)
