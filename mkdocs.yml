@@ -23,6 +23,7 @@ nav:
   - Try your own task:
       - conversations.md
       - conversation-data.md
+      - text.md
       - Your own task: tasks.md
       - Your own learner or maze: extending.md
       - environments.md

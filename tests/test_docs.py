@@ -14,6 +14,7 @@ from bearsword.tasks.conversation.scenario import ConversationScenario
 from bearsword.tasks.maze.scenario import MazeScenario
 from bearsword.tasks.maze.suite import SUITE
 from bearsword.tasks.own.scenario import OwnScenario
+from bearsword.tasks.text.scenario import TextScenario
 from bearsword.workflows.files import parse_workflow
 
 ROOT = Path(__file__).parent.parent
@@ -60,6 +61,7 @@ def test_links_and_named_files_exist(page):
         ("conversations.md", {*ConversationScenario.model_fields, *ConversationScenario.named}),
         ("scheduler.md", set(Settings.model_fields)),
         ("tasks.md", set(OwnScenario.key_names())),
+        ("text.md", set(TextScenario.key_names())),
         ("learners.md", {*KINDS, *(name for kind in KINDS for name in setting_names(kind))}),
     ],
 )

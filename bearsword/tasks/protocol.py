@@ -129,6 +129,8 @@ class Scenario(CheckedKeys):
     """The keys that shape only a simulated agent or the mock, and no real model."""
     feedback_keys: ClassVar[tuple[str, ...]] = ()
     """The keys that shape only which rewards a learner is told, and when."""
+    unnamed_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys that a scenario's label leaves out, unless a grid varies them."""
     noisy: ClassVar[bool] = False
     """Whether luck swamps the differences between schedules, so that the search for the best must be a long one."""
     shown: ClassVar[Column | None] = None

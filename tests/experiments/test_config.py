@@ -123,6 +123,8 @@ REPLIED = HOME | {"messages": [*HOME["messages"], {"role": "assistant", "text": 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.name)
 def test_every_shipped_config_loads(path, tmp_path):
+    if "coin_collector" in path.read_text("utf-8"):
+        pytest.importorskip("textworld", reason=".ci/textworld loads this one")
     if "../data/" in (text := path.read_text("utf-8")):
         chats = saved(tmp_path, HOME, HOME | {"messages": HOME["messages"][::3], "facts": []})
         if "realmem" in text:

@@ -133,8 +133,9 @@ class _Reader:
         with self.at(()):
             if (runs := len(scenarios) * len(agents) * len(bandits) * len(seeds)) > MAX_RUNS:
                 raise UserError(f"this sweep has {runs:,} runs. The limit is {MAX_RUNS:,}.")
-        has_model = any(agent.model and not agent.policy for agent in agents)
-        turns_csv = has_model if config.turns_csv is None else config.turns_csv
+        has_model = any(agent.model for agent in agents)
+        is_slow = any(agent.model and not agent.policy for agent in agents)
+        turns_csv = is_slow if config.turns_csv is None else config.turns_csv
         with self.at(("turns",)):
             if (turns_csv or config.episodes_csv or has_model) and config.turns > MAX_LOGGED_TURNS:
                 needy = "models, turns_csv and episodes_csv"
@@ -215,7 +216,8 @@ class _Reader:
                         raise UserError(f"{empty[0]} is empty. Give it a value, or leave it out.")
                     scenario = scenario_of(identifying | given, self.folder)
                     told_apart = {key: class_name(value) for key, value in varied_task.items()} | varied
-                    label = label_of(name or stem, told_apart if name else given, dict(scenario))
+                    shown = {key: given[key] for key in given if key in varied or key not in task.unnamed_keys}
+                    label = label_of(name or stem, told_apart if name else shown, dict(scenario))
                     named.append(NamedScenario(label, scenario, scenario.columns_for(given)))
         return named
 

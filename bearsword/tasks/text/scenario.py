@@ -32,6 +32,7 @@ _OF_TOOLS += ["rounds", "embedder", "embedder_price"]
 
 class TextScenario(TextSettings, Scenario):
     task_name, takes_models, takes_policies, has_agent, info_size, shown = "text", True, True, False, 4, SUCCESS
+    unnamed_keys = ("instructions", "timeout")  # A run with a new label would be paid for again.
 
     _source: "Source" = PrivateAttr()
     _player: "tuple[Policy, ModelSettings] | None" = PrivateAttr(None)

@@ -137,7 +137,7 @@ def test_a_policy_sees_exactly_what_a_model_is_sent(server, tmp_path):
 
 
 def test_a_model_stops_at_a_limit_resumes_and_replays(server, tmp_path):
-    keys = {"agent": model(server), "turns": 15, "scenario": {"env_args": [{"length": 6}, {"length": 7}]}}
+    keys = {"agent": model(server), "turns": 15, "scenario": {"name": None, "env_args": [{"length": 6}, {"length": 7}]}}
     assert "limit on calls" in sweep(tmp_path, **keys, limits={"calls": 24}).stopped and len(server.seen) == 24
     keys["scenario"] |= {"timeout": 99}
     runs = sweep(tmp_path, **keys, limits={"calls": 30}, scores=True).runs
@@ -171,6 +171,12 @@ def test_a_model_can_take_the_steps_itself(server, tmp_path, force):
     acting = [whole_prompt(seen) for seen in server.seen if not seen.request.tools]
     assert "password is" not in acting[8] and "Minute 5" in acting[8] and "memory:1001" not in acting[10]
     assert not model_tapes.differing_columns(model_tapes.replay(next(tmp_path.glob("tapes/*"))), row)
+
+
+def test_a_model_can_summarise_what_leaves_its_context_in_japanese(tmp_path):
+    (row,) = sweep(tmp_path, agent={"model": "mock", "overflow": "summarise", "language": "ja"}, turns=10).runs
+    prompt = list(frames_of(next(tmp_path.glob("tapes/*"))))[-1].calls[0].messages
+    assert row["summaries"] == 2 and "直近の4ターン" in prompt[0]["content"] and "<summary>" in prompt[1]["content"]
 
 
 def test_a_policy_has_a_tape_on_request_from_which_a_model_can_go_on(server, tmp_path):
@@ -319,7 +325,7 @@ def test_a_policy_is_scored_on_request_and_the_report_shows_it(tmp_path, monkeyp
     agents, bandits = [POLICY, {"model": "mock"}], [NEVER, "flush"]
     result = sweep(tmp_path, agent=agents, bandits=bandits, scores=True, seeds=2, turns=20, workers=1)
     scores = {(row["agent"], row["bandit"][0]): row.get("score") for row in result.summary}
-    assert 0 < scores[POLICY["policy"], "n"] < 1 and scores["mock", "n"] is None
+    assert scores[POLICY["policy"], "n"] < scores[POLICY["policy"], "f"] < 1 and scores["mock", "n"] is None
     rewards = {row["reference"]: row["reward"] for row in result.references}
     assert rewards["no-memory"] == 0 < rewards["periods"] < 0.1
     write_report(tmp_path)
