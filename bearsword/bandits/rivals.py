@@ -94,16 +94,21 @@ class KeywordsSettings(TopSettings):
             raise ValueError("it needs a word, such as 'remember, last time'")
         return words
 
+    def matches(self, text: str) -> bool:
+        return bool(_pattern(self.words).search(text.casefold()))
+
     def hear(self, state: Array, text: str) -> None:
-        state["scratch"]["lacks_keyword"] = not _pattern(self.words).search(text.casefold())
+        state["scratch"]["lacks_keyword"] = not self.matches(text)
 
 
 @lru_cache(64)
 def _pattern(words: str) -> re.Pattern[str]:
     def whole_words(phrase: list[str]) -> str:
-        start = f"(?<!{_IN_A_WORD})" * bool(re.match(_IN_A_WORD, phrase[0]))
+        first, *rest = map(re.escape, phrase)
+        # Looking back only after the first word lets `re` leap to its first letter.
+        start = f"(?<!{_IN_A_WORD}{first})" * bool(re.match(_IN_A_WORD, phrase[0]))
         end = f"(?!{_IN_A_WORD})" * bool(re.match(_IN_A_WORD, phrase[-1][-1]))
-        return start + r"\s+".join(map(re.escape, phrase)) + end
+        return r"\s+".join([first + start, *rest]) + end
 
     return re.compile("|".join(map(whole_words, filter(None, map(str.split, words.casefold().split(","))))))
 
