@@ -24,7 +24,7 @@ class Per(StrEnum):
 
 
 def evaluate(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A Scheduler's file. It may be in use.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A Scheduler's file or URL. It may be in use.")],
     per: Annotated[
         Per | None, typer.Option(help="What the figures are for. By default a turn, unless rewards come at the end.")
     ] = None,

@@ -6,7 +6,22 @@ from typing import Annotated
 
 import typer
 
-from bearsword.cli import data, evaluate, fit, init, mcp, notes, play, report, research, run, tape, train, workflow
+from bearsword.cli import (
+    data,
+    evaluate,
+    fit,
+    init,
+    mcp,
+    notes,
+    play,
+    report,
+    research,
+    run,
+    scheduler,
+    tape,
+    train,
+    workflow,
+)
 from bearsword.cli.streams import say, tolerate_any_encoding
 from bearsword.support.errors import UserError
 from bearsword.version import __version__
@@ -23,6 +38,7 @@ for command in (run.run, init.init, report.report, fit.fit, play.play, train.tra
 app.command()(evaluate.evaluate)
 app.command()(mcp.mcp)
 app.add_typer(notes.app, name="notes")
+app.add_typer(scheduler.app, name="scheduler")
 app.add_typer(tape.app, name="tape")
 app.add_typer(workflow.app, name="workflow")
 

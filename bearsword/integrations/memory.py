@@ -4,6 +4,7 @@ import asyncio
 import math
 import os
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from os import PathLike
@@ -15,17 +16,17 @@ from bearsword.integrations.background import logged, running_loop
 from bearsword.integrations.masking import mask_credentials
 from bearsword.integrations.notes import storable
 from bearsword.integrations.outbox.courier import PATIENCE, Courier
-from bearsword.integrations.outbox.database import Outbox, outbox_path
 from bearsword.integrations.outbox.delivery import Summarise
+from bearsword.integrations.outbox.opening import outbox_of
 from bearsword.integrations.outbox.records import Item, Party, Stage
 from bearsword.integrations.prompt import CHAT, USER, Format, Prompt, chunk_text, notes_text
 from bearsword.integrations.serving import Features, Server
 from bearsword.integrations.stores import Store
 from bearsword.integrations.turns import Opening, Turns
 from bearsword.scheduling.live.checks import MAX_NAME
-from bearsword.scheduling.live.scheduler import Scheduler
+from bearsword.scheduling.live.scheduler import Decision, Scheduler
 from bearsword.support.daemon_pool import DaemonPool
-from bearsword.support.errors import UserError
+from bearsword.support.errors import DatabaseError, UserError
 
 Name = str | int | UUID
 T = TypeVar("T")
@@ -45,14 +46,19 @@ class Turn:
     """The notes' texts, the best match first. A check turn's two decoys may stand anywhere."""
     notes_text: str = ""
     """The notes as the model is shown them, with their times and speakers."""
+    decision: Decision | None = None
+    """The Scheduler's, with the turn's reads and its write. None if the Scheduler failed."""
+    side: str | None = None
+    """`learner` or `baseline`, or `fallback` if the Scheduler failed. None for a prompt that belongs to no turn."""
 
 
 class ScheduledMemory:
     """Searches and writes to a store when a Scheduler says so. A fault of either is logged, and loses no message.
 
-    `scheduler` is a Scheduler with `one_search=True`, or the path of its file. `summarise` turns messages into notes.
-    `timeout` is the seconds that a turn waits for each call of the Scheduler or the store. A conversation's delayed
-    writes are made after `idle` seconds of silence. `mask` is applied to each text before it is kept or searched for.
+    `scheduler` is a Scheduler with `one_search=True`, the path of its file, or the URL of its database. `summarise`
+    turns messages into notes. `timeout` is the seconds that a turn waits for each call of the Scheduler or the store. A
+    conversation's delayed writes are made after `idle` seconds of silence. `mask` is applied to each text before it is
+    kept or searched for.
     """
 
     def __init__(
@@ -86,7 +92,7 @@ class ScheduledMemory:
                 f"full-context lists all of a user's notes, but a {type(store).__name__} has no notes(user)."
             )
         self._owns_scheduler, self._store, self._timeout = self.scheduler is not scheduler, store, timeout
-        self._outbox = Outbox(self.scheduler.path and outbox_path(self.scheduler.path))
+        self._outbox = outbox_of(self.scheduler)
         self._courier = Courier(self._outbox, store, self.scheduler, summarise, idle)
         clean = partial(_cleaned, mask)
         self._turns = Turns(self._outbox, clean, keeps_replies=summarise is not None, idle=idle)
@@ -128,9 +134,12 @@ class ScheduledMemory:
         """Give a turn's reply. The next turn's messages also supply it, but a conversation's last turn has no next."""
         if not isinstance(text, str):
             raise UserError(f"A reply is its text, as a string, but got a {type(text).__name__}.")
+        if id is None:
+            return
+        self._courier.errands.wait(id, self._timeout)
         unmeasured = None
-        with logged("The reply could not be kept."), self._outbox.transaction():
-            if id is not None and (turn := self._outbox.turn_decided_as(id)):
+        with logged("The reply could not be kept."), self._outbox.transaction(durable=self._courier.summarises):
+            if turn := self._outbox.turn_decided_as(id):
                 self._turns.add_reply(turn, text, self.scheduler.clock())
                 unmeasured = self._turns.take_pairs(turn) if text.strip() else None
         if unmeasured:
@@ -168,7 +177,9 @@ class ScheduledMemory:
     def reward(self, id: str | None, reward: float) -> bool:
         """Reward a turn, and say whether that counted."""
         with logged("The Scheduler took no reward."):
-            return id is not None and self.scheduler.reward(id, reward)
+            if id is not None:
+                self._courier.errands.wait(id, self._timeout)  # Its tokens and its notes count towards what is learned.
+                return self.scheduler.reward(id, reward)
         return False
 
     def end(
@@ -177,7 +188,8 @@ class ScheduledMemory:
         """End a conversation, and begin to write what it has pending. With `save=False`, that waits for `idle`."""
         party = self._party(user, conversation)
         with logged("The outbox failed to end a conversation."):
-            with self._outbox.transaction():
+            self._courier.errands.wait(party.user_key, self._timeout)
+            with self._outbox.transaction(party.user_key):
                 self._outbox.end_turns(party.conversation)
             if save:
                 self._courier.force(party.user_key, party.conversation)
@@ -187,7 +199,8 @@ class ScheduledMemory:
     def forget(self, *, user: Name) -> None:
         """Delete all that a user has said, from the outbox and the store. It raises an error unless that is done."""
         party = self._party(user, None)
-        with self._outbox.transaction():
+        self._courier.errands.wait(party.user_key, self._timeout)
+        with self._outbox.transaction(party.user_key):
             self._outbox.forget(party.user_key)
             # In the user's queue, it follows any write that another worker has under way.
             self._outbox.add_item(Item(party.user_key, b"", Stage.TO_FORGET, 0.0, 0, party.user))
@@ -211,9 +224,11 @@ class ScheduledMemory:
         await self._on_a_thread(partial(self.forget, user=user))
 
     def flush(self, timeout: float | None = None) -> bool:
-        """Wait for the writes that are due. False if the store refused one, or `timeout` seconds were not enough."""
+        """Wait for the writes that are due. False if one has failed, or `timeout` seconds were not enough."""
         self._courier.start()
-        return self._courier.flush(math.inf if timeout is None else timeout, self._timeout)
+        with suppress(DatabaseError):
+            return self._courier.flush(math.inf if timeout is None else timeout, self._timeout)
+        return False
 
     async def aflush(self, timeout: float | None = None) -> bool:
         """`flush`, without blocking the event loop."""
@@ -248,7 +263,14 @@ class ScheduledMemory:
         else:
             served = self._server.resume(party)
         text = notes_text(served.notes, served.time)
-        return Turn(prompt.with_notes(text), served.id, tuple(note.text for note in served.notes), text)
+        return Turn(
+            prompt.with_notes(text),
+            served.id,
+            tuple(note.text for note in served.notes),
+            text,
+            served.decision,
+            served.side,
+        )
 
     async def _on_a_thread(self, work: Callable[[], T]) -> T:
         self._courier.loop = running_loop()

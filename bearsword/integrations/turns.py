@@ -58,8 +58,8 @@ class Arrival(NamedTuple):
     is_stale: bool
     """Whether it is a retry, since which the user has had another turn."""
     compacted: bool
-    admitted: bool
-    """Whether this call put its messages in the outbox."""
+    admitted: list[Item] | None
+    """Its messages, if it was this call that put them in the outbox."""
     answered: "Unmeasured | None"
     """The turn before, if this prompt is the first to bring its reply."""
 
@@ -76,7 +76,7 @@ class Turns:
 
     def __init__(self, outbox: Outbox, clean: Clean, *, keeps_replies: bool, idle: float) -> None:
         self._outbox, self._digest = outbox, outbox.digest
-        self.clean, self._keeps_replies, self._idle = clean, keeps_replies, idle
+        self.clean, self._keeps_replies, self.idle = clean, keeps_replies, idle
 
     def arrive(self, party: Party, opening: Opening, now: float, *, save: bool) -> Arrival:
         recent = self._outbox.recent_turns(party.conversation)
@@ -92,9 +92,9 @@ class Turns:
             turn.saved = opening.is_answered or bool(same and same.saved)
             turn.tainted = self._is_tainted(party, opening, recent) or bool(same and same.tainted)
             self._outbox.add_turn(turn)
-        if admitted := save and not turn.saved:
-            self._admit(party, turn, opening, [one for one in recent if one.number < turn.number])
-        before = [one for one in recent if one.number < turn.number] if opening.history and opening.reply else []
+        earlier = [one for one in recent if one.number < turn.number]
+        admitted = self._admit(party, turn, opening, earlier) if save and not turn.saved else None
+        before = earlier if opening.history and opening.reply else []
         return Arrival(turn, is_first, is_stale, compacted, admitted, self.take_pairs(self._answered(opening, before)))
 
     def take_pairs(self, turn: SeenTurn | None) -> Unmeasured | None:
@@ -104,21 +104,24 @@ class Turns:
         self._outbox.update_turn(turn, "pairs")
         return Unmeasured(turn.decision, pairs)
 
-    def add_reply(self, turn: SeenTurn, text: str, now: float) -> None:
+    def add_reply(self, turn: SeenTurn, text: str, now: float, user: str | None = None) -> None:
         """A second reply to one turn takes the place of the first."""
         if not turn.saved:  # Its message is still being checked, or was refused.
             return
         turn.replied = True
         self._outbox.update_turn(turn, "replied")
-        user = self._outbox.name_of(turn.user_key)
+        user = user or self._outbox.name_of(turn.user_key)
         if user and not turn.tainted and (text := self.clean(text)):
             waiting = (one for one in self._outbox.items(turn.user_key) if one.stage == Stage.WAITING)
             self._outbox.delete_items(one for one in waiting if one.is_reply and one.turn == turn.number)
             keys = turn.user_key, turn.conversation, Stage.WAITING, now, turn.number
             self._outbox.add_item(Item(*keys, user, text, is_reply=True))
 
+    def digest_of(self, opening: Opening) -> bytes:
+        """This one needs no transaction."""
+        return self._digest(*(text for one in opening.talk for text in (one.role, one.speaker or "", one.text)))
+
     def _described(self, party: Party, opening: Opening, now: float) -> SeenTurn:
-        digest = self._digest(*(text for one in opening.talk for text in (one.role, one.speaker or "", one.text)))
         marks = b"".join(self._digest(text) for text in [opening.reply, *(one.text for one in opening.unanswered)])
         return SeenTurn(
             0,
@@ -126,7 +129,7 @@ class Turns:
             party.conversation,
             party.thread,
             now,
-            digest,
+            self.digest_of(opening),
             opening.length,
             self._digest(*opening.summaries),
             marks,
@@ -142,7 +145,7 @@ class Turns:
             return same
         # With no history, or only a greeting or examples, the circumstances must tell a retry from a repeat.
         is_open = not (same.replied or same.ended) and (same is recent[0] or not same.saved)
-        return same if abs(arrived.time - same.time) < self._idle and (is_open or len(opening.talk) > 1) else None
+        return same if abs(arrived.time - same.time) < self.idle and (is_open or len(opening.talk) > 1) else None
 
     def _holds(self, turn: SeenTurn, opening: Opening, place: int) -> bool:
         """Whether a turn had this unanswered message, after the same reply if the prompt still shows one."""
@@ -158,31 +161,33 @@ class Turns:
 
     def _is_tainted(self, party: Party, opening: Opening, recent: list[SeenTurn]) -> bool:
         if not recent and opening.history:  # It may be a copy of another conversation.
-            recent = self._outbox.tainted_turns(party.user_key)
+            recent = self._outbox.tainted_turns(party)
         if not (tainted := {mark for one in recent if one.tainted for mark in _marks_of(one)[1:]}):
             return False
         if not opening.history and (opening.reply or opening.summaries):
             return bool(recent[0].tainted)
         return any(self._digest(one.text) in tainted for one in [*opening.history, *opening.unanswered[:-1]])
 
-    def _admit(self, party: Party, turn: SeenTurn, opening: Opening, earlier: list[SeenTurn]) -> None:
+    def _admit(self, party: Party, turn: SeenTurn, opening: Opening, earlier: list[SeenTurn]) -> list[Item]:
         turn.saved = True
         self._outbox.update_turn(turn, "saved")
         reply = "" if turn.tainted else opening.reply
         if self._keeps_replies:
             self._outbox.put_name(party)  # For a reply, which comes with only its turn's id.
             if reply and (answered := self._answered(opening, earlier)) and not answered.replied:
-                self.add_reply(answered, reply, turn.time)
+                self.add_reply(answered, reply, turn.time, party.user)
         if len(opening.unanswered) > 1 and party.thread:
             earlier = [one for one in self._outbox.thread_turns(party.thread) if one.number < turn.number] + earlier
-        question, last = questions_in(self.clean(reply)), len(opening.unanswered) - 1
+        question, last, items = questions_in(self.clean(reply)), len(opening.unanswered) - 1, []
         for place, one in enumerate(opening.unanswered):
             is_new = place == last or (one.admitted and not any(self._holds(old, opening, place) for old in earlier))
             if is_new and one.speaker == opening.speaker and (text := self.clean(one.text)):
                 # No two of them may have one time, by which a note is known after a crash.
                 keys = party.user_key, party.conversation, Stage.WAITING, turn.time + place / 1000, turn.number
-                self._outbox.add_item(Item(*keys, party.user, text, one.speaker, question))
+                items.append(Item(*keys, party.user, text, one.speaker, question, attempts=int(self._outbox.is_remote)))
+                self._outbox.add_item(items[-1])
                 question = ""
+        return items
 
 
 def _marks_of(turn: SeenTurn) -> list[bytes]:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from time import monotonic, sleep
 from typing import Any
@@ -58,6 +59,15 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
+
+
+@cache
+def insertion(table: str, columns: tuple[str, ...]) -> str:
+    """
+    >>> insertion("notes", ("note", "decision"))
+    'INSERT INTO notes (note, decision) VALUES (?, ?)'
+    """
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
 
 
 def executing(*statements: str) -> Callable[[sqlite3.Connection], None]:
@@ -216,6 +226,20 @@ class SharedDatabase:
             self._lock.release()
         if isinstance(failure, sqlite3.Error):
             raise self._schema.unusable(self.path, failure) from failure
+
+    @contextmanager
+    def atomically(self, *, writing: bool = True) -> Iterator[None]:
+        self.begin(writing)
+        try:
+            yield
+            self.commit()
+        except BaseException as error:
+            self.end(error)
+            raise
+        self.end(None)
+
+    def rows(self, query: str) -> Iterator[tuple[Any, ...]]:
+        return self._run(query)
 
     def close(self) -> None:
         with self._lock:

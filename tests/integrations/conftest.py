@@ -65,8 +65,23 @@ def shelf():
 
 
 @pytest.fixture
-def scheduler(clock):
-    return Scripted(clock=clock)
+def place(request):
+    """Where `scheduler` keeps its state: in memory or, in a module that has `ON_BOTH`, also on a server."""
+    return request.getfixturevalue("url") if getattr(request, "param", None) == "server" else None
+
+
+def pytest_generate_tests(metafunc):
+    if getattr(metafunc.module, "ON_BOTH", False) and "place" in metafunc.fixturenames:
+        server = (
+            [] if metafunc.definition.get_closest_marker("local") else [pytest.param("server", marks=pytest.mark.slow)]
+        )
+        metafunc.parametrize("place", ["here", *server], indirect=True)
+
+
+@pytest.fixture
+def scheduler(clock, place):
+    with Scripted(path=place, clock=clock) as made:
+        yield made
 
 
 @pytest.fixture

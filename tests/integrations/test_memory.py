@@ -17,6 +17,7 @@ from bearsword.support.errors import SetupError, UserError
 from bearsword.tasks.conversation import simulation
 from tests.integrations.doubles import Shelf, on_disk, say, user
 
+ON_BOTH = True
 NOTHING = (0, 0)
 
 
@@ -157,7 +158,7 @@ def test_without_its_outbox_the_agent_reads_and_appends(memory, shelf, caplog):
         (lambda m: m.replied("id", None), "as a string"),
         (lambda m: ScheduledMemory(Shelf(), idle=0), "idle"),
         (lambda m: ScheduledMemory(Shelf(), mask=False), "function or None"),
-        (lambda m: ScheduledMemory(Shelf(), "postgresql://db/memory"), "URL"),
+        (lambda m: ScheduledMemory(Shelf(), "mysql://db/memory"), "URL"),
         (lambda m: m.turn([user("Hi")], user="ann", conversation=object()), "conversation is"),
         (lambda m: m.turn("Hi", user="ann"), "list of messages"),
         (lambda m: ScheduledMemory({}), "adapter"),

@@ -23,7 +23,7 @@ from bearsword.integrations import serving
 from bearsword.integrations.memory import ScheduledMemory
 from bearsword.integrations.notes import DatedNote
 from bearsword.integrations.outbox import courier
-from bearsword.integrations.outbox.database import Outbox
+from bearsword.integrations.outbox.file import FileOutbox
 from bearsword.integrations.outbox.locks import locks_at
 from bearsword.integrations.outbox.records import Item, Stage
 from bearsword.integrations.stores import NoteFile
@@ -32,16 +32,22 @@ from bearsword.scheduling.live.log import open_log
 from bearsword.support.errors import UserError
 from tests.integrations.doubles import BatchingShelf, Scripted, Shelf, assistant, eventually, on_disk, say, user
 
+ON_BOTH = True
 NOTHING, APPEND, SUMMARY = (0, 0), (0, 1), (0, 2)
 
 
 @pytest.fixture
-def worker(tmp_path, shelf, clock):
-    """Starts a worker on the one file. Each has its own Scheduler and its own connections, as a process has."""
+def location(place, tmp_path):
+    return place or tmp_path / "memory.db"
+
+
+@pytest.fixture
+def worker(location, shelf, clock):
+    """Starts a worker on the one file or database. Each has its own Scheduler and connections, as a process has."""
     with ExitStack() as stack:
 
         def start(store=shelf, learner="flush", **keys):
-            scheduler = stack.enter_context(Scripted(learner, tmp_path / "memory.db", clock=clock, context=5))
+            scheduler = stack.enter_context(Scripted(learner, location, clock=clock, context=5))
             return stack.enter_context(ScheduledMemory(store, scheduler, **keys))
 
         yield start
@@ -64,14 +70,14 @@ def test_every_message_ends_in_the_store_once_whatever_the_rewards_and_wherever_
     assert sorted(shelf.texts()) == sorted(f"message {number}" for number in range(len(turns)))
 
 
-def test_a_learner_that_never_writes_is_overruled_before_the_context_forgets_and_is_charged(worker, tmp_path, clock):
+def test_a_learner_that_never_writes_is_overruled_before_the_context_forgets_and_is_charged(worker, location, clock):
     memory, history = worker(shelf := BatchingShelf(), "fixed"), []
     for number in range(12):
         say(memory, history, f"message {number}")
     assert shelf.batches == [5, 5]
     memory.end(user="ann")
     assert memory.flush() and shelf.batches == [5, 5, 2]
-    with open_log(tmp_path / "memory.db", clock.now) as log:
+    with open_log(location, clock.now) as log:
         assert [number for number, one in enumerate(log.decisions()) if one.cost] == [4, 9, 11]
 
 
@@ -96,7 +102,7 @@ def test_an_idle_conversation_is_written_with_no_further_call(worker, shelf, clo
 
 
 @pytest.mark.parametrize("trouble", ["none", "down", "slow"])
-def test_the_next_conversation_finds_what_the_store_does_not_have_yet(worker, shelf, trouble):
+def test_the_next_conversation_finds_what_the_store_does_not_have_yet(worker, shelf, place, trouble):
     first, second, history = worker(), worker(timeout=0.2), []
     say(first, history, "I live in Leeds.", conversation=1), say(first, history, "Tea, please.", conversation=1)
     shelf.faults = {"search", "add"} if trouble == "down" else set()
@@ -104,9 +110,12 @@ def test_the_next_conversation_finds_what_the_store_does_not_have_yet(worker, sh
         shelf.may["add"].clear()
     assert second.turn([user("Where do I live?")], user="ann", conversation=2).notes[0] == "I live in Leeds."
     assert second.turn([user("Where do I live?")], user="bob", conversation=2).notes == ()
+    if place and trouble == "none":  # With a server, the turn does not wait for the store.
+        second.flush()
     assert len(shelf.texts()) == (2 if trouble == "none" else 0)
 
 
+@pytest.mark.local
 def test_a_conversations_first_search_waits_for_the_store_to_take_the_last_one(worker, shelf, monkeypatch):
     monkeypatch.setattr(serving, "CATCH_UP", 60 * serving.CATCH_UP)
     memory = worker(timeout=60)
@@ -265,6 +274,7 @@ def test_a_users_lock_holds_against_another_process(tmp_path):
         assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).split() == [b"False", b"True"]
 
 
+@pytest.mark.local
 def test_text_is_only_in_the_outbox_which_is_private_and_leaves_it_for_good(worker, tmp_path):
     memory = worker()
     say(memory, [], "My word is swordfish", user="ann@example.org")
@@ -276,7 +286,7 @@ def test_text_is_only_in_the_outbox_which_is_private_and_leaves_it_for_good(work
 
 
 def test_no_copy_of_a_deleted_text_stays_as_the_outbox_grows_and_shrinks(tmp_path):
-    outbox, rng, kept = Outbox(tmp_path / "memory.db"), Random(0), []
+    outbox, rng, kept = FileOutbox(tmp_path / "memory.db"), Random(0), []
     with outbox.transaction():
         for number in range(3000):
             kept.append(Item(b"u", b"c", Stage.WAITING, 0, 0, "ann", f"<{number}>" * rng.randrange(1, 25)))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from bearsword.integrations.memory import ScheduledMemory
 from tests.integrations.doubles import Scripted, Shelf, assistant, say, user
 
+ON_BOTH = True
 STEP = [
     {"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]},
     {"role": "tool", "content": "Rain"},

@@ -4,12 +4,15 @@ import os
 import secrets
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
+from contextlib import closing
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 
+_MEMORY = Path("/dev/shm")
 PASSWORD = "swordfish-" + secrets.token_hex(8)
 
 
@@ -22,7 +25,9 @@ def programs():
 class Server:
     def __init__(self, **settings):
         self._programs, self._schemas = programs(), count()
-        self.folder = Path(tempfile.mkdtemp(prefix="bearsword-postgres-"))
+        # Each schema is dozens of files, which are slow to make and to delete on a disk.
+        in_memory = settings.get("fsync") == "off" and _MEMORY.is_dir() and shutil.disk_usage(_MEMORY).free > 2**30
+        self.folder = Path(tempfile.mkdtemp(prefix="bearsword-postgres-", dir=_MEMORY if in_memory else None))
         self._user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None  # It refuses to run as root.
         (self.folder / "password").write_text(PASSWORD)
         if self._user:
@@ -66,6 +71,13 @@ class Server:
 
 def is_url(location):
     return str(location).startswith("postgresql://")
+
+
+def query(location, statement):
+    if is_url(location):
+        return sql(location, statement)
+    with closing(sqlite3.connect(location)) as db:
+        return db.execute(statement).fetchall()
 
 
 def sql(url, statement, *arguments):

@@ -10,9 +10,9 @@ from bearsword.bandits.arms import MAX_READS
 from bearsword.experiments.evaluation.reading import UNKNOWN_CHANCES, batches
 from bearsword.experiments.results.csv_text import column_text, line
 from bearsword.scheduling.live.log import LoggedConversation, LoggedDecision, open_log
-from bearsword.support.databases import local_path
 from bearsword.support.files import FileKind, require_ours, writing
 from bearsword.support.kernels import Array
+from bearsword.support.postgres.address import located
 
 _AS_LOGGED = ("id", "conversation", "side", "share", "arm", "reads", "write", "status")
 COLUMNS = (
@@ -25,11 +25,12 @@ _EXPORT = FileKind.opening("an export of a Scheduler's log", ",".join(COLUMNS))
 
 def export_csv(path: str | os.PathLike[str], out: str | os.PathLike[str], *, now: float | None = None) -> int:
     """Write the log in a Scheduler's file to `out`, and return its number of decisions."""
-    file, target, count = local_path(path), Path(out).expanduser(), 0
+    file, target, count = located(path), Path(out).expanduser(), 0
     # SQLite's own files may be absent or empty for the moment.
-    beside = [Path(f"{os.path.realpath(file)}{ending}") for ending in ("-wal", "-shm", "-journal")]
-    require_ours(target, _EXPORT, inputs=[file, *beside])
-    with open_log(file, now) as log, writing(target, _EXPORT) as text:
+    endings = ("", "-wal", "-shm", "-journal")
+    inputs = [Path(f"{os.path.realpath(file)}{ending}") for ending in endings] if isinstance(file, Path) else []
+    require_ours(target, _EXPORT, inputs=inputs)
+    with open_log(path, now) as log, writing(target, _EXPORT) as text:
         conversations = {one.number: one for one in log.conversations()}
         paid = {number for number, one in conversations.items() if one.end_reward is not None}
         # On one row alone, so that the column can be summed.

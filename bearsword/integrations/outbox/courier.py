@@ -13,10 +13,12 @@ from bearsword.bandits.arms import Write
 from bearsword.integrations.background import Loop, LoopStoppedError, blocking, call, log, logged, running_loop
 from bearsword.integrations.outbox.database import Outbox
 from bearsword.integrations.outbox.delivery import Delivery, Summarise, as_items
+from bearsword.integrations.outbox.errands import Errands
 from bearsword.integrations.outbox.records import Item, Stage
 from bearsword.integrations.stores import Store
 from bearsword.scheduling.live.scheduler import Scheduler
 from bearsword.support.daemon_pool import DaemonPool
+from bearsword.support.errors import DatabaseError
 
 PATIENCE = 30.0
 """The seconds that `close`, `forget` and Python's exit wait for a store that has stopped answering."""
@@ -54,6 +56,7 @@ class Courier:
         """For each user with a delivery under way, whether more has fallen due since it began."""
         self._failures: dict[bytes, Failure] = {}
         self._rounds: Thread | None = None
+        self.errands = Errands()
         self._progress, self._is_clean = 0.0, False
 
     def start(self) -> None:
@@ -67,8 +70,8 @@ class Courier:
         released = False
         for item in (item for item in items if item.stage == Stage.WAITING):
             if self.summarises and write == Write.SUMMARY:
-                item.stage = Stage.TO_SUMMARISE
-                released |= self._outbox.update_item(item)
+                item.stage, released = Stage.TO_SUMMARISE, True
+                self._outbox.update_item(item)
                 continue
             for note in as_items(item, item.notes()):
                 self._outbox.add_item(note)
@@ -82,13 +85,13 @@ class Courier:
 
     def force(self, user_key: bytes, conversation: bytes) -> None:
         """Write a conversation's waiting items though no decision said to, and charge its latest decision for that."""
-        with self._outbox.transaction():
+        with self._outbox.transaction(user_key, durable=False):
             items = [item for item in self._outbox.items(user_key) if item.conversation == conversation]
             if not self.release(items, Write.SUMMARY):
                 return
             latest = self._outbox.recent_turns(conversation, 1)
         self.send(user_key)
-        with logged("The Scheduler was not charged for a write."):
+        with logged("The Scheduler was not charged for a write."), self._outbox.together():
             if latest and latest[0].decision:
                 self._scheduler.charge(latest[0].decision, self._scheduler.settings.charges()[Write.SUMMARY])
 
@@ -123,6 +126,8 @@ class Courier:
 
     def flush(self, timeout: float, on_a_loop: float, patience: float = math.inf, user: bytes | None = None) -> bool:
         """`on_a_loop` is the patience if this blocks an event loop, which the store may be waiting for."""
+        if not self.errands.wait(user, min(timeout, PATIENCE)):
+            return False
         with self._outbox.transaction(writing=False):
             due = self._outbox.users_due()
         with self._changed:  # Not within the transaction: `_close_if_done` takes the two in the other order.
@@ -137,13 +142,17 @@ class Courier:
 
     def drain(self, on_a_loop: float = PATIENCE) -> bool:
         """Write all that is waiting, as no one may be left to do it later."""
+        self.errands.wait(timeout=PATIENCE)
         self._force_idle(0.0)
         return self.flush(math.inf, on_a_loop, PATIENCE)
 
     def close(self, on_a_loop: float) -> None:
         """What the store has not taken stays in a file for the next worker. In memory, it is still tried."""
-        if not self._retired and not self.drain(on_a_loop):
-            log.error("The store has not taken every note. The rest stay in the outbox.")
+        try:
+            if not self._retired and not self.drain(on_a_loop):
+                log.error("The store has not taken every note. The rest stay in the outbox.")
+        except DatabaseError as error:
+            log.error("What is pending stays in the outbox. %s", error)
         self._retired = True
         self._close_if_done()
 
@@ -155,7 +164,7 @@ class Courier:
         with self._changed:
             if self._closed or self._again:
                 return
-            if self._outbox.path is None:
+            if not self._outbox.is_lasting:
                 with self._outbox.transaction(writing=False):
                     if self._outbox.users_due() or self._outbox.idle_conversations(0.0, 0.0):
                         return
@@ -169,15 +178,21 @@ class Courier:
             try:
                 self._make_round()
             except Exception:
-                if not self._closed:
+                if not self._closed and not self._outbox.is_down:
                     log.exception("The outbox could not be checked.")
-            self._woken.wait(min(ROUND, self._idle / 2))
+            self._woken.wait(self._pause())
+
+    def _pause(self) -> float:
+        return min(ROUND, self._idle / 2)
 
     def _make_round(self) -> None:
         if self._retired:
             self._close_if_done()
+        self._outbox.keep_locks()
+        if not self._outbox.claim_round(self._pause()):
+            return
         self._force_idle(0.0 if self._retired else self._idle)
-        with self._outbox.transaction():
+        with self._outbox.transaction(durable=False):
             self._outbox.prune_turns(self._scheduler.clock(), KEPT_TURNS)
             due = self._outbox.users_due()
         for user_key in due:
@@ -189,6 +204,7 @@ class Courier:
             conversations = self._outbox.idle_conversations(self._scheduler.clock(), idle)
         for keys in conversations:
             self.force(*keys)
+            self._outbox.keep_locks()
 
     def _scrub(self) -> bool:
         self._is_clean, was_clean = True, self._is_clean
@@ -217,6 +233,10 @@ class Courier:
             sleep(0 if is_ours else 0.02)  # Another worker is at it, and `wait` would ask again at once.
         except LoopStoppedError:
             return self._try(user_key, began)
+        except DatabaseError:
+            if not self._outbox.is_down:
+                log.exception("The outbox failed, so what is in it waits.")
+            return Failure(began, ROUND)
         except Exception:
             log.exception("The store failed, so what was for it stays in the outbox.")
             self._is_clean, last = False, self._failures.get(user_key)

@@ -1,124 +1,101 @@
-"""An outbox in SQLite. These methods are all that the rest knows of where it is kept."""
+"""An outbox's statements, for SQLite and PostgreSQL alike. These methods are all that the rest knows of either."""
 
 import json
-import os
-import secrets
-import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from hashlib import blake2b
 from operator import attrgetter
-from pathlib import Path
+from typing import Any
 
-from bearsword.integrations.outbox.locks import locks_at
 from bearsword.integrations.outbox.records import Item, Party, SeenTurn, Stage
 from bearsword.scheduling.live.checks import MAX_NAME
-from bearsword.support.databases import LOCK_WAIT, Schema, SharedDatabase
 
 DIGEST_BYTES = 12
 RECENT_TURNS = 32
 KEPT_PAIRS = 3600
 """The seconds for which a turn waits for its reply."""
 
-_PAGE = 1024
-# SQLite zeroes a deleted row, but not the copies that it leaves when it moves rows between pages. This pushes the
-# columns after it onto overflow pages, which never move.
-_PADDING = f"padding BLOB DEFAULT x'{'00' * _PAGE}'"
-_TURN_COLUMNS = [field.name for field in fields(SeenTurn)][1:]
-_ITEM_COLUMNS = [field.name for field in fields(Item)][:-1]
-_turn_values, _item_values = attrgetter(*_TURN_COLUMNS), attrgetter(*_ITEM_COLUMNS)
-_ITEMS = f"SELECT {', '.join(_ITEM_COLUMNS)}, number FROM items"
+_TURN_COLUMNS = tuple(field.name for field in fields(SeenTurn))[1:]
+_ITEM_FIELDS = [field.name for field in fields(Item)][:-1]
+_ITEM_COLUMNS = tuple(f'"{name}"' for name in _ITEM_FIELDS)  # To PostgreSQL, a bare `user` is a function.
+_turn_values, _item_values = attrgetter(*_TURN_COLUMNS), attrgetter(*_ITEM_FIELDS)
 
-_TABLES = (
-    "TABLE outbox (salt BLOB)",
-    """TABLE turns (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, user_key BLOB, conversation BLOB, thread BLOB, time REAL,
-        digest BLOB, length INTEGER, summaries BLOB, marks BLOB, decision TEXT, reads INTEGER, write INTEGER,
-        saved INTEGER, replied INTEGER, ended INTEGER, tainted INTEGER, depth INTEGER)""",
-    "INDEX turns_by_user ON turns (user_key)",
-    "INDEX turns_by_conversation ON turns (conversation)",
-    "INDEX turns_by_thread ON turns (thread) WHERE thread IS NOT NULL",
-    "INDEX turns_by_decision ON turns (decision) WHERE decision IS NOT NULL",
-    f"TABLE names (user_key BLOB PRIMARY KEY, {_PADDING}, user TEXT)",
-    f"""TABLE items (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, user_key BLOB, conversation BLOB, stage INTEGER, time REAL,
-        turn INTEGER, is_reply INTEGER, appended INTEGER, attempts INTEGER, {_PADDING},
-        user TEXT, speaker TEXT, question TEXT, text TEXT)""",
-    "INDEX items_by_user ON items (user_key)",
-    "INDEX items_by_stage ON items (stage, conversation, time, user_key)",
-)
+TURNS = f"SELECT number, {', '.join(_TURN_COLUMNS)} FROM turns"
+TURNS_BY = {
+    column: f"{TURNS} WHERE {column} = ? ORDER BY number DESC LIMIT ?"
+    for column in ("conversation", "thread", "number", "decision")
+}
+TAINTED = f"{TURNS} WHERE user_key = ?1 AND tainted = 1 AND NOT EXISTS (SELECT 1 FROM turns WHERE conversation = ?2)"
+LATEST = "SELECT coalesce(max(number), 0) FROM turns WHERE user_key = ?"
+ITEMS = f"SELECT {', '.join(_ITEM_COLUMNS)}, number FROM items WHERE user_key = ? ORDER BY number"
+IDLE = f"""SELECT user_key, conversation FROM items WHERE stage = {Stage.WAITING:d} GROUP BY conversation, user_key
+    HAVING min(abs(time - ?)) >= ?"""
 
 
-def _create(db: sqlite3.Connection) -> None:
-    for statement in _TABLES:
-        db.execute(f"CREATE {statement}")
-    db.execute("INSERT INTO outbox VALUES (?)", (secrets.token_bytes(16),))
-
-
-def _to_format_2(db: sqlite3.Connection) -> None:
-    db.execute("ALTER TABLE turns ADD COLUMN pairs BLOB")
-    db.execute("CREATE INDEX turns_with_pairs ON turns (time) WHERE pairs IS NOT NULL")
-
-
-SCHEMA = Schema(
-    "an outbox", b"BeOb", (_create, _to_format_2), _PAGE, "PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8000"
-)
-
-
-def outbox_path(scheduler_file: Path) -> Path:
-    """
-    >>> outbox_path(Path("memory.db")).name
-    'memory.outbox.db'
-    """
-    return scheduler_file.resolve().with_suffix(f".outbox{scheduler_file.resolve().suffix}")
-
-
-class Outbox(SharedDatabase):
+class Outbox(ABC):
     """Records are read and written within `transaction`."""
 
-    def __init__(self, path: Path | None) -> None:
-        if path and not path.exists():  # SQLite gives its own files beside this one the same mode.
-            with SCHEMA.explained(path):
-                _make_private(path)
-        super().__init__(SCHEMA, path, "SELECT salt FROM outbox")
-        with SCHEMA.explained(path):
-            self._locks = locks_at(path and Path(f"{path}-locks"))
+    _run: Callable[..., Any]
+    _salt: bytes
+    is_remote = False
+    """Whether each transaction takes round trips, which a turn should not wait for."""
+    is_lasting = True
+    """Whether it outlives its process."""
 
-    @contextmanager
-    def transaction(self, writing: bool = True) -> Iterator[None]:
-        self.begin(writing)
-        try:
-            yield
-            self.commit()
-        except BaseException as error:
-            self.end(error)
-            raise
-        self.end(None)
+    @abstractmethod
+    def transaction(
+        self, user_key: bytes | None = None, *, writing: bool = True, durable: bool = True, urgent: bool = False
+    ) -> AbstractContextManager[object]:
+        """It keeps out others who name that user. One that is not `durable` may be undone by a crash of a server.
 
+        One that is `urgent` does not queue behind the work in the background.
+        """
+
+    def arrival(
+        self, party: Party, *, may_be_copy: bool, in_thread: bool, patience: float
+    ) -> AbstractContextManager[Any]:
+        """Around a turn's first transaction and the Scheduler's decision, so that a server can take both as one."""
+        return nullcontext()
+
+    def together(self) -> AbstractContextManager[Any]:
+        """Around other transactions that a server may take as one, and that need not be durable."""
+        return nullcontext()
+
+    @abstractmethod
     def lock(self, user_key: bytes) -> AbstractContextManager[bool]:
         """Only the holder of this gives that user's items to the store. It yields False if another has it."""
-        return self._locks.tried(user_key)
 
-    def after_fork(self) -> None:
-        self._locks.restart()
-        if self.path is None:  # The parent has these too.
-            self._run("DELETE FROM items")
+    def keep_locks(self) -> None:  # noqa: B027
+        """To be called every few seconds, to show that this worker is alive."""
+
+    def claim_round(self, seconds: float) -> bool:
+        """Whether this worker should look for items that nobody is seeing to. Each asks once in so many seconds."""
+        return True
+
+    @property
+    def is_down(self) -> bool:
+        """Whether an outage is known, and has been logged."""
+        return False
 
     def scrub(self) -> bool:
-        """Empty the write-ahead log, which still holds deleted text. False if another process was using it."""
-        with self._lock, SCHEMA.explained(self.path):
-            if self._db is None:
-                self._reconnect()
-            self._run("PRAGMA busy_timeout = 200")
-            try:
-                return not self._value("PRAGMA wal_checkpoint(TRUNCATE)")
-            finally:
-                self._run(f"PRAGMA busy_timeout = {1000 * LOCK_WAIT}")
+        """Overwrite any copies of deleted text that can be. False if that must be tried again."""
+        return True
+
+    @abstractmethod
+    def after_fork(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _insert(self, table: str, columns: tuple[str, ...], values: Sequence[Any]) -> int:
+        """Return the row's number. A server tells only a turn's."""
 
     def digest(self, *texts: str) -> bytes:
         joined = "".join(f"{len(text)}:{text}" for text in texts).encode(errors="surrogatepass")
-        return blake2b(joined, digest_size=DIGEST_BYTES, salt=self._identity[0]).digest()
+        return blake2b(joined, digest_size=DIGEST_BYTES, salt=self._salt).digest()
 
     def party(self, user: str, conversation: str | None) -> Party:
         name = json.dumps([user, conversation])  # Two users may well both have a conversation 1.
@@ -133,28 +110,29 @@ class Outbox(SharedDatabase):
     def thread_turns(self, thread: bytes) -> list[SeenTurn]:
         return self._turns("thread", thread, RECENT_TURNS)
 
-    def tainted_turns(self, user_key: bytes) -> list[SeenTurn]:
-        return [SeenTurn(*row) for row in self._run("SELECT * FROM turns WHERE user_key = ? AND tainted", (user_key,))]
+    def tainted_turns(self, party: Party) -> list[SeenTurn]:
+        """The user's, if this conversation is new."""
+        return [SeenTurn(*row) for row in self._run(TAINTED, (party.user_key, party.conversation))]
 
     def latest_of_user(self, user_key: bytes) -> int:
-        return int(self._value("SELECT coalesce(max(number), 0) FROM turns WHERE user_key = ?", user_key))
+        return int(self._run(LATEST, (user_key,)).fetchone()[0])
 
     def turn(self, number: int) -> SeenTurn | None:
         return next(iter(self._turns("number", number, 1)), None)
 
     def turn_decided_as(self, decision: str) -> SeenTurn | None:
+        """The transaction then keeps out others who name its user."""
         return next(iter(self._turns("decision", decision, 1)), None)
 
     def add_turn(self, turn: SeenTurn) -> None:
-        statement = f"INSERT INTO turns VALUES (NULL{', ?' * len(_TURN_COLUMNS)})"
-        turn.number = self._run(statement, _turn_values(turn)).lastrowid or 0
+        turn.number = self._insert("turns", _TURN_COLUMNS, _turn_values(turn))
 
     def update_turn(self, turn: SeenTurn, *names: str) -> None:
         statement = f"UPDATE turns SET {' = ?, '.join(names)} = ? WHERE number = ?"
         self._run(statement, (*(getattr(turn, name) for name in names), turn.number))
 
     def end_turns(self, conversation: bytes) -> None:
-        self._run("UPDATE turns SET ended = 1 WHERE conversation = ? AND NOT ended", (conversation,))
+        self._run("UPDATE turns SET ended = 1 WHERE conversation = ? AND ended = 0", (conversation,))
 
     def prune_turns(self, now: float, age: float) -> None:
         """A few of the oldest at a time."""
@@ -169,11 +147,13 @@ class Outbox(SharedDatabase):
             )
 
     def name_of(self, user_key: bytes) -> str | None:
-        name: str | None = self._value("SELECT user FROM names WHERE user_key = ?", user_key)
+        row = self._run('SELECT "user" FROM names WHERE user_key = ?', (user_key,)).fetchone()
+        name: str | None = row and row[0]
         return name
 
     def put_name(self, party: Party) -> None:
-        self._run("INSERT OR IGNORE INTO names (user_key, user) VALUES (?, ?)", (party.user_key, party.user))
+        statement = 'INSERT INTO names (user_key, "user") VALUES (?, ?) ON CONFLICT DO NOTHING'
+        self._run(statement, (party.user_key, party.user))
 
     def forget(self, user_key: bytes) -> None:
         """The turns' digests stay, so that a prompt which still holds the messages does not save them again."""
@@ -184,34 +164,33 @@ class Outbox(SharedDatabase):
 
     def items(self, user_key: bytes) -> list[Item]:
         """Oldest first."""
-        return [Item(*row) for row in self._run(f"{_ITEMS} WHERE user_key = ? ORDER BY number", (user_key,))]
+        return [Item(*row) for row in self._run(ITEMS, (user_key,))]
 
     def add_item(self, item: Item) -> None:
-        statement = f"INSERT INTO items ({', '.join(_ITEM_COLUMNS)}) VALUES (?{', ?' * (len(_ITEM_COLUMNS) - 1)})"
-        item.number = self._run(statement, _item_values(item)).lastrowid or 0
+        item.number = self._insert("items", _ITEM_COLUMNS, _item_values(item))
 
-    def update_item(self, item: Item) -> bool:
-        """False if it is gone."""
+    def update_item(self, item: Item) -> None:
         statement = "UPDATE items SET stage = ?, appended = ?, attempts = ? WHERE number = ?"
-        return bool(self._run(statement, (item.stage, item.appended, item.attempts, item.number)).rowcount)
+        self._run(statement, (item.stage, item.appended, item.attempts, item.number))
 
-    def delete_items(self, items: Iterable[Item]) -> int:
-        return sum(self._run("DELETE FROM items WHERE number = ?", (item.number,)).rowcount for item in items)
+    def count_attempt(self, items: Sequence[Item]) -> bool:
+        """False if one is gone, or if another worker has made an attempt since it was read."""
+        statement = "UPDATE items SET attempts = attempts + 1 WHERE number = ? AND attempts = ?"
+        results = [self._run(statement, (item.number, item.attempts)) for item in items]
+        for item in items:
+            item.attempts += 1
+        return all(result.rowcount for result in results)
+
+    def delete_items(self, items: Iterable[Item]) -> None:
+        for item in items:
+            self._run("DELETE FROM items WHERE number = ?", (item.number,))
 
     def users_due(self) -> set[bytes]:
-        return {key for (key,) in self._run("SELECT user_key FROM items WHERE stage > ?", (Stage.WAITING,))}
+        return {key for (key,) in self._run(f"SELECT DISTINCT user_key FROM items WHERE stage > {Stage.WAITING:d}")}
 
     def idle_conversations(self, now: float, idle: float) -> list[tuple[bytes, bytes]]:
         """The user and the key of each that has waiting items, none of them from within `idle` seconds of now."""
-        query = "SELECT user_key, conversation FROM items WHERE stage = ? GROUP BY conversation"
-        return self._run(f"{query} HAVING min(abs(time - ?)) >= ?", (Stage.WAITING, now, idle)).fetchall()
+        return list(self._run(IDLE, (now, idle)))
 
     def _turns(self, column: str, value: object, count: int) -> list[SeenTurn]:
-        query = f"SELECT * FROM turns WHERE {column} = ? ORDER BY number DESC LIMIT ?"
-        return [SeenTurn(*row) for row in self._run(query, (value, count))]
-
-
-def _make_private(path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with suppress(FileExistsError):  # Another worker may come first.
-        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        return [SeenTurn(*row) for row in self._run(TURNS_BY[column], (value, count))]

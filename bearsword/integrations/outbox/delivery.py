@@ -15,6 +15,7 @@ from bearsword.integrations.outbox.database import Outbox
 from bearsword.integrations.outbox.records import Item, Stage
 from bearsword.integrations.stores import Store
 from bearsword.scheduling.live.scheduler import Scheduler
+from bearsword.support.errors import DatabaseError
 
 Facts = str | Iterable[str]
 Summarise = Callable[[list[dict[str, str]]], Facts | Awaitable[Facts]]
@@ -60,14 +61,16 @@ class Delivery:
     def _forget(self, order: Item) -> None:
         if forget := getattr(self.store, "forget", None):
             self.call(forget, order.user)
-        with self.outbox.transaction():
+        with self.outbox.transaction(order.user_key):
             self.outbox.delete_items([order])
 
     def _summarise(self, messages: list[Item]) -> None:
         facts = [DatedNote(fact, speaker=SUMMARY_SPEAKER) for fact in self._facts(messages)]
         notes = as_items(messages[-1], (piece for fact in facts for piece in fact.pieces()))
-        with self.outbox.transaction():
-            if self.outbox.delete_items(messages) == len(messages):  # Or the user was forgotten meanwhile.
+        with self.outbox.transaction(user_key := messages[0].user_key):
+            # Unless the user was forgotten meanwhile.
+            if {one.number for one in messages} <= {item.number for item in self.outbox.items(user_key)}:
+                self.outbox.delete_items(messages)
                 for note in notes or (note for one in messages for note in as_items(one, one.notes())):
                     self.outbox.add_item(note)
 
@@ -86,7 +89,7 @@ class Delivery:
         attempts = notes[0].attempts
         try:
             self._write(notes)
-        except LoopStoppedError:
+        except (LoopStoppedError, DatabaseError):
             raise
         except Exception:
             if notes[0].attempts == attempts:  # The search for an earlier attempt failed, and that counts too.
@@ -99,8 +102,7 @@ class Delivery:
 
     def _write(self, notes: list[Item]) -> None:
         if found := [note for note in notes if note.attempts and self._is_stored(note)]:
-            with self.outbox.transaction():
-                self.outbox.delete_items(found)
+            self._delete(found)
         notes, written = [note for note in notes if note not in found], defaultdict[int, list[object]](list)
         add_many = getattr(self.store, "add_many", None) if len(notes) > 1 else None
         try:
@@ -109,8 +111,7 @@ class Delivery:
                     continue
                 user, texts = batch[0].user, list(map(_text, batch))
                 made = self.call(add_many, user, texts) if add_many else self.call(self.store.add, user, texts[0])
-                with self.outbox.transaction():
-                    self.outbox.delete_items(batch)
+                self._delete(batch)
                 ids = made if isinstance(made, list) else [made]
                 for note, id in zip(batch if len(ids) == len(batch) else batch[-1:] * len(ids), ids, strict=True):
                     written[note.turn] += [] if id is None else [note_id(user, id)]
@@ -119,10 +120,12 @@ class Delivery:
 
     def _begin(self, notes: Sequence[Item]) -> bool:
         """Record the attempt first, since the process may die before it knows the outcome."""
-        with self.outbox.transaction():
-            for note in notes:
-                note.attempts += 1
-            return all(map(self.outbox.update_item, notes))
+        with self.outbox.transaction(notes[0].user_key):
+            return self.outbox.count_attempt(notes)
+
+    def _delete(self, notes: Sequence[Item]) -> None:
+        with self.outbox.transaction(notes[0].user_key, durable=False):  # Or the next attempt finds them in the store.
+            self.outbox.delete_items(notes)
 
     def _is_stored(self, note: Item) -> bool:
         """A note's text holds its time to the millisecond, so no other has the same."""
@@ -135,7 +138,8 @@ class Delivery:
                 turns = list(map(self.outbox.turn, written))
             for turn, ids in zip(turns, written.values(), strict=True):
                 if turn and turn.decision:
-                    self.scheduler.done(turn.decision, wrote=ids)
+                    with self.outbox.together():
+                        self.scheduler.done(turn.decision, wrote=ids)
 
 
 def _text(note: Item) -> str:

@@ -48,6 +48,8 @@ class SeenTurn:
     """Its decision's."""
     pairs: bytes | None = None
     """Hashes of its notes' word pairs, kept until its reply has been measured by them."""
+    side: str | None = None
+    """Its decision's."""
 
 
 class Stage(IntEnum):
@@ -76,7 +78,11 @@ class Item:
     appended: bool = False
     """Whether it is already a note, and waits only to be part of a summary."""
     attempts: int = 0
-    """How often the store has been given it. After one, the store may have it."""
+    """How often the store has been given it. After one, the store may have it.
+
+    With a server, a message starts at 1 until its turn has heard of the commit. A turn that does not hear writes the
+    message straight to the store.
+    """
     number: int = 0
 
     def notes(self) -> list[DatedNote]:

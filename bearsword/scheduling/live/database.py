@@ -7,8 +7,7 @@ import sqlite3
 from bearsword.scheduling.live.records import OBSERVE, SET_UP
 from bearsword.support.databases import Schema
 
-# The columns of `conversations`, `decisions` and `calls` are the fields of their records, in order.
-# `thread` holds the field `episode`, `ticket` `record`, `checked` `check`, and `user_key` `user`.
+# The columns of `conversations`, `decisions` and `calls` are the fields of their records. `sql_store` renames a few.
 _TABLES = (
     "TABLE scheduler (token TEXT, salt BLOB, settled INTEGER, pruned INTEGER, setup TEXT)",
     """TABLE conversations (
@@ -51,10 +50,11 @@ def _to_format_3(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE decisions RENAME COLUMN shown TO candidates")
     db.execute("UPDATE decisions SET candidates = NULL WHERE candidates IS NOT NULL")
     db.execute("UPDATE calls SET kind = ? WHERE kind = ?", (SET_UP, OBSERVE))
-    for column in ("checked REAL DEFAULT 0", "shadow BLOB", "replied INTEGER DEFAULT 0"):
+    for column in ("checked REAL DEFAULT 0", "shadow BLOB", "replied INTEGER DEFAULT 0", "tag TEXT DEFAULT ''"):
         db.execute(f"ALTER TABLE decisions ADD COLUMN {column}")
-    for column in ("user_key TEXT", "shadow BLOB"):
+    for column in ("user_key TEXT", "shadow BLOB", "period INTEGER DEFAULT 0"):
         db.execute(f"ALTER TABLE conversations ADD COLUMN {column}")
+    db.execute("CREATE TABLE periods (number INTEGER PRIMARY KEY, ended REAL, setup TEXT)")
 
 
 SCHEMA = Schema(

@@ -1,21 +1,20 @@
-"""Reading a Scheduler's file, which changes nothing in it and holds up no Scheduler that is using it."""
+"""Reading a Scheduler's file or database, which changes nothing in it and holds up no Scheduler that is using it."""
 
-import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bearsword.bandits.arms import ARM_SHAPE
 from bearsword.scheduling.live.database import SCHEMA
-from bearsword.scheduling.live.records import SIDES, STATUSES, WAITING, id_prefix, still_waits
-from bearsword.scheduling.live.settings import SchedulerSetup, stored
-from bearsword.support.databases import local_path
+from bearsword.scheduling.live.records import SIDES, STATUSES, WAITING, id_of, still_waits
+from bearsword.scheduling.live.settings import SchedulerSetup, Settings, stored
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
+from bearsword.support.postgres.address import Address, Location, located
 
 
 class LoggedConversation(NamedTuple):
@@ -32,6 +31,7 @@ class LoggedConversation(NamedTuple):
     end_reward: float | None
     whole: bool
     """False once pruning has taken its first decisions."""
+    period: int = 0
 
 
 class LoggedDecision(NamedTuple):
@@ -53,37 +53,61 @@ class LoggedDecision(NamedTuple):
     cost: float
 
 
+class Period(NamedTuple):
+    """A time in which the prices, the recall target and the switch stayed as they were."""
+
+    number: int
+    ended: float | None
+    paused: bool
+    settings: Settings
+
+
+Rows = Callable[[str], Iterable[Any]]
+"""Runs a query."""
+
+
 class Log:
-    def __init__(self, db: sqlite3.Connection, token: str, setup: SchedulerSetup, now: float) -> None:
-        self._db, self._prefix, self.now = db, id_prefix(token), now
+    def __init__(self, rows: Rows, place: object, now: float, *, is_old: bool = False) -> None:
+        """A file that `is_old` lacks the columns of format 3."""
+        ((self._token, text),) = rows("SELECT token, setup FROM scheduler")
+        if text is None:
+            raise UserError(f"No Scheduler has used {place} yet.")
+        self._rows, self.now, self._is_old, setup = rows, now, is_old, stored(SchedulerSetup, text)
         self.settings, self.features = setup.settings, setup.features
         self.learner = str(setup.learners[0])
         self.baseline = str(setup.learners[1]) if len(setup.learners) > 1 else None
+        past = () if is_old else rows("SELECT ended, setup FROM periods ORDER BY number")
+        setups = [*((ended, stored(SchedulerSetup, one)) for ended, one in past), (None, setup)]
+        self.periods = [Period(one.period, ended, one.paused, one.settings) for ended, one in setups]
+
+    def _column(self, name: str, otherwise: str) -> str:
+        return otherwise if self._is_old else name
 
     def conversations(self) -> Iterator[LoggedConversation]:
         """In the order that they started."""
-        rows = self._db.execute(
+        rows = self._rows(
             "SELECT number, key, side, share, started, last, turns, ended, end_reward, "
-            "first > (SELECT pruned FROM scheduler) FROM conversations ORDER BY number"
+            f"first > (SELECT pruned FROM scheduler), {self._column('period', '0')} FROM conversations ORDER BY number"
         )
-        for number, key, side, share, started, last, turns, ended, end_reward, whole in rows:
+        for number, key, side, share, started, last, turns, ended, end_reward, whole, period in rows:
             yield LoggedConversation(
-                number, key, SIDES[side], share, started, last, turns, bool(ended), end_reward, bool(whole)
+                number, key, SIDES[side], share, started, last, turns, bool(ended), end_reward, bool(whole), period
             )
 
     def decisions(self) -> Iterator[LoggedDecision]:
         """In the order that they were made. One whose wait is over shows its default, even if none was given yet."""
-        rows = self._db.execute(
+        rows = self._rows(
             "SELECT d.number, conversation, d.side, share, time, observation, d.arm, chances, capped, status, reward, "
-            "cost FROM decisions d CROSS JOIN conversations c ON c.number = conversation ORDER BY d.number"
+            f"cost, {self._column('tag', repr(''))} FROM decisions d CROSS JOIN conversations c "
+            "WHERE c.number = conversation ORDER BY d.number"
         )
         width, wait = len(self.features), self.settings.reward_wait
-        for number, conversation, side, share, at, observation, arm, chances, capped, status, reward, cost in rows:
+        for number, conversation, side, share, at, observation, arm, chances, capped, status, reward, cost, tag in rows:
             if status == WAITING and not still_waits(at, self.now, wait):
                 status, reward = self.settings.status_after_wait, self.settings.default_reward
             reads, write = divmod(arm, ARM_SHAPE[1])
             yield LoggedDecision(
-                f"{self._prefix}{number}",
+                id_of(self._token, tag, number),
                 conversation,
                 SIDES[side],
                 share,
@@ -101,18 +125,20 @@ class Log:
 
 
 @contextmanager
-def open_log(path: str | os.PathLike[str], now: float | None = None) -> Iterator[Log]:
+def open_log(path: Location, now: float | None = None) -> Iterator[Log]:
     """The log as it stands at this moment. Waits are judged by `now`."""
-    file = local_path(path)
-    with SCHEMA.explained(file):
-        db = SCHEMA.connect_to_read(file)
+    if isinstance(place := located(path), Address):
+        from bearsword.scheduling.live.postgres.tables import reading
+
+        with reading(place) as (rows, time_there):
+            yield Log(rows, place, time_there if now is None else now)
+        return
+    with SCHEMA.explained(place):
+        db = SCHEMA.connect_to_read(place)
     try:
         db.execute("BEGIN")
-        token, setup = db.execute("SELECT token, setup FROM scheduler").fetchone()
-        if setup is None:
-            raise UserError(f"No Scheduler has used {path} yet.")
-        yield Log(db, token, stored(SchedulerSetup, setup), time.time() if now is None else now)
+        yield Log(db.execute, path, time.time() if now is None else now, is_old=SCHEMA.is_old(db))
     except sqlite3.Error as error:
-        raise SCHEMA.unusable(file, error) from None
+        raise SCHEMA.unusable(place, error) from None
     finally:
         db.close()

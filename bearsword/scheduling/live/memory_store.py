@@ -4,14 +4,15 @@ import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 
-from bearsword.scheduling.live.records import WAITING, ConversationState, Entry, Period
+from bearsword.scheduling.live.records import WAITING, ConversationState, Entry, Span
+from bearsword.scheduling.live.store import NumberedInOrder
 
 MAX_CONVERSATIONS = 20_000
 MAX_DECISIONS = 50_000
 MAX_NOTES = 50_000
 
 
-class MemoryStore:
+class MemoryStore(NumberedInOrder):
     """`give_up` settles a decision that is about to be forgotten while it still waits."""
 
     def __init__(self, give_up: Callable[[Entry], None]) -> None:
@@ -29,6 +30,7 @@ class MemoryStore:
 
     def add_conversation(self, conversation: ConversationState) -> None:
         conversation.number = self._started = self._started + 1
+        conversation.first = self._decided + 1
         self._conversations[conversation.key] = conversation
         if len(self._conversations) > MAX_CONVERSATIONS:
             self._conversations.popitem(last=False)
@@ -38,6 +40,16 @@ class MemoryStore:
 
     def entry(self, number: int) -> Entry | None:
         return self._entries.get(number)
+
+    def entries(self, numbers: Sequence[int]) -> list[Entry | None]:
+        return list(map(self._entries.get, numbers))
+
+    def teaching(self, conversation: ConversationState) -> list[Entry]:
+        entries, number = [], conversation.latest
+        while entry := self._entries.get(number):
+            entries += [entry] * entry.teaches
+            number = entry.previous
+        return entries[::-1]
 
     def add_entry(self, entry: Entry) -> None:
         entry.number = self._decided = self._decided + 1
@@ -67,10 +79,10 @@ class MemoryStore:
         while len(self._writers) > 2 * MAX_NOTES:
             self._writers.popitem(last=False)
 
-    def writer_of(self, note: str, conversation: int) -> int | None:
-        return self._writers.get((conversation, note)) or self._writers.get(note)
+    def writers_of(self, notes: Sequence[str], conversation: int) -> list[int]:
+        return [self._writers.get((conversation, note)) or self._writers.get(note, 0) for note in notes]
 
-    def prune_entries(self, spared: Period, limit: int) -> int:
+    def prune_entries(self, spared: Span, limit: int) -> int:
         first = self._pruned
         last = min(self._settled, first + limit)
         while self._pruned < last and not spared.holds(self._entries[self._pruned + 1].time):
@@ -78,7 +90,7 @@ class MemoryStore:
             del self._entries[self._pruned]
         return self._pruned - first
 
-    def prune_conversations(self, spared: Period, idle: bool, after: int, limit: int) -> None:
+    def prune_conversations(self, spared: Span, idle: bool, after: int, limit: int) -> None:
         for key, one in list(self._conversations.items()):
             if one.latest <= self._pruned and not spared.holds(one.last) and (idle or one.ended):
                 del self._conversations[key]

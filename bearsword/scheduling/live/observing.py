@@ -35,7 +35,7 @@ class Observing:
         """Count the conversation's latest turn into its memory, and return the next one, which the next call reuses."""
         (reads, writes), observation = self._operations[one.arm], self._observation
         self._bytes[:] = one.memory or self._blank
-        state, is_new, codes = self._state, not one.turns, self._codes
+        state, is_new, codes = self._state, not one.memory, self._codes
         words = self._observe(
             state, is_new, reads, writes, one.notes, one.exchanges, one.cleared, letters, asks, observation, codes
         )

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from bearsword.bandits.arms import ARM_SHAPE, FORCED, MAX_READS
+from bearsword.bandits.arms import ARM_SHAPE, FORCED, MAX_READS, Write
 from bearsword.bandits.candidates import Offer, as_records
 from bearsword.bandits.informed import Host, Outcome, Turn
 from bearsword.bandits.learner import Learner, Made
-from bearsword.bandits.progress import progress_of
+from bearsword.bandits.progress import learners_of, progress_of
 from bearsword.bandits.saved import SavedLearner, snapshot
 from bearsword.bandits.scheduled import RatesSettings, Scheduled
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.bandits.wrapping import Wrapped
 from bearsword.scheduling.live.settings import SchedulerSetup
+from bearsword.support.chance import Purpose, new_stream
 from bearsword.support.kernels import Array
 
 CERTAIN = [np.eye(MAX_READS + 1, dtype=np.float32)[reads].tobytes() for reads in FORCED[:, 0]]
@@ -46,8 +47,9 @@ class LivePolicy:
         self._drawn = bandit.state["decision"]["read_probabilities"][0].data if has_drawn else None
 
     @classmethod
-    def new(cls, spec: LearnerSpec, setup: SchedulerSetup, side: int) -> "LivePolicy":
-        return cls(spec.build(ARM_SHAPE, setup.settings.seed + side, setup.layout, _host(setup)), frozen=spec.frozen)
+    def new(cls, spec: LearnerSpec, setup: SchedulerSetup, offset: int) -> "LivePolicy":
+        """`offset` is added to the seed."""
+        return cls(spec.build(ARM_SHAPE, setup.settings.seed + offset, setup.layout, _host(setup)), frozen=spec.frozen)
 
     @classmethod
     def resumed(cls, saved: SavedLearner, setup: SchedulerSetup) -> "LivePolicy":
@@ -61,6 +63,12 @@ class LivePolicy:
         """Take up the prices and the target for recall, and keep what was learned."""
         if self.is_built_in and self.is_informed:
             self.bandit.kind.configure(self.bandit.state, self.bandit.features, _host(setup))
+
+    def reseed(self, seed: int) -> None:
+        for part, learner in enumerate(learners_of(self.bandit)):
+            learner.state["stream"] = new_stream(seed, Purpose.LEARNER, part)
+        if isinstance(self.bandit, Wrapped):
+            self.bandit.stream[:] = new_stream(seed, Purpose.SCHEDULE)
 
     def pick(self, record: bytes, candidates: Array, texts: Iterable[str], text: str) -> bytes:
         picked: bytes = self.bandit.pick(record, candidates, texts, text)
@@ -84,6 +92,21 @@ class LivePolicy:
     def saved(self) -> SavedLearner:
         """All of its state."""
         return snapshot(self.bandit).model_copy(update={"progress": progress_of(self.bandit)})
+
+
+class EachTurn:
+    """Has the turns while a learner with no baseline is paused. It needs no kernel, and so no time to compile."""
+
+    is_informed, arm = False, ARM_SHAPE[1] * MAX_READS + Write.APPEND
+
+    def select(self, context: object) -> int:
+        return self.arm
+
+    def update(self, arm: int, reward: float) -> None:
+        pass
+
+    def end_episode(self) -> None:
+        pass
 
 
 def _host(setup: SchedulerSetup) -> Host:

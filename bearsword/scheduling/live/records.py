@@ -6,8 +6,28 @@ from typing import NamedTuple
 SIDES = ("learner", "baseline")
 LEARNER, BASELINE = range(len(SIDES))
 
+FALLBACK = "fallback"
+"""The side of a turn that could not be decided, and so does as `each-turn` does."""
+
+TAG_BYTES = 6
+
 STATUSES = ("waiting", "rewarded", "defaulted", "unrewarded")
 WAITING, REWARDED, DEFAULTED, UNREWARDED = range(len(STATUSES))
+
+
+class Decision(NamedTuple):
+    """What to do with memory on one turn. Keep its `id` for `done` and `reward`."""
+
+    id: str
+    reads: int
+    """0 to 3."""
+    write: int
+    """0 for none, 1 to append, 2 for a summary."""
+    arm: int
+    side: str
+    """Whether the `learner` or the `baseline` has this conversation. It is `fallback` if the database failed."""
+    depth: int | None
+    """How many notes to search for and give to `pick`, where a read is one search. None for all of the user's."""
 
 
 @dataclass(slots=True)
@@ -43,6 +63,8 @@ class ConversationState:
     """What stands for its user's name, if the host gave one."""
     shadow: bytes | None = None
     """The learner's state for it, where the baseline has it and the learner looks on."""
+    period: int = 0
+    """That of the setup. A conversation that outlasts its period goes on as a new one."""
 
 
 @dataclass(slots=True)
@@ -81,6 +103,8 @@ class Entry:
     shadow: bytes | None = None
     """The learner's record, where the baseline has the turn and the learner looks on."""
     replied: bool = False
+    tag: str = ""
+    """A random part of its id, since a copy of a file or a restored database gives out the same numbers again."""
 
 
 DECIDE, LEARN, FINISH, SET_UP, GIVE_UP, OBSERVE = range(6)
@@ -97,13 +121,14 @@ class Call(NamedTuple):
     more: bytes = b""
     """The text's word codes, the candidates with their use, or the records of the notes that were read."""
     reward: float = 0.0
+    """Or a decision's arm plus 1."""
     cost: float = 0.0
     """Or the tokens in a decision's text."""
     flag: int = 0
     """A decision's safeguard, or whether a reward is only the default."""
 
 
-class Period(NamedTuple):
+class Span(NamedTuple):
     start: float
     end: float
 
@@ -116,6 +141,6 @@ def still_waits(decided: float, now: float, wait: float) -> bool:
     return -wait < now - decided < wait
 
 
-def id_prefix(token: str) -> str:
-    """A decision's id is this and its number. The token is the store's own, so that no other store's ids pass."""
-    return f"{token}-"
+def id_of(token: str, tag: str, number: int) -> str:
+    """The token is the store's own, so that no other store's ids pass."""
+    return f"{token}{tag}-{number}"

@@ -8,13 +8,15 @@ from array import array
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from bearsword.bandits.arms import ARM_COUNT, DEPTHS, FORCED, Write
 from bearsword.bandits.candidates import Offer, tokens_in
 from bearsword.bandits.informed import MAX_RECALLED, Outcome, Safeguard, Turn
-from bearsword.scheduling.live import cap, picking
+from bearsword.scheduling.live import cap, outages, picking
+from bearsword.scheduling.live.changes import Edit
 from bearsword.scheduling.live.checks import (
     Name,
     checked_amount,
@@ -37,20 +39,26 @@ from bearsword.scheduling.live.records import (
     LEARNER,
     REWARDED,
     SIDES,
+    TAG_BYTES,
     WAITING,
     ConversationState,
     Entry,
-    Period,
-    id_prefix,
-    still_waits,
+    Span,
+    id_of,
 )
-from bearsword.scheduling.live.settings import Named, Settings, spec_of
+from bearsword.scheduling.live.records import Decision as Decision
+from bearsword.scheduling.live.settings import Named, SchedulerSetup, Settings, spec_of
 from bearsword.scheduling.live.store import SchedulerStore
 from bearsword.scheduling.text_features import letters_of
 from bearsword.scheduling.use import uses
-from bearsword.support.databases import is_unused, local_path
+from bearsword.support.databases import is_unused
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
+from bearsword.support.postgres.address import Address, Location, located
+
+if TYPE_CHECKING:
+    from bearsword.scheduling.live.postgres.store import PostgresStore
+    from bearsword.support.postgres.database import Database
 
 _SETTLED_AT_ONCE = 16  # So that no call is slow, however many decisions are overdue.
 _PRUNED_AT_ONCE = 2000
@@ -58,21 +66,7 @@ _STEPS = FORCED.tolist()
 _WITH_A_WRITE = [arm if write else arm + Write.APPEND for arm, (_, write) in enumerate(_STEPS)]
 
 Row = TypeVar("Row")
-
-
-class Decision(NamedTuple):
-    """What to do with memory on one turn. Keep its `id` for `done` and `reward`."""
-
-    id: str
-    reads: int
-    """0 to 3."""
-    write: int
-    """0 for none, 1 to append, 2 for a summary."""
-    arm: int
-    side: str
-    """Whether the `learner` or the `baseline` has this conversation."""
-    depth: int | None
-    """How many notes to search for and give to `pick`, where a read is one search. None for all of the user's."""
+Defer = Callable[[Callable[[], None]], object]
 
 
 class Scheduler:
@@ -84,15 +78,15 @@ class Scheduler:
         >>> decision.reads, decision.write, scheduler.reward(decision.id, 1.0)
         (3, 1, True)
 
-    With a `path`, all is kept in an SQLite file, and a setting that is left out stays as the file has it. The settings
-    are `share`, `context`, `op_cost`, `read_cost`, `append_cost`, `summary_cost`, `token_cost`, `one_search`,
-    `features`, `max_ops`, `reward_wait`, `default_reward`, `lossy_writes`, `recall` and `seed`. docs/scheduler.md
-    explains them.
+    With a `path`, all is kept in an SQLite file or, if it is a `postgresql://` URL, in that database. A setting that is
+    left out stays as it is stored. The settings are `share`, `context`, `op_cost`, `read_cost`, `append_cost`,
+    `summary_cost`, `token_cost`, `one_search`, `features`, `max_ops`, `reward_wait`, `default_reward`, `lossy_writes`,
+    `recall` and `seed`. docs/scheduler.md explains them.
     """
 
     def __init__(
         self,
-        path: str | os.PathLike[str] | None = None,
+        path: Location | None = None,
         learner: Named | None = None,
         *,
         baseline: Named | None = None,
@@ -104,11 +98,19 @@ class Scheduler:
             None if named is None else spec_of(named, side)
             for side, named in zip(SIDES, (learner, baseline), strict=True)
         ]
-        self.path = None if path is None or path == ":memory:" else local_path(path).absolute()
-        self.clock, self._store, self._learners = clock, *self._open(given, specs)
-        self._transaction, self._prefix = self._learners.transaction, id_prefix(self._store.token)
-        self._match_id = re.compile(re.escape(self._prefix) + "([1-9][0-9]{0,17})").fullmatch
+        place = None if path is None or path == ":memory:" else located(path)
+        self.path, self.clock = place.absolute() if isinstance(place, Path) else None, clock
+        self.database: Database | None = None
+        self._remote: PostgresStore | None = None
+        opened = self._connect(place, given, specs) if isinstance(place, Address) else self._open(given, specs)
+        self._store, self._learners = opened
+        self._transaction, self._token = self._learners.transaction, self._store.token
+        self._match_id = re.compile(
+            rf"{self._token}((?:[0-9a-f]{{{2 * TAG_BYTES}}})?)-(0|[1-9][0-9]{{0,17}})"
+        ).fullmatch
         self._follow_setup()
+        if self.database:
+            outages.ride_out(self, self.database, id_of(self._token, "", 0))
 
     def _open(self, given: dict[str, Any], specs: Any) -> tuple[SchedulerStore, Learners]:
         if self.path is None:
@@ -117,21 +119,43 @@ class Scheduler:
             Learners(given, specs)  # A mistake in the arguments leaves no file behind.
         store = FileStore(self.path)
         try:
-            return store, SharedLearners(store, given, specs)
+            return store, SharedLearners(store, given, specs, self.clock())
         except BaseException:
             store.close()
             raise
+
+    def _connect(self, address: Address, given: dict[str, Any], specs: Any) -> tuple[SchedulerStore, Learners]:
+        from bearsword.scheduling.live.postgres.learners import PostgresLearners
+        from bearsword.scheduling.live.postgres.store import PostgresStore
+        from bearsword.support.postgres.database import Database
+
+        self.database = database = Database(address)
+        self.clock = database.now if self.clock is time.time else self.clock
+        try:
+            self._remote = PostgresStore(database)
+            learners = PostgresLearners(self._remote, given, specs, self.clock())
+        except BaseException:
+            database.close()
+            raise
+        learners.settle = self._settle_some
+        return self._remote, learners
 
     def _follow_setup(self) -> None:
         self._setup = setup = self._learners.setup
         self._observing, self._due = Observing(setup), 0.0
         self._charges, self._operations = setup.settings.charges(), setup.settings.operations()
-        self._max_ops, self._wait = setup.settings.max_ops, setup.settings.reward_wait
+        self._max_ops, self._wait, self._period = setup.settings.max_ops, setup.settings.reward_wait, setup.period
+        self._has_shadow = setup.paused or not setup.settings.share
 
     @property
     def settings(self) -> Settings:
         """The settings in force, with those that came from the file."""
         return self._learners.setup.settings
+
+    @property
+    def paused(self) -> bool:
+        """Whether every turn goes to the baseline, as of this Scheduler's latest call."""
+        return self._learners.setup.paused
 
     @property
     def shows_all_notes(self) -> bool:
@@ -159,14 +183,15 @@ class Scheduler:
         (letters, asks), store = letters_of(text), self._store
         key, user = store.key_of(name), None if user is None else checked_name(user, "A user's name")
         with self._transaction:
-            now = self._now()
+            one, now = store.conversation(key), self._now()
             if own and not own.keys() <= self._observing.places.keys():
-                self._learners.change(self._setup.with_features(sorted(own.keys() - self._observing.places.keys())))
+                names = sorted(own.keys() - self._observing.places.keys())
+                self._learners.change(partial(SchedulerSetup.with_features, names=names), now)
                 self._follow_setup()
-            if not self._due - 2 * self._wait <= now < self._due:
+            if not self._due - 2 * self._wait <= now < self._due and not self._remote:
                 self._settle_overdue(now)
-            if (one := store.conversation(key)) is None or one.ended:
-                one = self._start(name, key, one.generation + 1 if one else 0, user, now)
+            if one is None or one.ended or one.period < self._period:
+                one = self._start(name, key, one, user, now)
             if notes is not None:
                 one.notes = notes
             turn, policy = self._observing.next_turn(one, letters, asks, own), self._learners.policies[one.side]
@@ -174,7 +199,7 @@ class Scheduler:
             chosen, record = policy.decide(turn)
             one.episode, observation, probabilities = turn.episode, turn.features.tobytes(), policy.read_probabilities()
             check = policy.check()
-            shadow = self._look_on(one, turn) if one.side == BASELINE and not self._setup.settings.share else None
+            shadow = self._look_on(one, turn) if self._has_shadow and one.side == BASELINE else None
             turn.text, must_write = None, bool(turn.safeguard) and not may_delay
             arm = wanted = _WITH_A_WRITE[chosen] if must_write else chosen
             if self._max_ops is not None and one.side == LEARNER:
@@ -193,31 +218,38 @@ class Scheduler:
             one.notes += writes
             store.put_conversation(one)
         reads, write = _STEPS[arm]
-        return Decision(f"{self._prefix}{entry.number}", reads, write, arm, SIDES[entry.side], self._depth(entry))
+        id = f"{self._token}{entry.tag}-{entry.number}"  # `id_of`, without the time of a call.
+        return Decision(id, reads, write, arm, SIDES[entry.side], self._depth(entry))
 
-    def pick(self, id: str, found: Iterable[Row], text: str | None = "") -> list[Row]:
+    def pick(self, id: str, found: Iterable[Row], text: str | None = "", *, defer: Defer | None = None) -> list[Row]:
         """Which of the notes that a decision's search found to show. `text` is the turn's, for a class of your own.
 
         Each is `(id, text)`, `(id, text, score)` or `(id, text, score, time)`, and the best match comes first. It may
-        be called again for one decision, as on a retry, but only the first call is logged.
+        be called again for one decision, as on a retry, but only the first call is logged. `defer` is handed the
+        logging to do later, so that this call need not wait for a database's server.
         """
         if not isinstance(found, Iterable):
             raise UserError(f"found must be a list of the notes that a search found, not a {type(found).__name__}.")
         rows, text = list(found), checked_text(text)
         with self._transaction:
-            if (entry := self._entry(id)) is None:
+            if (entry := self._entry(id, at_hand=defer is not None)) is None:
                 return rows[: DEPTHS[-1]]
             policies = self._learners.policies
             policy, depth = policies[entry.side], self._depth(entry)
             candidates = candidates_of(rows := rows[:depth], entry.time)
             if not depth:
                 return rows
-            if policy.offer != Offer.CANDIDATES or policy.is_built_in:
-                return self._keep_pick(entry, rows, candidates, *picking.picked(entry, policies, candidates))
-        # A user's class may ask a model, so nobody waits for it.
-        records = picking.picked(entry, policies, candidates, (parts_of(row)[0] for row in rows), text)
-        with self._transaction:
-            return self._keep_pick(self._entry(id), rows, candidates, *records)
+            if is_quick := policy.offer != Offer.CANDIDATES or policy.is_built_in:
+                records = picking.picked(entry, policies, candidates)
+                if not defer:
+                    self._keep_pick(entry, candidates, *records)
+        if not is_quick:  # A user's class may ask a model, so nobody waits for it.
+            records = picking.picked(entry, policies, candidates, (parts_of(row)[0] for row in rows), text)
+        if defer:
+            defer(partial(self._log_pick, id, candidates, records))
+        elif not is_quick:
+            self._log_pick(id, candidates, records)
+        return [rows[rank] for rank in picking.shown_ranks(candidates, entry.number)]
 
     def replied(self, id: str, reply: str, notes: Iterable[Any], said: Iterable[str] = ()) -> bool:
         """Learn from a turn's reply which notes it used. No text is kept. False if it was not counted.
@@ -266,8 +298,7 @@ class Scheduler:
             if (entry := self._entry(id)) is None:
                 return
             if read_ids is not None and entry.recalled is None:
-                writers = (store.writer_of(note, entry.conversation) for note in read_ids[:MAX_RECALLED])
-                entry.recalled = array("q", [writer or 0 for writer in writers]).tobytes()
+                entry.recalled = array("q", store.writers_of(read_ids[:MAX_RECALLED], entry.conversation)).tobytes()
             if tokens is not None and entry.tokens is None:
                 entry.tokens, entry.cost = tokens, entry.cost + self.settings.token_cost * tokens / 1000
             if written is not None and entry.notes is None:
@@ -291,8 +322,8 @@ class Scheduler:
         """Reward a decision, before prices. False if it was not counted, as it had a reward or its wait was over."""
         reward = checked_reward(reward)
         with self._transaction:
-            now = self._now()
-            if (entry := self._entry(id)) is None or entry.status != WAITING:
+            entry, now = self._entry(id), self._now()
+            if entry is None or entry.status != WAITING:
                 return False
             if now >= entry.time + self._wait:
                 self._expire(entry)
@@ -303,6 +334,8 @@ class Scheduler:
                 self._teach(entry, reward)
             entry.status, entry.reward = REWARDED, reward
             self._store.put_entry(entry)
+            if self._remote:
+                self._remote.make_durable()
             return True
 
     def cleared(self, conversation: Name) -> None:
@@ -334,7 +367,21 @@ class Scheduler:
                 policy.finish(one.episode, reward or 0.0)
             one.last, one.ended, one.end_reward = self._now(), True, reward
             self._store.put_conversation(one)
+            if self._remote and reward is not None:
+                self._remote.make_durable()
             return True
+
+    def pause(self) -> None:
+        """Send every turn to the baseline, or to `each-turn` if there is none, in every process and until `resume`."""
+        self._change(lambda setup: setup.switched(paused=True))
+
+    def resume(self) -> None:
+        """Give the learner its share of the turns again."""
+        self._change(lambda setup: setup.switched(paused=False))
+
+    def change(self, **settings: Any) -> None:
+        """Change settings such as `recall` or a price, in every process. Later Schedulers' arguments leave them so."""
+        self._change(lambda setup: setup.changed(settings))
 
     def prune(self, older_than: float | timedelta, *, idle: bool = False) -> int:
         """Delete the log of decisions older than so many seconds, and return how many went. What was learned stays.
@@ -343,9 +390,7 @@ class Scheduler:
         """
         age = older_than.total_seconds() if isinstance(older_than, timedelta) else older_than
         now, total, deleted = self.clock(), 0, 1
-        spared = Period(
-            now - checked_amount(age, "older_than"), now + self._wait
-        )  # Any later, and its clock was wrong.
+        spared = Span(now - checked_amount(age, "older_than"), now + self._wait)  # Any later, and its clock was wrong.
         after: int | None = 0
         # In many short transactions, so that decisions go on meanwhile.
         while deleted or self._due < spared.start:
@@ -359,13 +404,21 @@ class Scheduler:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what the learner has learned, as a file for `warm_start` in a sweep or in another Scheduler."""
-        with self._transaction:
-            saved = self._learners.policies[LEARNER].saved()
-        saved.model_copy(update={"progress": None}).write(Path(path))
+        self._learners.saved().model_copy(update={"progress": None}).write(Path(path))
 
     def close(self) -> None:
-        """Let go of the file, as the end of a `with` block does."""
+        """Let go of the file or the database, as the end of a `with` block does."""
         self._learners.close()
+
+    def foresee(self, conversation: str) -> None:
+        """For ScheduledMemory. Have what `decide` reads come with the next round trip of its transaction."""
+        if self._remote:
+            self._remote.foresee(self._remote.key_of(conversation))
+
+    def foresee_pick(self, id: str) -> None:
+        """Likewise, for a `pick` with `defer`."""
+        if self._remote and (found := self._match_id(id)):
+            self._remote.fetch_ahead(int(found[2]))
 
     def __enter__(self) -> Self:
         return self
@@ -379,16 +432,28 @@ class Scheduler:
             self._follow_setup()
         return self.clock()
 
-    def _start(self, name: str, key: str, generation: int, user: str | None, now: float) -> ConversationState:
-        share, side = self.settings.share, LEARNER
+    def _change(self, edit: Edit) -> None:
+        with self._transaction:
+            self._learners.change(edit, self.clock())
+
+    def _start(
+        self, name: str, key: str, before: ConversationState | None, user: str | None, now: float
+    ) -> ConversationState:
+        """`before` is the last of that name. If only its period has ended, the new one goes on from its memory."""
+        generation = before.generation + bool(before.ended) if before else 0
+        share, side = 0.0 if self._setup.paused else self._setup.settings.share, LEARNER
         if share < 1:
             unit = f"{generation} {name}" if user is None else f"user {user}"
-            drawn = hashlib.blake2b(f"{self.settings.seed} {unit}".encode(errors="surrogatepass"))
+            drawn = hashlib.blake2b(f"{self._setup.settings.seed} {unit}".encode(errors="surrogatepass"))
             side = LEARNER if int.from_bytes(drawn.digest()[:6]) < share * 2**48 else BASELINE
-        conversation = ConversationState(0, key, generation, side, share, now, self._store.decisions() + 1, now)
-        conversation.user = user and self._store.key_of(user)
-        self._store.add_conversation(conversation)
-        return conversation
+        one = ConversationState(0, key, generation, side, share, now, 0, now)
+        one.user, one.period = user and self._store.key_of(user), self._period
+        if before and not before.ended:
+            one.memory, one.arm, one.notes = before.memory, before.arm, before.notes
+            one.exchanges, one.cleared, before.ended = before.exchanges, before.cleared, True
+            self._store.put_conversation(before)
+        self._store.add_conversation(one)
+        return one
 
     def _capped(
         self, max_ops: float, conversation: ConversationState, arm: int, probabilities: bytes, must_write: bool
@@ -399,12 +464,18 @@ class Scheduler:
         capped = cap.within(allowed, arm, conversation, one_search=self.settings.one_search, must_write=must_write)
         return capped, CERTAIN[capped] if allowed <= must_write else UNKNOWN
 
-    def _entry(self, id: str) -> Entry | None:
-        """None for a decision that was made, but is no longer kept."""
+    def _entry(self, id: str, at_hand: bool = False) -> Entry | None:
+        """None for a decision that was made, but is not kept. One that is `at_hand` is only to be read."""
         if isinstance(id, str) and (found := self._match_id(id)):
-            entry = self._store.entry(number := int(found[1]))
-            if entry or number <= self._store.decisions():
+            if not (number := int(found[2])):
+                return None
+            entry = (self._remote.entry_at_hand(number) if at_hand and self._remote else None) or self._store.entry(
+                number
+            )
+            if entry and entry.tag == found[1]:
                 return entry
+            if self._store.may_have_dropped(number, entry):
+                return None
         raise UserError(f"{id!r:.80} is not the id of a decision that this Scheduler made. Give `decision.id`.")
 
     def _depth(self, entry: Entry) -> int | None:
@@ -420,13 +491,14 @@ class Scheduler:
         record, one.shadow = learner.decide(shadow)[1], shadow.episode
         return record
 
-    def _keep_pick(
-        self, entry: Entry | None, rows: list[Row], candidates: Array, record: bytes, shadow: bytes | None
-    ) -> list[Row]:
+    def _log_pick(self, id: str, candidates: Array, records: tuple[bytes, bytes | None]) -> None:
+        with self._transaction:
+            self._keep_pick(self._entry(id), candidates, *records)
+
+    def _keep_pick(self, entry: Entry | None, candidates: Array, record: bytes, shadow: bytes | None) -> None:
         if entry and entry.candidates is None:
             entry.candidates, entry.record, entry.shadow = candidates.tobytes(), record, shadow
             self._store.put_entry(entry)
-        return [rows[rank] for rank in picking.shown_ranks(candidates, entry.number if entry else 0)]
 
     def _recount(self, entry: Entry, notes: int = 0, exchanges: int | None = None) -> None:
         if (notes or exchanges is not None) and (one := self._store.conversation(entry.key)):
@@ -437,7 +509,7 @@ class Scheduler:
             self._store.put_conversation(one)
 
     def _note_first_reward(self) -> None:
-        self._learners.change(self._learners.setup.model_copy(update={"rewarded": True}))
+        self._learners.change(lambda setup: setup.model_copy(update={"rewarded": True}), self.clock())
 
     def _expire(self, entry: Entry) -> None:
         """No reward has come in time, which says nothing unless the user has said what it means."""
@@ -457,31 +529,23 @@ class Scheduler:
         if not policy.is_informed:
             record += entry.observation
         elif entry.recalled:
-            writers = map(self._store.entry, array("q", entry.recalled))
+            writers = self._store.entries(array("q", entry.recalled))
             outcome.recalled = [writer.record if writer and writer.side == entry.side else None for writer in writers]
         policy.learn(record, outcome)
 
     def _teach_waiting(self, conversation: ConversationState, reward: float) -> None:
-        waiting, number = [], conversation.latest
-        while entry := self._store.entry(number):
-            waiting += [entry] * entry.teaches
-            number = entry.previous
-        for entry in reversed(waiting):
+        for entry in self._store.teaching(conversation):
             self._teach(entry, reward)
             self._store.put_entry(entry)
 
     def _settle_overdue(self, now: float, limit: int = _SETTLED_AT_ONCE) -> None:
         """Settle the oldest decisions whose wait is over, and note when to look again."""
-        store, due = self._store, 0.0
-        first = settled = store.settled()
-        while settled < first + limit:
-            entry = store.entry(settled + 1)
-            if entry is None or (entry.status == WAITING and still_waits(entry.time, now, self._wait)):
-                due = (entry.time if entry else now) + self._wait
-                break
-            if entry.status == WAITING:
-                self._expire(entry)
-            settled += 1
-        if settled > first:
-            store.put_settled(settled)
-        self._due = due
+        entries, self._due = self._store.overdue(now, self._wait, limit)
+        for entry in entries:
+            self._expire(entry)
+
+    def _settle_some(self) -> bool:
+        """With a server this is done in the background, as it takes round trips. Return whether there are more."""
+        with self._transaction:
+            self._settle_overdue(now := self._now(), _PRUNED_AT_ONCE)
+            return self._due < now

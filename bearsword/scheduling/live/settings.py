@@ -30,7 +30,8 @@ Named = str | os.PathLike[str] | type | Mapping[str, Any]
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward", "lossy_writes", "recall"}
+_OF_A_PERIOD = {"recall", "op_cost", "read_cost", "append_cost", "summary_cost", "token_cost"}
+_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward", "lossy_writes", *_OF_A_PERIOD}
 _BUILT_IN_NAMES = set(feature_names(()))
 
 
@@ -101,7 +102,7 @@ class Identity(CheckedKeys):
 
     def spec(self, side: str) -> LearnerSpec:
         if self.is_class:  # A file never chooses which code is run.
-            raise UserError(f"This file's {side} is the class {self.name}. Give that class as {side}=.")
+            raise UserError(f"This Scheduler's {side} is the class {self.name}. Give that class as {side}=.")
         return LearnerSpec(self.name, self.settings, self.hold, self.arms, self.frozen)
 
     def __str__(self) -> str:
@@ -121,6 +122,11 @@ class SchedulerSetup(CheckedKeys):
     """Those of the settings, then the rest in the order that they came."""
     rewarded: bool = False
     """Whether any reward has ever come."""
+    paused: bool = False
+    period: int = 0
+    """How often the prices, the recall target or `paused` have changed. Turns of two periods are not comparable."""
+    pinned: tuple[str, ...] = ()
+    """The settings that an operator has changed, which the arguments of a worker that starts leave alone."""
 
     @classmethod
     def new(cls, given: dict[str, Any], specs: Sequence[LearnerSpec]) -> Self:
@@ -142,14 +148,29 @@ class SchedulerSetup(CheckedKeys):
         for side, spec, known in zip(SIDES, specs, (*self.learners, None), strict=False):
             if spec is not None and Identity.of(spec) != known:
                 raise _differs(side, known, Identity.of(spec))
+        return self._with({name: value for name, value in given.items() if name not in self.pinned})
+
+    def changed(self, given: dict[str, Any]) -> Self:
+        """By an operator."""
+        return self._with(given).model_copy(update={"pinned": tuple(sorted({*self.pinned, *given} & _MAY_CHANGE))})
+
+    def switched(self, *, paused: bool) -> Self:
+        return self.model_copy(update={"paused": paused, "period": self.period + (paused != self.paused)})
+
+    def _with(self, given: dict[str, Any]) -> Self:
         settings = _checked(dict(self.settings) | given, len(self.learners) > 1)
-        for name, value in settings:
-            if name not in _MAY_CHANGE and value != getattr(self.settings, name):
-                raise _differs(name, getattr(self.settings, name), value)
-        return self.model_copy(update={"settings": settings})
+        changes = [name for name, value in settings if value != getattr(self.settings, name)]
+        for name in (name for name in changes if name not in _MAY_CHANGE):
+            raise _differs(name, getattr(self.settings, name), getattr(settings, name))
+        return self.model_copy(update={"settings": settings, "period": self.period + bool(_OF_A_PERIOD & {*changes})})
+
+    @property
+    def has_class(self) -> bool:
+        """A user's class cannot be saved, so it is rebuilt from all of its calls."""
+        return any(learner.is_class for learner in self.learners)
 
     def with_features(self, names: Sequence[str]) -> Self:
-        own = (*self.own_features, *names)
+        own = tuple(dict.fromkeys((*self.own_features, *names)))
         if len(feature_names(own)) > len(self.layout):
             raise UserError(f"The learner was trained with no features of your own, so it cannot take {names[0]!r}.")
         return self.model_copy(update={"own_features": own})
@@ -200,4 +221,6 @@ def _checked(keys: dict[str, Any], has_baseline: bool) -> Settings:
 
 
 def _differs(name: str, known: object, given: object) -> UserError:
-    return UserError(f"This file was started with {name} {known}, not {given}. Leave {name} out, or name a new file.")
+    return UserError(
+        f"This Scheduler was started with {name} {known}, not {given}. Leave {name} out, or name a new file or schema."
+    )

@@ -3,4 +3,4 @@
 Only `address` may be imported without the `postgres` extra.
 """
 
-__all__ = ["address", "database", "schema", "session"]
+__all__ = ["address", "connection", "copying", "database", "schema", "session"]

@@ -25,7 +25,7 @@ _shared: ContextVar[tuple["Database", Session] | None] = ContextVar("bearsword s
 
 class Database:
     def __init__(self, address: Address) -> None:
-        self.address, self._pool = address, Pool(address)
+        self.address, self._pool, self._origin = address, Pool(address), 0.0
         try:
             self.set_clock()
         except BaseException:
@@ -43,8 +43,10 @@ class Database:
         return self._origin + monotonic()
 
     def set_clock(self) -> None:
+        """The server read its clock between two readings of ours. Ours is moved only as far as that demands."""
         with self.transaction(atomic=False) as session:
-            self._origin: float = session.run(f"SELECT {NOW}").fetchone()[0] - monotonic()
+            before, now = monotonic(), session.run(f"SELECT {NOW}").fetchone()[0]
+            self._origin = min(max(self._origin, now - monotonic()), now - before)
 
     def session(self, *, atomic: bool = True, urgent: bool = False, patience: float | None = None) -> Session:
         return Session(self._pool, self.address.schema, atomic=atomic, urgent=urgent, patience=patience or PATIENCE)

@@ -7,6 +7,9 @@ from bearsword.support.errors import UserError
 from bearsword.support.postgres.database import Database
 from bearsword.support.postgres.session import Session
 
+QUEUE = "WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, vacuum_truncate = false)"
+"""For a table whose rows are soon deleted. Truncating it would lock every worker out for a moment."""
+
 _PATIENCE = 600.0
 _EXISTS = "SELECT to_regnamespace(quote_ident(?1)) IS NOT NULL, to_regclass(quote_ident(?1) || '.formats') IS NOT NULL"
 

@@ -4,7 +4,7 @@ A statement is sent only when its result, or a later one's, is looked at, or at 
 its reads beforehand takes two round trips: one to lock and read, and one to write and commit.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from threading import Lock
 from typing import Any
 
@@ -24,14 +24,14 @@ _SETTINGS = """SELECT set_config('search_path', ?, true), set_config('lock_timeo
 class Result:
     """What we use of an SQLite cursor."""
 
-    __slots__ = ("_session", "_statement")
+    __slots__ = ("_send", "_statement")
 
-    def __init__(self, session: "Session", statement: Statement) -> None:
-        self._session, self._statement = session, statement
+    def __init__(self, send: Callable[[], None], statement: Statement) -> None:
+        self._send, self._statement = send, statement
 
     def fetchall(self) -> list[Any]:
         if self._statement.rows is None:
-            self._session.send()
+            self._send()
         assert self._statement.rows is not None
         return self._statement.rows
 
@@ -57,6 +57,8 @@ class Session:
         self._queue: list[Statement] = []
         self._foreseen: dict[tuple[str, Sequence[Any]], Result] = {}
         self._lock, self._is_over = Lock(), False
+        self.kept: dict[object, Any] = {}
+        """For whatever its users want to last as long as it does."""
         self.durable = False
         """Whether the commit waits for the server's disk. If not, a crash of the server may undo it."""
 
@@ -64,14 +66,15 @@ class Session:
         if self._foreseen and (result := self._foreseen.get((sql, arguments))):
             return result
         self._queue.append(statement := Statement(sql, arguments))
-        return Result(self, statement)
+        return Result(self.send, statement)
 
     def foresee(self, sql: str, arguments: Sequence[Any] = ()) -> None:
         """Send this with the next round trip. Whoever runs it later gets that result, whatever was written since."""
         self._foreseen[sql, arguments] = self.run(sql, arguments)
 
-    def has_foreseen(self, sql: str, arguments: Sequence[Any] = ()) -> bool:
-        return (sql, arguments) in self._foreseen
+    def take_foreseen(self, sql: str, arguments: Sequence[Any]) -> Result | None:
+        """Whoever runs it after this reads afresh."""
+        return self._foreseen.pop((sql, arguments), None) if self._foreseen else None
 
     def add(self, statements: Iterable[Statement]) -> None:
         """Queue all of these or none, from any thread."""

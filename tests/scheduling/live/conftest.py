@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import pytest
 
 from bearsword import Scheduler
@@ -56,10 +58,37 @@ def on_file(path, clock):
         scheduler.close()
 
 
-@pytest.fixture(params=["in memory", "on a file"])
-def anywhere(request, on_file, clock):
-    return (
-        on_file
-        if request.param == "on a file"
-        else lambda learner=None, **keys: Scheduler(None, learner, clock=clock, **keys)
-    )
+class Prompt(Scheduler):
+    """Settles what is overdue before each decision, as on a file. With a server, a thread does that in its own time."""
+
+    def decide(self, *arguments, **keys):
+        while self._settle_some():
+            pass
+        return super().decide(*arguments, **keys)
+
+
+@pytest.fixture
+def on_server(url, clock):
+    """`on_file`, for a database."""
+    with ExitStack() as stack:
+        yield lambda learner=None, **keys: stack.enter_context(Prompt(url, learner, clock=clock, **keys))
+
+
+@pytest.fixture(params=["on_file", "on_server"])
+def shared(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def location(request, shared):
+    return request.getfixturevalue("path" if request.node.callspec.params["shared"] == "on_file" else "url")
+
+
+@pytest.fixture
+def in_memory(clock):
+    return lambda learner=None, **keys: Scheduler(None, learner, clock=clock, **keys)
+
+
+@pytest.fixture(params=["in_memory", "on_file", "on_server"])
+def anywhere(request):
+    return request.getfixturevalue(request.param)

@@ -68,6 +68,7 @@ SLOW = ["flush", "periods", "exp3", "memcon", "history-credit", "lin-thompson", 
 
 
 @pytest.mark.parametrize("learner", ["default", *(pytest.param(one, marks=pytest.mark.slow) for one in SLOW)], ids=str)
+@pytest.mark.parametrize("anywhere", ["in_memory", "on_file"], indirect=True)
 def test_on_a_users_task(learner, tmp_path, anywhere):
     arms = swept(tmp_path / "sweep", {"name": "shop", "task": Shop, **PRICES}, learner)
     assert deployed(anywhere(learner, seed=1, features=["regular"], **AS_SWEPT)) == arms

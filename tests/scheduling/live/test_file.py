@@ -17,6 +17,7 @@ from bearsword.scheduling.live import learners
 from bearsword.scheduling.live.file_store import FileStore
 from bearsword.scheduling.live.log import open_log
 from bearsword.support.errors import UserError
+from tests.postgres.server import query
 
 
 def logged(path, now=1000):
@@ -68,13 +69,13 @@ def test_many_processes_and_restarts_decide_as_one_scheduler_in_memory(learner, 
     assert len(others) > 3
 
 
-def test_a_class_is_rebuilt_from_its_calls_and_never_named_by_the_file(on_file, recorder):
-    decision = on_file(recorder, op_cost=0).decide("a")
-    on_file(recorder).reward(decision.id, 3)
-    on_file(recorder)
+def test_a_class_is_rebuilt_from_its_calls_and_never_named_by_the_file(shared, recorder):
+    decision = shared(recorder, op_cost=0).decide("a")
+    shared(recorder).reward(decision.id, 3)
+    shared(recorder)
     assert (len(recorder.seen), recorder.paid) == (1, [3])
     with pytest.raises(UserError, match="Give that class as learner="):
-        on_file()
+        shared()
 
 
 def test_a_transaction_that_fails_leaves_the_learner_as_the_file_has_it(on_file, path, monkeypatch):
@@ -101,16 +102,16 @@ def test_a_learner_that_overflows_leaves_a_file_that_opens(on_file, monkeypatch,
     assert "overflowed" in caplog.text and on_file().decide("a").id.endswith("-201")
 
 
-def test_settings_stay_and_only_some_may_change(on_file, path):
-    first = on_file("fixed", baseline="flush", share=0, context=5, max_ops=1)
+def test_settings_stay_and_only_some_may_change(shared, location):
+    first = shared("fixed", baseline="flush", share=0, context=5, max_ops=1)
     first.decide("early")
-    assert on_file().settings == first.settings
-    assert on_file(share=1, max_ops=None).settings.max_ops is None
+    assert shared().settings == first.settings
+    assert shared(share=1, max_ops=None).settings.max_ops is None
     assert [first.decide(name).side for name in ("early", "late")] == ["baseline", "learner"]
-    assert [one.share for one in logged(path)[0]] == [0, 1]
-    for change in ({"context": 6}, {"learner": "uniform"}, {"baseline": "each-turn"}, {"op_cost": 1}):
+    assert [one.share for one in logged(location)[0]] == [0, 1]
+    for change in ({"context": 6}, {"learner": "uniform"}, {"baseline": "each-turn"}, {"seed": 1}):
         with pytest.raises(UserError, match=f"was started with {next(iter(change))}"):
-            on_file(**change)
+            shared(**change)
 
 
 def test_the_file_holds_no_text_name_or_note_id(on_file, path):
@@ -136,21 +137,21 @@ def test_another_file_is_refused_and_left_as_it_was(tmp_path, path):
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 
-def test_a_closed_scheduler_says_so(on_file):
-    with on_file("fixed") as scheduler:
+def test_a_closed_scheduler_says_so(shared):
+    with shared("fixed") as scheduler:
         decision = scheduler.decide("a")
     with pytest.raises(UserError, match="is closed"):
         scheduler.reward(decision.id, 1)
 
 
-def test_the_log_shows_each_decision_and_conversation(on_file, path, clock):
-    scheduler = on_file({"kind": "rates", "read": 0.25, "read_count": 2}, op_cost=0.5, default_reward=-1)
+def test_the_log_shows_each_decision_and_conversation(shared, location, clock):
+    scheduler = shared({"kind": "rates", "read": 0.25, "read_count": 2}, op_cost=0.5, default_reward=-1)
     made = [scheduler.decide("a", "Why?", {"failed": 2}), scheduler.decide("b")]
     clock.now += 100
     made.append(scheduler.decide("b"))
     scheduler.reward(made[0].id, 3)
     scheduler.end("a", 7)
-    with open_log(path, now=4650) as log:
+    with open_log(location, now=4650) as log:
         scheduler.decide("unseen")
         decisions = list(log.decisions())
         assert (log.learner, log.baseline) == ("rates (read_count=2, read=0.25)", None)
@@ -179,8 +180,8 @@ def test_the_log_claims_only_the_chances_that_are_known(on_file, path, keys, cha
     assert logged(path)[1][0].read_chances == chances
 
 
-def test_pruning_marks_the_conversations_that_it_cuts_and_frees_room(on_file, path, clock):
-    scheduler, sizes = on_file("fixed", reward_wait=1), []
+def test_pruning_marks_the_conversations_that_it_cuts_and_frees_room(shared, location, clock):
+    scheduler, sizes = shared("fixed", reward_wait=1), []
     for _ in range(3):
         for name in range(200):
             scheduler.done(scheduler.decide(name).id, wrote=[name])
@@ -188,9 +189,9 @@ def test_pruning_marks_the_conversations_that_it_cuts_and_frees_room(on_file, pa
         scheduler.decide("long")
         clock.now += 100
         assert scheduler.prune(10) == 201
-        sizes.append(scheduler._store._value("SELECT (SELECT count(*) FROM notes) + count(*) FROM conversations"))
+        sizes.append(*query(location, "SELECT (SELECT count(*) FROM notes) + count(*) FROM conversations")[0])
     scheduler.decide("long"), scheduler.decide("new")
-    assert sizes == [1, 1, 1] and [(one.turns, one.whole) for one in logged(path)[0]] == [(4, False), (1, True)]
+    assert sizes == [1, 1, 1] and [(one.turns, one.whole) for one in logged(location)[0]] == [(4, False), (1, True)]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

@@ -108,13 +108,15 @@ def test_at_prices_of_the_users_own_it_gives_up_reads_that_do_not_pay(clock):
 
 
 @pytest.mark.parametrize("learner", ["default", "ucb1", {"kind": "ucb1", "hold": 3}], ids=str)
-def test_silence_teaches_nothing_and_leaves_nothing_waiting(anywhere, learner, clock):
+def test_silence_teaches_nothing_and_leaves_nothing_waiting(anywhere, learner, clock, request):
+    if "hold" in learner and request.node.callspec.params["anywhere"] == "on_server":
+        pytest.skip("a server refuses hold")
     scheduler = anywhere(learner, reward_wait=10)
     scheduler.reward(scheduler.decide("a").id, 1)
     visits(scheduler, clock, lambda *_: None, 29)
     clock.now += 60
     scheduler.prune(YEAR)
-    whole = scheduler._learners.policies[0].saved()
+    whole = scheduler._learners.saved()
     assert whole.training_turns == whole.hold and not whole.progress.parts[0].pending.selects
 
 
@@ -122,7 +124,7 @@ def test_defaults_teach_but_do_not_end_the_safe_start(anywhere, clock, tmp_path)
     scheduler = anywhere(default_reward=1, reward_wait=10, lossy_writes=True)
     scheduler.reward(scheduler.decide("a").id, 1)
     assert {one.arm for _, one in visits(scheduler, clock, lambda *_: None, SAFE_TURNS + 100)} == {10}
-    learner = learned(anywhere() if scheduler.path else scheduler, tmp_path)
+    learner = learned(anywhere() if scheduler.path or scheduler.database else scheduler, tmp_path)
     assert learner.rewarded == 1 and learner.moments[0] > SAFE_TURNS
 
 
@@ -133,10 +135,10 @@ def test_a_safeguard_does_not_stop_the_snapshots(on_file, clock, monkeypatch, ca
     assert scheduler._store.snapshots()[0] > 2 * SAFE_TURNS + 100 and not caplog.text
 
 
-def test_the_log_shows_silence_as_no_reward(on_file, path, clock):
-    scheduler = on_file("fixed", reward_wait=10)
+def test_the_log_shows_silence_as_no_reward(shared, location, clock):
+    scheduler = shared("fixed", reward_wait=10)
     visits(scheduler, clock, lambda *_: None, 2)
-    with open_log(path, clock.now + 60) as log:
+    with open_log(location, clock.now + 60) as log:
         assert [(one.status, one.reward) for one in log.decisions()] == [("unrewarded", None)] * 2
 
 
@@ -152,18 +154,18 @@ def test_one_decision_with_a_wrong_clock_holds_nothing_up(anywhere, recorder, cl
     assert scheduler.prune(30) == 5
 
 
-def test_evaluate_counts_the_turns_after_a_decision_from_the_future(on_file, path, clock):
-    scheduler = on_file("uniform", baseline="each-turn")
+def test_evaluate_counts_the_turns_after_a_decision_from_the_future(shared, location, clock):
+    scheduler = shared("uniform", baseline="each-turn")
     clock.now += YEAR
     scheduler.decide("wrong")
     clock.now -= YEAR
     visits(scheduler, clock, lambda *_: 1, 80)
     for per in ("turn", "conversation"):
-        found = bearsword.evaluate(path, per=per, now=clock.now + 4000)
+        found = bearsword.evaluate(location, per=per, now=clock.now + 4000)
         assert found.learner.turns + found.baseline.turns == 81
 
 
-@pytest.mark.parametrize("url", ["postgresql://ann:hunter2@db/memory", "sqlite:///memory.db", Path("redis://db")])
+@pytest.mark.parametrize("url", ["mysql://ann:hunter2@db/memory", "sqlite:///memory.db", Path("redis://db")])
 @pytest.mark.parametrize("opening", [Scheduler, bearsword.evaluate])
 def test_a_url_is_no_path(url, opening, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

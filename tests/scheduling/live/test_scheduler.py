@@ -52,7 +52,7 @@ def test_a_reward_that_never_comes_is_the_default_after_the_wait(anywhere, recor
 
 MISTAKES = {
     "not the id": lambda s, d: s.reward("nonsense", 1),
-    "not the id of": lambda s, d: s.reward(d.id + "0", 1),
+    "not the id of": lambda s, d: s.reward("0" + d.id, 1),
     "not the id of a": lambda s, d: s.reward(Scheduler(learner="fixed").decide("a").id, 1),
     "not the id of a decision": lambda s, d: s.done(d, read=[]),
     "finite number, not nan": lambda s, d: s.reward(d.id, math.nan),
@@ -79,7 +79,7 @@ def test_a_mistake_is_named_and_changes_nothing(anywhere, recorder):
     for message, mistake in MISTAKES.items():
         with pytest.raises(UserError, match=message):
             mistake(scheduler, decision)
-    assert scheduler.reward(decision.id, 1) and scheduler.decide("a").id.endswith("-2")
+    assert scheduler.reward(decision.id, 1) and scheduler.decide("a").id != decision.id
     assert recorder.paid == [1] and [seen["notes"] * 32 for seen in recorder.seen] == [0, 1]
 
 

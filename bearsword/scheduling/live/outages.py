@@ -1,0 +1,48 @@
+"""What a Scheduler answers while its database's server fails, so that the agent can answer too."""
+
+import logging
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+from bearsword.bandits.arms import DEPTHS, MAX_READS, Write
+from bearsword.scheduling.live.policy import EachTurn
+from bearsword.scheduling.live.records import FALLBACK, Decision
+from bearsword.support.errors import DatabaseError
+
+if TYPE_CHECKING:
+    from bearsword.support.postgres.database import Database
+
+_logger = logging.getLogger(__name__)
+
+
+def ride_out(scheduler: object, database: "Database", no_id: str) -> None:
+    """Wrap the calls that an agent makes on a turn. This is done to the instance, so that others pay nothing."""
+    answers = {
+        "decide": Decision(no_id, MAX_READS, Write.APPEND.value, EachTurn.arm, FALLBACK, DEPTHS[MAX_READS]),
+        **dict.fromkeys(("done", "charge", "cleared"), None),
+        **dict.fromkeys(("used", "reward", "end"), False),
+    }
+    for name, answer in answers.items():
+        setattr(scheduler, name, _or_else(getattr(scheduler, name), answer, database))
+    pick = _or_else(scheduler.pick, None, database)  # type: ignore[attr-defined]
+
+    @wraps(pick)
+    def pick_or_best(id: str, found: Any, *more: Any, **keys: Any) -> Any:
+        rows = list(found) if isinstance(found, Iterable) else found
+        return rows[: DEPTHS[MAX_READS]] if (picked := pick(id, rows, *more, **keys)) is None else picked
+
+    scheduler.pick = pick_or_best  # type: ignore[attr-defined]
+
+
+def _or_else(method: Callable[..., Any], answer: object, database: "Database") -> Callable[..., Any]:
+    @wraps(method)
+    def call(*arguments: Any, **keys: Any) -> Any:
+        try:
+            return method(*arguments, **keys)
+        except DatabaseError as error:
+            if not database.is_down:  # An outage is logged once, as it begins.
+                _logger.error("The Scheduler's %s was not recorded. %s", method.__name__, error)
+            return answer
+
+    return call
