@@ -86,6 +86,9 @@ class MemoryEnv(SeededEnv[Any, Any]):
         self._new_play = _model_plays(self.scenario, agent) if isinstance(agent, dict) else None
         if self._new_play is None:
             self.play = self.scenario.play(_own_agent(self.scenario, agent))
+            if not self.scenario.has_agent:  # Its policy plays through an `Agent`, which a vector could not copy.
+                del self.play
+                self._new_play = lambda seed: self.scenario.play()
         if not self.scenario.can_be_drawn:
             self.metadata = METADATA | {"render_modes": []}  # type: ignore[misc]
             if render_mode:

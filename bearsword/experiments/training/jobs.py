@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +36,10 @@ def scenarios_of(entries: list[str] | None, config: Path | None) -> list[NamedSc
         raise UserError("Give --scenario or --config, not both.")
     # A config's learners are left unread, since one of them may be the file that is about to be trained.
     if config:
-        return load_record(config, bandits="uniform").scenarios
+        plan = replace(load_record(config, bandits="uniform"), scores_policy=True)
+        # A task with no agent of its own is played by the config's first policy, as it is for its references.
+        played = {group.scenario.name: one for group in plan.groups if (one := plan.scored_on(group))}
+        return [replace(named, scenario=played.get(named.name, named.scenario)) for named in plan.scenarios]
     # One learner is trained on one task's features.
     entries = [f"{DEFAULT_TASK}-{SUITE}" if text.casefold() == SUITE else text for text in entries or ()]
     parsed = [_entry(text, "--scenario") for text in entries or ["classic"]]
@@ -96,7 +99,8 @@ class TrainingJob:
 def _spec_of(learner: str, scenarios: list[NamedScenario]) -> LearnerSpec:
     entry = _entry(learner, "--learner")
     with _blaming("--learner"):
-        found = load_record(scenarios=[one.entry() for one in scenarios], bandits=[entry]).bandits
+        agent = "scripted" if all(one.scenario.has_agent for one in scenarios) else {"model": "mock"}
+        found = load_record(scenarios=[one.entry() for one in scenarios], agent=agent, bandits=[entry], turns=1).bandits
     if len(found) > 1:
         raise UserError(f"--learner names one learner, but {learner} is a grid of {len(found)}.")
     return found[0].spec

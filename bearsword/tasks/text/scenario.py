@@ -109,7 +109,7 @@ class TextScenario(TextSettings, Scenario):
         from bearsword.agents.llm.policy import PolicyModel
 
         if self._player is None:
-            raise UserError("A text environment has no agent of its own. It needs a `policy` or a `model`.")
+            raise UserError("A text environment has no agent of its own, so this needs a `policy` under `agent`.")
         policy, settings = self._player
         return self.model_play(Agent(settings, "", backend=PolicyModel(policy, str(settings.policy))))
 

@@ -11,6 +11,7 @@ CONFIGS = Path(__file__).parents[3] / "configs"
 BANDITS = ["flush", {"kind": "fixed", "arm": 0}]
 
 
+@pytest.mark.slow
 def test_minigrids_cue_is_remembered_only_through_a_note(tmp_path):
     pytest.importorskip("minigrid")
     flush, never = run_sweep(CONFIGS / "minigrid.yaml", tmp_path, workers=1, seeds=1, turns=700, bandits=BANDITS).runs

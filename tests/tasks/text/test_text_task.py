@@ -18,6 +18,7 @@ from bearsword.experiments.dry_run import print_dry_run
 from bearsword.experiments.report.page import write_report
 from bearsword.experiments.report.setup import read_setup
 from bearsword.experiments.sweep import run_sweep
+from bearsword.experiments.training.jobs import TrainingJob, scenarios_of
 from bearsword.support.errors import UserError
 from bearsword.support.yamlfile import dump_yaml
 from bearsword.tasks.text.prompt import Prompt
@@ -186,6 +187,15 @@ def test_a_policy_has_a_tape_on_request_from_which_a_model_can_go_on(server, tmp
     assert not model_tapes.differing_columns(model_tapes.replay(tape), row) and not (tmp_path / "plain/tapes").exists()
     assert len(list(examples(frames_of(tape)))) == 10
     assert model_tapes.fork(tape, 9, agent=model(server)).row["success"] == 1 and len(server.seen) == 2
+
+
+def test_a_learner_is_trained_with_a_policy_and_never_with_a_model(tmp_path):
+    job = TrainingJob(tmp_path / "warm.json", 1500, 0, overwrite=True)
+    job.scheduler(scenarios_of(None, SMALL), "default")
+    cold, warm = sweep(tmp_path / "out", bandits=["default", {"warm_start": str(job.out)}]).runs
+    assert warm["mean_reward"] > cold["mean_reward"] and warm["training_turns"] == 1500
+    with pytest.raises(UserError, match="needs a `policy`"):
+        job.scheduler(scenarios_of(None, SMALL | {"agent": {"model": "mock"}}), "default")
 
 
 def test_a_tape_cannot_have_a_librarys_function_called(tmp_path):
