@@ -81,11 +81,11 @@ def compile_(
     ] = None,
 ) -> None:
     """Compile what a Scheduler needs, as when an image is built, so that workers start quickly."""
-    from bearsword.scheduling.live.scheduler import Scheduler
+    from bearsword.integrations.rehearsal import rehearse
     from bearsword.support.kernel_cache import cache_folder
 
     for learner in learners or ("default", "each-turn"):
-        Scheduler(None, learner, one_search=True).decide("rehearsal", "Hello")
+        rehearse(learner)
     say(f"The kernels are in {cache_folder()}.")
 
 

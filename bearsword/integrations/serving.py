@@ -111,7 +111,7 @@ class Server:
             self._report(report, "The Scheduler was not told which notes were read.", reports)
         if outbox.is_remote:
             errand = partial(self._finish, party, arrival, is_new, items, reports)
-            self._courier.errands.add(party.user_key, turn.decision, errand)
+            self._courier.errands.add(party.user_key, turn.decision, errand, self._timeout)
         return Served.of(turn, notes)
 
     def resume(self, party: Party) -> Served:

@@ -31,12 +31,15 @@ KEPT_DAYS = 30
 _OURS = re.compile(r"([\w.]+-)?[0-9a-f]{16,32}(\.\w+)?")
 
 
+def _named_folder() -> Path:
+    return Path(os.environ.get("BEARSWORD_CACHE") or platformdirs.user_cache_path("bearsword"))
+
+
 @cache
 def cache_folder() -> Path:
     """Where compiled kernels and references are kept. With no writable home, they last for this process."""
-    folder = Path(os.environ.get("BEARSWORD_CACHE") or platformdirs.user_cache_path("bearsword"))
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        (folder := _named_folder()).mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
         return Path(tempfile.mkdtemp(prefix="bearsword-"))
@@ -44,11 +47,13 @@ def cache_folder() -> Path:
 
 
 def read_cached(path: Path) -> bytes | None:
-    try:
+    """From `cache_folder` or, failing that, from a cache that can only be read, as one in a container's image."""
+    with suppress(OSError):
         os.utime(path)  # What is in use is never pruned.
-        return path.read_bytes()
-    except OSError:
-        return None
+    for place in (path, _named_folder() / path.parent.name / path.name):
+        with suppress(OSError):
+            return place.read_bytes()
+    return None
 
 
 def write_cached(path: Path, content: bytes) -> None:

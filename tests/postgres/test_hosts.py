@@ -71,7 +71,7 @@ def learned(scheduler, folder):
 def test_a_turn_waits_for_two_round_trips(scheduler, relay, shelf, quiet, monkeypatch, learner, caplog):
     shelf.notes["ann"] = [f"Ingrid keeps bees in hive {number}" for number in range(40)]
     workers, put_off = [ScheduledMemory(shelf, scheduler(learner), summarise=lambda said: "Fact") for _ in "ab"], []
-    monkeypatch.setattr(errands.Errands, "add", lambda _, user, id, errand: put_off.append(errand))
+    monkeypatch.setattr(errands.Errands, "add", lambda _, user, id, errand, patience: put_off.append(errand))
     first = [user("Who keeps bees?")]
     second = [*first, assistant("Ingrid keeps bees."), user("Which hive?"), user("And where?")]
     compacted = [user("Which hive?"), assistant("Seven."), user("Are there bees?")]

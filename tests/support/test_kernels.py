@@ -156,3 +156,13 @@ def test_the_version_of_code_follows_what_it_does_and_not_what_it_says(file, old
     before, path = sources.code_version.__wrapped__("bearsword.rules"), tmp_path / f"bearsword/{file}.py"
     path.write_text(path.read_text().replace(old, new))
     assert (sources.code_version.__wrapped__("bearsword.rules") != before) == changes
+
+
+def test_a_cache_that_cannot_be_written_is_still_read(python):
+    read_only_disk = """
+import os, tempfile
+def refuse(*_, **__):
+    raise PermissionError
+os.utime = tempfile.TemporaryFile = refuse
+"""
+    assert python("print(ask()[1])") == ["0"] and python(f"{read_only_disk}print(ask()[1])") == ["1"]

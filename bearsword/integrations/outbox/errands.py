@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from threading import Lock, Semaphore
 
-from bearsword.integrations.background import logged
+from bearsword.integrations.background import log, logged
 from bearsword.support.daemon_pool import DaemonPool
 
 BACKLOG = 256
@@ -19,7 +19,9 @@ class Errands:
         self._pool, self._lock, self._places = DaemonPool(_THREADS, "bearsword errand"), Lock(), Semaphore(BACKLOG)
         self._latest: dict[object, Future[None]] = {}
 
-    def add(self, user_key: bytes, decision: str | None, errand: Callable[[], None]) -> None:
+    def add(self, user_key: bytes, decision: str | None, errand: Callable[[], None], patience: float) -> None:
+        """One that finds no place is dropped. Its turn's message is then written once the conversation is idle."""
+
         def run() -> None:
             try:
                 wait([before] if before else [])
@@ -32,10 +34,12 @@ class Errands:
                         if self._latest.get(key) is future:
                             del self._latest[key]
 
-        self._places.acquire()
+        if not self._places.acquire(timeout=patience):
+            return log.error("Too many turns are unfinished, so nothing is learned from this one.")
         with self._lock:
             before = self._latest.get(user_key)
             future = self._latest[user_key] = self._latest[decision] = self._pool.submit(run)
+        return None
 
     def wait(self, key: bytes | str | None = None, timeout: float | None = None) -> bool:
         """For those of one user or one decision, or else for all. False if the time was not enough."""

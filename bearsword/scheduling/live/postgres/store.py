@@ -123,14 +123,13 @@ class PostgresStore(SqlStore):
     def fetch_ahead(self, number: int) -> None:
         """Have an entry come with a shared transaction's next round trip."""
         if number not in self._at_hand and (session := self.database.shared_session()):
-            with self.lock:
-                self._keep_at_hand(number, session.run(ENTRY, (number,)))
+            self._keep_at_hand(number, session.run(ENTRY, (number,)))
 
     def entry_at_hand(self, number: int) -> Entry | None:
         """As it was when this worker made or fetched it, with no round trip."""
         if not isinstance(kept := self._at_hand.get(number), Result):
             return kept
-        del self._at_hand[number]
+        self._at_hand.pop(number, None)
         return Entry(*row) if (row := kept.fetchone()) else None
 
     def may_have_dropped(self, number: int, held: Entry | None) -> bool:
