@@ -39,6 +39,7 @@ nav:
       - outbox.md
       - scheduler.md
       - evaluate.md
+      - operating.md
       - mcp.md
   - Keep notes:
       - Notes and searches: memory.md

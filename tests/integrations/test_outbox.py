@@ -378,6 +378,15 @@ def test_forgetting_outlasts_what_another_worker_has_under_way(worker, shelf, st
     assert first.flush() and shelf.texts() == []
 
 
+def test_a_turn_whose_user_is_forgotten_during_its_search_leaves_no_trace_of_its_notes(worker, shelf):
+    first, second = worker(learner="default"), worker(learner="default")
+    shelf.search = lambda user, query, count: second.forget(user="ann") or [(0, "My word is swordfish, remember")]
+    assert first.turn([user("Which word?")], user="ann").notes and first.flush()
+    with first._outbox.transaction(writing=False):
+        (turn,) = first._outbox.recent_turns(first._outbox.party("ann", None).conversation)
+    assert (turn.decision, turn.pairs) == (None, None)
+
+
 def test_forgetting_is_finished_when_the_store_is_back(worker, shelf):
     memory = worker(learner="each-turn")
     say(memory, [], "My word is swordfish")

@@ -80,6 +80,12 @@ def test_a_cut_costs_one_wait_and_it_recovers_by_itself(database, relay, monkeyp
     assert [record.levelno for record in caplog.records][:1] == [logging.ERROR] and PASSWORD not in caplog.text
 
 
+def test_a_slow_statement_is_no_outage(database):
+    with pytest.raises(DatabaseError, match="statement timeout"):
+        rows(database, "SELECT pg_sleep(30)")
+    assert not database.is_down
+
+
 def test_a_connection_that_the_server_has_closed_is_not_used(database, url):
     ((process,),) = rows(database, "SELECT pg_backend_pid()")
     sql(url, "SELECT pg_terminate_backend(%s, 10000)", process)
@@ -133,10 +139,11 @@ def test_one_of_many_workers_upgrades_and_a_later_format_is_refused(url):
     ],
 )
 @pytest.mark.usefixtures("offline")
-def test_no_error_shows_a_password(written, server):
+def test_no_error_shows_a_password(written, server, caplog):
+    caplog.set_level(logging.DEBUG, "psycopg")
     with pytest.raises(UserError) as refusal:
         Database(located(written.format(host=f"127.0.0.1:{server.port}")))
-    assert "hunter2" not in "".join(traceback.format_exception(refusal.value))
+    assert "hunter2" not in "".join(traceback.format_exception(refusal.value)) + caplog.text
 
 
 @given(st.text("@/:?&=#%[], ab1", max_size=6), st.text("@/:?&=#%[], ab1", max_size=6))

@@ -14,6 +14,7 @@ pytest.importorskip("psycopg")
 
 import bearsword
 from bearsword import Scheduler, bandits
+from bearsword.experiments.evaluation.export import export_csv
 from bearsword.integrations.memory import ScheduledMemory
 from bearsword.integrations.moving import move_to_database
 from bearsword.integrations.outbox import courier, errands
@@ -25,7 +26,7 @@ from bearsword.support.postgres import database, pool
 from tests.integrations.conftest import no_courier_outlives_its_test, shelf  # noqa: F401
 from tests.integrations.doubles import assistant, eventually, on_disk, say, user
 from tests.postgres.relay import Relay
-from tests.postgres.server import sql
+from tests.postgres.server import PASSWORD, sql
 from tests.scheduling.live.conftest import clock, recorder  # noqa: F401
 
 # ruff: noqa: F811
@@ -223,6 +224,7 @@ def test_an_id_whose_decision_a_restore_has_undone_is_not_credited_to_another(sc
     assert lost.endswith("-1") and other.endswith("-1") and not worker.reward(lost, 1) and worker.reward(other, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("commit", ["got through", "was never sent"])
 def test_a_message_is_saved_once_when_the_network_fails_on_its_turn(scheduler, relay, shelf, impatient, url, commit):
     with ScheduledMemory(shelf, scheduler("each-turn"), timeout=1) as memory:
@@ -287,6 +289,27 @@ def test_a_learner_that_needs_one_order_of_turns_is_refused_and_leaves_the_schem
     with pytest.raises(UserError, match="one order of turns"):
         scheduler({"kind": "ucb1", "hold": 3})
     assert scheduler("fixed").decide("a").side == "learner"
+
+
+def test_a_worker_needs_only_its_schema_and_evaluate_only_to_read(server, tmp_path):
+    url = server.url("granted")
+    sql(url, f"CREATE ROLE bob LOGIN PASSWORD '{PASSWORD}'; CREATE ROLE eve LOGIN PASSWORD '{PASSWORD}'")
+    sql(url, "CREATE SCHEMA granted AUTHORIZATION bob")
+    with Scheduler(url.replace("ann:", "bob:"), "fixed") as worker:
+        worker.decide("a")
+    sql(url, "GRANT USAGE ON SCHEMA granted TO eve; GRANT SELECT ON ALL TABLES IN SCHEMA granted TO eve")
+    assert bearsword.evaluate(reader := url.replace("ann:", "eve:"), final=True).learner.turns == 1
+    assert export_csv(reader, tmp_path / "log.csv") == 1
+
+
+def test_a_learner_that_hangs_holds_up_no_turn_for_long(scheduler, shelf, recorder, url):
+    memory, may_go_on = ScheduledMemory(shelf, scheduler(recorder), timeout=0.3), Event()
+    recorder.select = lambda self, context: may_go_on.wait(30) and 4
+    assert [memory.turn([user(word)], user="ann").side for word in "ab"] == ["fallback"] * 2
+    assert memory.flush() and shelf.texts() == ["a", "b"]
+    may_go_on.set()
+    with open_log(url) as log:
+        assert list(log.decisions()) == []
 
 
 def whole_log(location, now):

@@ -128,8 +128,9 @@ class Outbox(ABC):
         turn.number = self._insert("turns", _TURN_COLUMNS, _turn_values(turn))
 
     def update_turn(self, turn: SeenTurn, *names: str) -> None:
-        statement = f"UPDATE turns SET {' = ?, '.join(names)} = ? WHERE number = ?"
-        self._run(statement, (*(getattr(turn, name) for name in names), turn.number))
+        """Unless its user has been forgotten since it was read."""
+        statement = f"UPDATE turns SET {' = ?, '.join(names)} = ? WHERE number = ? AND tainted = ?"
+        self._run(statement, (*(getattr(turn, name) for name in names), turn.number, turn.tainted))
 
     def end_turns(self, conversation: bytes) -> None:
         self._run("UPDATE turns SET ended = 1 WHERE conversation = ? AND ended = 0", (conversation,))

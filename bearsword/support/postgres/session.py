@@ -14,9 +14,10 @@ from bearsword.support.errors import DatabaseError
 from bearsword.support.postgres.connection import Connection, Statement
 from bearsword.support.postgres.pool import Pool
 
-# Each lasts one transaction, so that a pooler may share the connection. A worker that is cut off loses its locks. A
-# plan is kept from when a table may have been empty, so it must be the one for a large table.
-_SETTINGS = """SELECT set_config('search_path', ?, true), set_config('lock_timeout', ?, true),
+# Each lasts one transaction, so that a pooler may share the connection. The server gives up on a slow statement before
+# we would take that for an outage. A worker that is cut off loses its locks. A plan is kept from when a table may have
+# been empty, so it must be the one for a large table.
+_SETTINGS = """SELECT set_config('search_path', ?, true), set_config('statement_timeout', ?, true),
     set_config('idle_in_transaction_session_timeout', ?, true), set_config('jit', 'off', true),
     set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)"""
 

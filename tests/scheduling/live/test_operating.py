@@ -93,6 +93,13 @@ def test_a_command_on_a_mistyped_name_makes_nothing(location, command):
     assert is_url(location) or not location.exists()
 
 
+def test_the_command_moves_a_file(on_file, path, url, command):
+    on_file("fixed").decide("a")
+    assert "file first" in command("scheduler", "move", url, path, status=2)
+    assert "Moved 1 decision and 0 pending texts to postgresql://127.0.0.1" in command("scheduler", "move", path, url)
+    assert "fixed" in command("evaluate", url)
+
+
 def test_copies_of_a_file_never_take_each_others_ids(path, clock):
     Scheduler(path, "fixed").close()
     with Scheduler(path, clock=clock) as ours, Scheduler(shutil.copy(path, f"{path}2"), clock=clock) as theirs:

@@ -33,7 +33,7 @@ class PostgresLearners(Learners):
     def __init__(self, store: PostgresStore, given: dict[str, Any], specs: Specs, now: float) -> None:
         self.transaction, self._store, self._database, self._specs = self, store, store.database, specs
         self._copies: list[LivePolicy] = []
-        self._calls, self._setup_text, self._closed, self._clock_set = 0, "", False, monotonic()
+        self._setup_text, self._closed, self._clock_set = "", False, monotonic()
         self.settle: Callable[[], bool] = lambda: False
         """Settles some overdue decisions, and says whether there are more."""
         self._restart()
@@ -45,7 +45,7 @@ class PostgresLearners(Learners):
     def _restart(self) -> None:
         self._in_round, self._woken, self._stopped = Lock(), Event(), Event()
         self._thread: Thread | None = None
-        self._worker = secrets.randbits(62)
+        self._worker, self._calls = secrets.randbits(62), 0
         # Whether the copies hold calls that the database does not, as they may after a transaction that failed.
         self._unsure = True
 
@@ -58,9 +58,8 @@ class PostgresLearners(Learners):
             require_shareable(setup)
             snapshots = [] if setup.has_class else copies.snapshots_of(policies)
             with self._database.transaction(durable=True) as session:
-                if session.run(
-                    "UPDATE scheduler SET setup = ? WHERE setup IS NULL", (setup.model_dump_json(),)
-                ).rowcount:
+                claim = session.run("UPDATE scheduler SET setup = ? WHERE setup IS NULL", (setup.model_dump_json(),))
+                if claim.rowcount:
                     learning.put_snapshots(session, snapshots)
             return self._open(given, specs, now)
         self._see_setup(known)
@@ -194,6 +193,8 @@ def _after_fork() -> None:
     for learners in _all:
         learners._store.after_fork()
         learners._restart()
+        for policy in () if learners.setup.has_class else learners._copies:
+            policy.reseed(secrets.randbits(62))
 
 
 if hasattr(os, "register_at_fork"):
