@@ -21,6 +21,7 @@ nav:
       - statistics.md
       - training.md
   - Try your own task:
+      - audit.md
       - conversations.md
       - conversation-data.md
       - text.md

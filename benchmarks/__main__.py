@@ -3,6 +3,7 @@
 import sys
 
 from benchmarks import (
+    audit,
     commands,
     conversations,
     environments,
@@ -35,6 +36,7 @@ TIMED = {
     "scheduler-age": scheduler.with_age,
     "hosts": hosts.measure,
     "integrations": integrations.measure,
+    "audit": audit.speed,
     "commands": commands.measure,
     "scaling": scaling.measure,
     "search": notes.measure,
@@ -49,6 +51,8 @@ TIMED = {
 ON_REQUEST = {
     "returning": integrations.returning,
     "safe-start": scheduler.safe_start,
+    "audit-accuracy": audit.accuracy,
+    "audit-scale": audit.scale,
     "ranking": models.ranking,
     "rival-tuning": rival_tuning.measure,
 }

@@ -34,6 +34,7 @@ __all__ = [
     "ppo",
     "progress",
     "registry",
+    "rivals",
     "save",
     "saved",
     "scheduled",

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from bearsword.cli import (
+    audit,
     data,
     evaluate,
     fit,
@@ -35,6 +36,7 @@ app = typer.Typer(
 )
 for command in (run.run, init.init, report.report, fit.fit, play.play, train.train, research.research, data.data):
     app.command()(command)
+app.command()(audit.audit)
 app.command()(evaluate.evaluate)
 app.command()(mcp.mcp)
 app.add_typer(notes.app, name="notes")

@@ -1,6 +1,7 @@
 """Configs, sweeps, CSV files, statistics and reports."""
 
 __all__ = [
+    "audit",
     "dry_run",
     "evaluation",
     "fitting",

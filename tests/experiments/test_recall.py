@@ -15,7 +15,7 @@ from bearsword.experiments.report.folder import read_folder
 from bearsword.experiments.report.page import write_report
 from bearsword.experiments.report.setup import read_setup
 from bearsword.experiments.results.columns import RECALL_COLUMNS, USER_COLUMNS
-from bearsword.experiments.scoring.recall import Entry, estimate, recall_rows
+from bearsword.experiments.scoring.recall import MEASURES, Entry, estimate, recall_rows
 from bearsword.support.errors import UserError
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -131,7 +131,9 @@ def coverage(users, draws):
     held = []
     for _ in range(draws):
         own, base = ({n: {name: one[name][n] for name in one} for n in range(users)} for one in draw(users))
-        found = [estimate(measure, own, against) for against in (None, base) for measure in ("recall", "tokens")]
+        found = [
+            estimate(MEASURES[measure], own, against) for against in (None, base) for measure in ("recall", "tokens")
+        ]
         held.append([one.low <= truth <= one.high for one, truth in zip(found, truths, strict=True)])
     return np.mean(held, axis=0)
 

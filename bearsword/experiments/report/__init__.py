@@ -1,3 +1,3 @@
 """A results folder as one web page and its figures."""
 
-__all__ = ["page"]
+__all__ = ["figures", "page", "pens", "trade_off"]

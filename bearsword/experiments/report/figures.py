@@ -24,14 +24,14 @@ from bearsword.experiments.report.folder import Entrant, ScenarioResults, column
 from bearsword.experiments.report.landscapes import Landscape, landscapes
 from bearsword.experiments.report.lettering import Lettering
 from bearsword.experiments.report.pens import MAX_NAMED, pens_for
-from bearsword.experiments.report.saving import STYLE, saved
+from bearsword.experiments.report.saving import SAVING, saved
 from bearsword.experiments.results.csv_text import Row
 from bearsword.experiments.scoring.statistics import Interval
 from bearsword.experiments.scoring.verdicts import Key, key_of
 from bearsword.support.kernels import Array
 
 _INK, _FAINT = "#24292f", "#c4c9cf"
-_STYLE = STYLE | {
+STYLE = SAVING | {
     "font.size": 9,
     "text.parse_math": False,
     "text.color": _INK,
@@ -93,7 +93,7 @@ class Painter:
         self._letter = Lettering([one.name for one in scenarios] + [one.name for one in standings])
 
     def style(self) -> AbstractContextManager[Any]:
-        return matplotlib.style.context(["default", _STYLE | {"font.family": self._letter.families}])
+        return matplotlib.style.context(["default", STYLE | {"font.family": self._letter.families}])
 
     def overview(self) -> RenderedFigure | None:
         """Every scenario's score so far, or its reward where some learner has no score, with one legend."""

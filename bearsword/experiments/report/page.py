@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from bearsword.experiments.report import choices, findings, latex, recall
 from bearsword.experiments.report.figures import Painter, RenderedFigure
@@ -42,7 +42,7 @@ def write_report(
     with painter.style():
         overview, pictures = painter.overview(), [list(painter.pictures(scenario)) for scenario in scenarios]
     source = _source(scenarios, setup)
-    page = _environment().get_template("page.html")
+    page = environment().get_template("page.html")
     texts = {
         PAGE: page.render(
             title=folder.resolve().name,
@@ -94,9 +94,10 @@ def _figure_files(prefix: str, pictures: list[RenderedFigure]) -> dict[str, byte
     return files
 
 
-def _environment() -> Environment:
+def environment(*packages: str) -> Environment:
+    """For the report's templates, and those of other packages."""
     environment = Environment(
-        loader=PackageLoader("bearsword.experiments.report"),
+        loader=ChoiceLoader([PackageLoader(name) for name in (__package__, *packages)]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

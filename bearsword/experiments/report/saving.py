@@ -6,7 +6,7 @@ from typing import Any
 from bearsword.experiments.report.outputs import MAKER
 from bearsword.support.files import sealed
 
-STYLE = {
+SAVING = {
     "savefig.dpi": 170,
     "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.hashsalt": MAKER,

@@ -13,12 +13,13 @@ from bearsword.support.kernels import Array
 
 BASELINE = "each-turn"
 TOTALS = ("turns", "questions", "evidence_found", "memory_tokens", "write_calls")
-MEASURES = {
+Measure = tuple[str, str]
+"""One total over another."""
+MEASURES: dict[str, Measure] = {
     "recall": ("evidence_found", "questions"),
     "tokens": ("memory_tokens", "turns"),
     "write_calls": ("write_calls", "turns"),
 }
-"""Each is one total over another."""
 
 Units = Mapping[int, Row]
 
@@ -49,10 +50,10 @@ def _of_agent(entries: list[Entry], unit: str) -> list[Row]:
     baseline = _baseline(rows)
     for row, own in zip(rows, units, strict=True):
         row |= {"unit": unit, "units": len(own), "baseline": None if baseline is None else rows[baseline]["bandit"]}
-        for measure in MEASURES:
-            row |= interval_cells(measure, estimate(measure, own))
+        for name, measure in MEASURES.items():
+            row |= interval_cells(name, estimate(measure, own))
             relative = Interval(*[math.nan] * 3) if baseline is None else estimate(measure, own, units[baseline])
-            row |= interval_cells(f"relative_{measure}", relative)
+            row |= interval_cells(f"relative_{name}", relative)
     points = np.array([(-row["recall"], row["tokens"], row["write_calls"]) for row in rows]).round(9)
     for row, point in zip(rows, points, strict=True):
         row["frontier"] = not ((points <= point).all(axis=1) & (points < point).any(axis=1)).any()
@@ -73,7 +74,7 @@ def _baseline(rows: list[Row]) -> int | None:
     return named[0] if len(named) == 1 else None
 
 
-def estimate(measure: str, units: Units, baseline: Units | None = None) -> Interval:
+def estimate(measure: Measure, units: Units, baseline: Units | None = None) -> Interval:
     """With the jackknife's 95% interval. Against a baseline it is a ratio, and a unit is left out of both at once."""
     shared = [unit for unit in units if baseline is None or unit in baseline]
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -85,8 +86,8 @@ def estimate(measure: str, units: Units, baseline: Units | None = None) -> Inter
     return interval(pseudo_values(values[0], values[1:]))._replace(mean=values[0])
 
 
-def _leaving_out(measure: str, units: Units, shared: list[int]) -> Array:
+def _leaving_out(measure: Measure, units: Units, shared: list[int]) -> Array:
     """The measure over all these units, and then without each."""
-    above, below = (np.array([0.0, *(units[unit][name] for unit in shared)]) for name in MEASURES[measure])
+    above, below = (np.array([0.0, *(units[unit][name] for unit in shared)]) for name in measure)
     values: Array = (above.sum() - above) / (below.sum() - below)
     return values

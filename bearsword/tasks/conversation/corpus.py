@@ -1,12 +1,8 @@
 """Conversations as arrays, made once and shared by every run: what each turn shows, searches for, and could save."""
 
-from array import array
-from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +10,12 @@ import numpy as np
 from bearsword.bandits.candidates import tokens_in
 from bearsword.bandits.informed import MAX_WORDS
 from bearsword.memory.notes import MAX_TEXT, MAX_TITLE
-from bearsword.memory.ranking import terms
 from bearsword.memory.vectors import passages
 from bearsword.scheduling.text_features import TEXT_FEATURES, reading_of
 from bearsword.support.kernels import Array, record
 from bearsword.tasks.conversation.data import IMPLICIT_PREFERENCE, Conversation, Fact, Message, Question
 from bearsword.tasks.conversation.items import NoteSource, TalkItem, Units, items_of
+from bearsword.tasks.conversation.term_counts import counted_terms
 
 MESSAGE_DAYS = 1 / 1440
 """The time from one message to the next, which is a minute."""
@@ -51,9 +47,8 @@ ITEM = record(
     tokens=np.int32,  # In its text.
     day=np.float64,  # That of its last message.
 )
-EVIDENCE = record(unit=np.int32, message=np.int32)
-TEXT = record(terms=SPAN, length=np.int32, tokens=np.int32, vectors=SPAN)
-TERM = record(term=np.int32, mentions=np.int32)
+EVIDENCE = record(unit=np.int32, message=np.int32, weight=np.float32)  # A label weighs 1.
+TEXT = record(number=np.int32, terms=SPAN, length=np.int32, tokens=np.int32, vectors=SPAN)
 WORDS = record(count=np.int16, codes=(np.uint16, (MAX_WORDS,)))
 
 Embed = Callable[[Sequence[str]], Array]
@@ -125,11 +120,6 @@ def _day_of(talk: Conversation, earliest: float) -> float:
     return earliest + 1
 
 
-@lru_cache(1 << 16)
-def _terms(text: str) -> Counter[str]:
-    return Counter(terms(text))
-
-
 class _CorpusBuilder:
     def __init__(self) -> None:
         self._items: list[tuple[object, ...]] = []
@@ -162,21 +152,14 @@ class _CorpusBuilder:
         return len(self._evidence) - len(units), len(self._evidence)
 
     def corpus(self, users: Array, talks: Array, embed: Embed | None) -> Corpus:
-        next_number, numbers, mentions = count().__next__, array("i"), array("i")
-        vocabularies = defaultdict[int, dict[str, int]](lambda: defaultdict(next_number))
-        texts, pieces = [], list[str]()
-        for store, title, text in self._texts:
-            found, first_term, first_piece = _terms(text), len(numbers), len(pieces)
-            if title:
-                found = _terms(title) + found
-            numbers.extend(map(vocabularies[store].__getitem__, found))
-            mentions.extend(found.values())
+        stores = np.array([store for store, _, _ in self._texts], np.int32)
+        counts, counted = counted_terms((f"{title or ''} {text}" for _, title, text in self._texts), stores)
+        texts, pieces = list[tuple[object, ...]](), list[str]()
+        for (_, title, text), (start, end, length) in zip(self._texts, counts.tolist(), strict=True):
+            first_piece = len(pieces)
             if embed and text:
                 pieces += [text] if title is None else passages(f"{title}\n{text}")
-            spans = (first_term, len(numbers)), (first_piece, len(pieces))
-            texts.append((spans[0], found.total(), tokens_of(title or "", text), spans[1]))
-        counted = np.zeros(len(numbers), TERM)
-        counted["term"], counted["mentions"] = numbers, mentions
+            texts.append((len(texts), (start, end), length, tokens_of(title or "", text), (first_piece, len(pieces))))
         features, words = (
             np.zeros((len(self._shown), len(TEXT_FEATURES)), np.float32),
             np.zeros(len(self._shown), WORDS),
@@ -188,7 +171,7 @@ class _CorpusBuilder:
             users,
             talks,
             np.array(self._items, ITEM),
-            np.array(self._evidence, EVIDENCE),
+            np.array([(*unit, 1) for unit in self._evidence], EVIDENCE),
             np.array(texts, TEXT),
             counted,
             features,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bearsword.bandits.candidates import MAX_CANDIDATES
 from bearsword.memory.ranking import FUSION_DEPTH, fusion_score, rarity, term_score
 from bearsword.support.kernels import Array, Record, inline, kernel, record
 from bearsword.tasks.conversation.corpus import NO_TEXT, Corpus
@@ -17,13 +18,16 @@ STORE = record(
     by_meaning=np.bool_,
     first=np.int64,  # The number of its first note.
     notes=np.int64,
+    indexed=np.int64,  # How many of them have their postings. The rest get theirs when a search needs them.
     length=np.int64,  # In terms.
+    first_item=np.int64,  # Of the user for whom its postings have their room.
     first_row=np.int64,
     rows=np.int64,
 )
 _HOLDERS = record(start=np.int32, count=np.int32)
 _POSTING = record(note=np.int32, mentions=np.int32, length=np.int32)
 _RANKED = record(note=np.int64, score=np.float64)
+_SEARCH = record(notes=np.int64, depth=np.int64, found=np.int64, ranking=(_RANKED, (MAX_CANDIDATES,)))
 
 
 class NoteIndex(NamedTuple):
@@ -42,10 +46,15 @@ class NoteIndex(NamedTuple):
     scored: Array
     rankings: Array
     """Room for a search's result, and for the two rankings that it may fuse."""
+    searches: Array
+    """Empty, or the last search by words for each text."""
 
 
-def new_index(corpus: Corpus, by: str, stores: int = 1) -> NoteIndex:
-    """With room for all that the largest group of `stores` users could save."""
+def new_index(corpus: Corpus, by: str, stores: int = 1, *, keeps_searches: bool = False) -> NoteIndex:
+    """With room for all that the largest group of `stores` users could save.
+
+    With `keeps_searches`, runs share their searches. Every run must then write each store's notes in the same order.
+    """
     starts, texts = corpus.users["items"]["start"][::stores], corpus.texts[corpus.items["note"]]
 
     def most(sizes: Array) -> int:
@@ -54,7 +63,7 @@ def new_index(corpus: Corpus, by: str, stores: int = 1) -> NoteIndex:
     notes = most(corpus.items["note"] != NO_TEXT)
     postings, rows = (most(texts[part]["end"] - texts[part]["start"]) for part in ("terms", "vectors"))
     return NoteIndex(
-        np.array([(by != "meaning", by != "words", 0, 0, 0, 0, 0)] * stores, STORE),
+        np.array([(by != "meaning", by != "words", 0, 0, 0, 0, -1, 0, 0)] * stores, STORE),
         np.zeros(notes, np.int32),
         np.zeros(corpus.terms["term"].max(initial=0) + 1, _HOLDERS),
         np.zeros(postings, _POSTING),
@@ -64,6 +73,7 @@ def new_index(corpus: Corpus, by: str, stores: int = 1) -> NoteIndex:
         np.zeros(notes),
         np.zeros(notes + 1, np.int32),
         np.zeros((3, FUSION_DEPTH), _RANKED),
+        np.zeros(len(corpus.texts) * keeps_searches, _SEARCH),
     )
 
 
@@ -71,11 +81,14 @@ def new_index(corpus: Corpus, by: str, stores: int = 1) -> NoteIndex:
 def clear(index: NoteIndex, corpus: Corpus, users: Array) -> None:
     """Give each of these users an empty store, and each term room for every note of theirs that holds it."""
     for store in index.stores:
-        for note in range(store.first, store.first + store.notes):
+        for note in range(store.first, store.first + store.indexed):
             terms = corpus.texts[corpus.items[index.items[note]].note].terms
             for place in range(terms.start, terms.end):
                 index.holders[corpus.terms[place].term].count = 0
-        store.notes = store.length = store.rows = 0
+        store.notes = store.indexed = store.length = store.rows = 0
+    if index.stores[0].first_item == users[0]["items"].start:
+        return
+    index.stores[0].first_item = users[0]["items"].start
     notes = rows = next_start = 0
     for user in range(len(users)):
         index.stores[user].first, index.stores[user].first_row = notes, rows
@@ -97,11 +110,6 @@ def clear(index: NoteIndex, corpus: Corpus, users: Array) -> None:
 def add_note(index: NoteIndex, store: Record, corpus: Corpus, item: int) -> None:
     note, text = store.first + store.notes, corpus.texts[corpus.items[item].note]
     index.items[note] = item
-    for place in range(text.terms.start, text.terms.end):
-        holders = index.holders[corpus.terms[place].term]
-        posting = index.postings[holders.start + holders.count]
-        posting.note, posting.mentions, posting.length = note, corpus.terms[place].mentions, text.length
-        holders.count += 1
     for row in range(text.vectors.start, text.vectors.end):
         for dimension in range(len(index.columns)):
             index.columns[dimension, store.first_row + store.rows] = corpus.vectors[row, dimension]
@@ -114,6 +122,8 @@ def add_note(index: NoteIndex, store: Record, corpus: Corpus, item: int) -> None
 @kernel
 def search(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
     """Fill `ranking` with the best notes, best first, and return how many there are. `query` is this store's user's."""
+    if not store.by_meaning and len(index.searches) and len(ranking) <= MAX_CANDIDATES:
+        return _as_before(index, store, corpus, query, ranking)
     if not store.by_meaning:
         return _by_words(index, store, corpus, query, ranking)
     if not store.by_words:
@@ -132,8 +142,34 @@ def store_score(store: Record, score: float) -> float:
     return score if store.by_words else (score - 2e4) / 1e4
 
 
+@inline
+def _as_before(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
+    kept = index.searches[query.number]
+    if kept.notes != store.notes or kept.depth < len(ranking):
+        kept.notes, kept.depth = store.notes, len(ranking)
+        kept.found = _by_words(index, store, corpus, query, ranking)
+        for place in range(kept.found):
+            kept.ranking[place].note, kept.ranking[place].score = ranking[place].note, ranking[place].score
+    for place in range(min(kept.found, len(ranking))):
+        ranking[place].note, ranking[place].score = kept.ranking[place].note, kept.ranking[place].score
+    return int(min(kept.found, len(ranking)))
+
+
+@inline
+def _add_postings(index: NoteIndex, store: Record, corpus: Corpus) -> None:
+    for note in range(store.first + store.indexed, store.first + store.notes):
+        text = corpus.texts[corpus.items[index.items[note]].note]
+        for place in range(text.terms.start, text.terms.end):
+            holders = index.holders[corpus.terms[place].term]
+            posting = index.postings[holders.start + holders.count]
+            posting.note, posting.mentions, posting.length = note, corpus.terms[place].mentions, text.length
+            holders.count += 1
+    store.indexed = store.notes
+
+
 @kernel
 def _by_words(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
+    _add_postings(index, store, corpus)
     count = 0
     for place in range(query.terms.start, query.terms.end):
         holders = index.holders[corpus.terms[place].term]

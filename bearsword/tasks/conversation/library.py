@@ -103,6 +103,11 @@ def library_of(dataset: Dataset, embedder: str | None, notes: NoteSource | None)
         return _loaded(dataset, embedder, notes)
 
 
+def library_of_users(users: list[list[Conversation]]) -> ConversationLibrary:
+    """With their messages as notes. It is not kept."""
+    return _library(users, len(users), None, "messages", exact_facts=False)
+
+
 @lru_cache(4)
 def _generated(half: Half | None, batches: int, embedder: str | None) -> ConversationLibrary:
     return _library(

@@ -1,6 +1,7 @@
 """The word pairs of the data's notes and replies, by which a run measures which notes a logged reply used."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from bearsword.scheduling.use import NO_PAIRS, pairs_of, use_of, without
 from bearsword.support.kernels import Array, inline
 from bearsword.tasks.conversation.data import Conversation, Message
-from bearsword.tasks.conversation.items import NoteSource, logged_reply, summary_of
+from bearsword.tasks.conversation.items import NoteSource, summary_of
 
 
 class Pairs(NamedTuple):
@@ -27,14 +28,19 @@ def pairs_in(conversations: Sequence[Conversation], notes: NoteSource | None) ->
 
 
 def _of_items(talk: Conversation, notes: NoteSource | None) -> Iterator[tuple[Array, Array]]:
-    said = NO_PAIRS
-    for position, message in enumerate(talk.messages):
-        own = pairs_of(message.text)
-        said = np.sort(np.concatenate([said, own]), kind="stable")
-        reply = NO_PAIRS if message.is_reply else without(pairs_of(logged_reply(talk, position)), said)
-        yield NO_PAIRS if notes == "facts" else own, reply
+    own, said, heard = [pairs_of(message.text) for message in talk.messages], NO_PAIRS, 0
+    turns = [position for position, message in enumerate(talk.messages) if not message.is_reply]
+    replies = [NO_PAIRS] * len(own)
+    for turn, end in pairwise([*turns, len(own)]):
+        said, heard = _merged([said, *own[heard : turn + 1]]), turn + 1
+        replies[turn] = without(_merged(own[turn + 1 : end]), said)
+    yield from zip([NO_PAIRS] * len(own) if notes == "facts" else own, replies, strict=True)
     for source in (*summary_of(talk, notes), *talk.questions):
         yield pairs_of(source.text) if notes == "facts" and not isinstance(source, Message) else NO_PAIRS, NO_PAIRS
+
+
+def _merged(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.sort(np.concatenate([NO_PAIRS, *parts]))
 
 
 @inline

@@ -89,7 +89,7 @@ class ConversationSettings(Prices):
             return library_of(self._dataset, embedder, notes)
         return generated_library(self.half, turns, embedder, notes)
 
-    def simulation(self, library: ConversationLibrary, search: By) -> AssistantState:
+    def simulation(self, library: ConversationLibrary, search: By, *, keeps_searches: bool = False) -> AssistantState:
         assistant, corpus = np.zeros(1, ASSISTANT), library.corpus
         assistant["memory"]["context"], assistant["prices"], assistant["told"] = self.context, self.prices(), self._told
         for key in ("token_cost", "reward_rate", *TRAITS, *REPLY_TRAITS):
@@ -99,7 +99,7 @@ class ConversationSettings(Prices):
         writer["has_users"], writer["saves_facts"] = self.returning, self.notes == "facts"
         writer["never_drops"] = self.returning and not self.lossy_writes
         timeline = new_timeline(corpus, library.batch, self.summary_loss)
-        notes = new_index(corpus, search, library.stores)
+        notes = new_index(corpus, search, library.stores, keeps_searches=keeps_searches)
         written, shown = np.zeros(len(notes.items), np.int64), np.zeros(len(notes.items), SHOWN_NOTE)
         clues, pairs = np.zeros(1, CLUES), library.pairs if self.returning and not self.agent_replies else NO_REPLIES
         clues["safeguard"] = Safeguard.WRITES if writer["never_drops"] else Safeguard.NONE

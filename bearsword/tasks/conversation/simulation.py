@@ -253,14 +253,14 @@ def _answer(simulation: AssistantState, turn: Record, shown: Array) -> Answer:
     if not len(needed):
         return Answer(0.0, 0.0, 0, repeated_evidence, repeated_other)
     oldest = corpus.talks[clock.talk].first + oldest_in_context(simulation.timeline, assistant.memory.context)
-    seen = 0
+    seen = total = 0.0
     for at in range(len(needed)):
         is_seen = needed[at].message >= oldest
         for note in shown:
             is_seen |= _holds_any(corpus, note["item"], needed[at : at + 1])
-        seen += is_seen
-    success = chance_of_success(seen / len(needed), extra_notes, assistant)
-    return Answer(success, seen / len(needed), extra_notes, repeated_evidence, repeated_other)
+        seen, total = seen + is_seen * needed[at].weight, total + needed[at].weight
+    success = chance_of_success(seen / total, extra_notes, assistant)
+    return Answer(success, seen / total, extra_notes, repeated_evidence, repeated_other)
 
 
 @inline

@@ -1,5 +1,6 @@
 """The simulated assistant's search is the note store's, compiled."""
 
+from collections import Counter
 from contextlib import closing
 
 import numpy as np
@@ -8,12 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bearsword.memory.embedders import hashed
+from bearsword.memory.ranking import terms
 from bearsword.memory.search import Searcher
 from bearsword.memory.store import NoteStore
 from bearsword.support.kernels import entry
 from bearsword.tasks.conversation.corpus import build_corpus, note_of
 from bearsword.tasks.conversation.data import Conversation, Message, Question, histories, load, returning_users
 from bearsword.tasks.conversation.index import add_note, clear, new_index, search
+from bearsword.tasks.conversation.term_counts import counted_terms
 
 WAYS = ["words", "meaning", "both"]
 WORDS = st.sampled_from(["cat", "cats", "Leeds", "moved", "moving", "the", "é", "猫", "AND", '"', "*", "-x", "tea?"])
@@ -108,3 +111,15 @@ def test_with_every_locomo_message_stored_words_find_the_evidence_that_bm25_does
             best = found(number, list(range(len(talk.messages))), index, 50)
             shares.append([np.isin(question.evidence, best[:depth]).mean() for depth in (5, 10, 25, 50)])
     assert (np.mean(shares, axis=0) >= [0.44, 0.52, 0.61, 0.69]).all()
+
+
+@given(st.lists(st.tuples(st.text("aS's_ -.é’出口\u0301\n\ud83d", max_size=12), st.integers(0, 1)), max_size=4))
+def test_terms_counted_word_by_word_are_those_of_the_whole_text(texts):
+    counts, found = counted_terms([text for text, _ in texts], np.array([store for _, store in texts], np.int32))
+    numbers = {}
+    for (text, store), (start, end, length) in zip(texts, counts.tolist(), strict=True):
+        expected = Counter(terms(text))
+        assert (length, found["mentions"][start:end].tolist()) == (expected.total(), list(expected.values()))
+        for term, number in zip(expected, found["term"][start:end].tolist(), strict=True):
+            assert numbers.setdefault((store, term), number) == number
+    assert len(set(numbers.values())) == len(numbers)

@@ -2,7 +2,7 @@
 
 from bearsword.tasks.conversation.data.flaws import Flaw
 from bearsword.tasks.conversation.data.generator import TURNS, generate
-from bearsword.tasks.conversation.data.halves import Half
+from bearsword.tasks.conversation.data.halves import Half, halve
 from bearsword.tasks.conversation.data.loading import Dataset, load, numbers_in, returning_users
 from bearsword.tasks.conversation.data.logs import LogNames, Logs, files_of
 from bearsword.tasks.conversation.data.records import (
@@ -31,6 +31,7 @@ __all__ = [
     "files_of",
     "generate",
     "generate_user",
+    "halve",
     "histories",
     "load",
     "numbers_in",

@@ -71,10 +71,13 @@ def languages() -> dict[str, LanguageWording]:
     return {name: LanguageWording.model_validate(keys) for name, keys in read_yaml(SENTENCES).data.items()}
 
 
-def generate_user(seed: int, number: int) -> list[Conversation]:
-    """The same conversations for the same two numbers, in every version of Python."""
+def generate_user(seed: int, number: int, *, particular: bool = False) -> list[Conversation]:
+    """The same conversations for the same two numbers, in every version of Python.
+
+    With `particular`, each value has a reference after it, so that no two users tell the same fact.
+    """
     draws, name = Draws(f"user {seed}/{number}"), f"user-{seed}-{number}"
-    user, day = _User(draws), _FIRST_DAY
+    user, day = _User(draws, name * particular), _FIRST_DAY
     count = 1 if draws.uniform() < NEVER_RETURN else 2 + draws.below(MOST_CONVERSATIONS - 1)
     conversations = []
     for visit in range(1, count + 1):
@@ -87,8 +90,8 @@ def generate_user(seed: int, number: int) -> list[Conversation]:
 class _User:
     """Each method that `SHARES` names takes exactly one turn."""
 
-    def __init__(self, draws: Draws) -> None:
-        self.draws, self.day = draws, ""
+    def __init__(self, draws: Draws, salt: str) -> None:
+        self.draws, self.salt, self.day = draws, salt, ""
         self.language = draws.pick([each for each in languages().values() for _ in range(each.weight)])
         self.topics = self.language.topics
         self.messages: list[Message] = []
@@ -127,7 +130,9 @@ class _User:
         category = "changed" if known.changed else topic.kind
         self._exchange(
             self.draws.pick(topic.need).format(s=key[1]),
-            topic.reply.format(s=key[1], x=(topic.obeyed or topic.values)[known.value]),
+            topic.reply.format(
+                s=key[1], x=topic.obeyed[known.value] if topic.obeyed else self._value(key, known.value)
+            ),
             evidence=(known.message,),
             facts=(known.fact,),
             answer=topic.values[known.value],
@@ -151,11 +156,18 @@ class _User:
 
     def _state(self, key: tuple[int, str], sentences: Sentences, value: int) -> None:
         topic = self.topics[key[0]]
-        words, message = {"s": key[1], "x": topic.values[value]}, len(self.messages) + bool(topic.advice)
+        words, message = {"s": key[1], "x": self._value(key, value)}, len(self.messages) + bool(topic.advice)
         self.known[key] = _Told(value, message, len(self.facts), key in self.known)
         self.facts.append(Fact(topic.fact.format(**words), (message,), self.day))
         reply = topic.advice or self.draws.pick(self.language.acknowledgements)
         self._exchange(self.draws.pick(sentences).format(**words), reply.format(**words))
+
+    def _value(self, key: tuple[int, str], value: int) -> str:
+        plain = self.topics[key[0]].values[value]
+        if not self.salt:
+            return plain
+        draws = Draws(f"{self.salt}/{key}/{value}")
+        return f"{plain} ({'-'.join(str(10 + draws.below(990)) for _ in range(3))})"
 
     def _exchange(self, sentence: str, reply: str, **labels: Any) -> None:
         text = self.draws.pick(self.language.openers) + sentence + self.draws.pick(self.language.closers)

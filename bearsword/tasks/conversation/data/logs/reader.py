@@ -74,9 +74,16 @@ class Logs:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def owners(self) -> Iterator[tuple[str, int]]:
-        """A name for each user, and their size in bytes. It may stand for several users who have no name."""
-        return self._spool.owners()
+    @property
+    def size(self) -> int:
+        return self._spool.size
+
+    def owners(self, *, shuffled: bool = False) -> Iterator[tuple[str, int]]:
+        """A name for each user, and their part of `size`. It may stand for several users who have no name.
+
+        They come in the order of the files, or else in one that only their names decide.
+        """
+        return self._spool.owners(shuffled)
 
     def written(self, owner: str, flaws: Counter[Flaw]) -> list[Numbered]:
         """Conversations in order of time. Labels rest on the order of the file, so with any it is kept."""
@@ -203,6 +210,8 @@ class Logs:
             return None
         text = message.get("text")
         role = role_of(str(message.get("speaker", USER))) or (None if self._names_its_users else USER)
+        if role == ASSISTANT and isinstance(text, str):
+            text = text.rpartition("</think>")[2]
         if role == NOBODY or message.get("of_tool"):
             flaws[Flaw.NOT_SPOKEN] += 1
         elif role is None:
@@ -210,7 +219,8 @@ class Logs:
         elif not isinstance(text, str) or not text.strip():
             flaws[Flaw.EMPTY_TEXT] += 1
         else:
-            flaws[Flaw.LONG_TEXT] += len(text) > MAX_TEXT
+            if len(text) > MAX_TEXT:
+                flaws[Flaw.LONG_TEXT] += 1
             return Said(role, tidy(text[:MAX_TEXT]))
         return None
 

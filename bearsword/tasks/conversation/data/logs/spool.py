@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from bearsword.support.databases import scratch_database
 from bearsword.support.errors import SetupError
 from bearsword.tasks.conversation.data.logs.shapes import Piece
+from bearsword.tasks.conversation.data.records import content_digest
 
 _TABLES = """
 CREATE TABLE bodies (number INTEGER PRIMARY KEY, piece BLOB);
@@ -33,7 +34,7 @@ class Spool:
     def __init__(self) -> None:
         self._database = scratch_database()
         self._database.executescript(_TABLES)
-        self.count = 0
+        self.count = self.size = 0
 
     def close(self) -> None:
         self._database.close()
@@ -42,6 +43,7 @@ class Spool:
         """Pieces with no user and no conversation are taken together if they have the same `opening`."""
         self.count += 1
         body = pickle.dumps(piece)
+        self.size += len(body)
         row = self.count, *map(_storable, (piece.user, piece.conversation, link, opening)), len(body)
         with _with_room():
             self._database.execute("INSERT INTO bodies VALUES (?, ?)", (self.count, body))
@@ -59,9 +61,10 @@ class Spool:
         with _with_room():
             self._database.executescript(_INHERIT.format(what="user") + _INHERIT.format(what="conversation") + _GROUP)
 
-    def owners(self) -> Iterator[tuple[str, int]]:
-        """A name for each user, with the size of their pieces in bytes, in the order of the files."""
-        return iter(self._database.execute("SELECT owner, size FROM owners ORDER BY rowid"))
+    def owners(self, shuffled: bool) -> Iterator[tuple[str, int]]:
+        self._database.create_function("digest", 1, content_digest, deterministic=True)
+        order = "digest(owner)" if shuffled else "rowid"
+        return iter(self._database.execute(f"SELECT owner, size FROM owners ORDER BY {order}"))
 
     def pieces_of(self, owner: str) -> Iterator[tuple[int, Piece]]:
         query = "SELECT number, user, conversation, piece FROM pieces JOIN bodies USING (number) WHERE owner = ?"

@@ -1,0 +1,73 @@
+"""An audit's passes over a log: tune each policy on some users, and then measure it on the others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from bearsword.bandits.saved import SavedLearner
+from bearsword.experiments.audit.overlap import Strangers
+from bearsword.experiments.audit.policies import FAMILIES, LEARNER, Policy
+from bearsword.experiments.audit.replay import SIGNS, TOTALS, Example, Replay, scenario_for
+from bearsword.experiments.audit.users import Census, History, Users
+from bearsword.support.kernels import Array
+
+GROUPS = 1000
+"""More users than this are put into this many groups, over which the intervals are taken."""
+
+_KEPT, _TOKENS = TOTALS.index("use_kept"), TOTALS.index("tokens")
+
+
+@dataclass
+class Measured:
+    census: Census
+    signs: Array = field(default_factory=lambda: np.zeros((GROUPS, len(SIGNS))))
+    """For each group of users, whether they were tuned or reported on."""
+    tried: list[tuple[Policy, Array]] = field(default_factory=list)
+    """Every setting, with its `TOTALS` over the users that it was tuned on."""
+    policies: list[Policy] = field(default_factory=list)
+    totals: Array = field(default_factory=lambda: np.zeros((len(FAMILIES) + 1, GROUPS, len(TOTALS))))
+    """For each of `policies`, and each group of the users that are reported on."""
+    tuning_users: int = 0
+    reported_users: int = 0
+    learner: SavedLearner | None = None
+    examples: list[Example] = field(default_factory=list)
+
+
+def measure(users: Users, recall: float, context: int, examples: int, on_step: Callable[[str], None]) -> Measured:
+    measured, scenario, strangers = Measured(users.census), scenario_for(context), Strangers(users.opening)
+    learner = Policy(LEARNER, {"kind": LEARNER, "recall": recall})
+
+    def replay_of(numbers: list[int], batch: list[History]) -> Replay:
+        replay = Replay(scenario, numbers, batch, strangers)
+        np.add.at(measured.signs, np.array(numbers) % GROUPS, replay.signs)
+        measured.examples = sorted(measured.examples + replay.examples(examples), reverse=True)[:examples]
+        return replay
+
+    on_step("Tuning")
+    replay, measured.tuning_users = replay_of(users.tuning, users.for_tuning()), len(users.tuning)
+    for family in FAMILIES:
+        tried = [(policy, replay.totals(policy.spec).sum(axis=0)) for policy in family]
+        measured.tried += tried
+        measured.policies.append(_cheapest(tried, recall * measured.tried[0][1][_KEPT]))
+    measured.policies.append(learner)
+    measured.learner = replay.learning(learner.spec)[1]
+
+    on_step("Replaying")
+    for numbers, batch in users.for_reporting():
+        del replay  # Before the next is made.
+        replay = replay_of(numbers, batch)
+        totals = [replay.totals(policy.spec) for policy in measured.policies[:-1]]
+        learned, measured.learner = replay.learning(replace(learner.spec, saved=measured.learner))
+        for by_group, own in zip(measured.totals, [*totals, learned], strict=True):
+            np.add.at(by_group, np.array(numbers) % GROUPS, own)
+        measured.reported_users += len(numbers)
+    return measured
+
+
+def _cheapest(tried: list[tuple[Policy, Array]], wanted: float) -> Policy:
+    """Of the settings that keep the use that is wanted, or else the one that keeps most."""
+    if not wanted:
+        return tried[0][0]
+    enough = min(wanted, max(totals[_KEPT] for _, totals in tried)) * (1 - 1e-9)
+    return min((pair for pair in tried if pair[1][_KEPT] >= enough), key=lambda pair: pair[1][_TOKENS])[0]
