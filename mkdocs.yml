@@ -37,6 +37,7 @@ nav:
       - slips.md
   - Put it in your agent:
       - Integrations: integrations.md
+      - Any language: proxy.md
       - outbox.md
       - scheduler.md
       - evaluate.md

@@ -170,6 +170,10 @@ class ScheduledMemory:
         if reply := "".join(texts):
             await self.areplied(id, reply)
 
+    def signature(self, *texts: str) -> str:
+        """A hash that every worker agrees on, and that nobody without the outbox can make."""
+        return self._outbox.digest("signature", *texts).hex()
+
     def latest(self, *, user: Name, conversation: Name | None = None) -> str | None:
         """The id of the conversation's latest turn, on whichever worker. None once it has ended."""
         return self._server.resume(self._party(user, conversation)).id

@@ -40,24 +40,24 @@ class Said(NamedTuple):
 
 def from_chat(message: Any) -> Said:
     """Read a message of the OpenAI chat or Responses formats, or of Anthropic's, as a dict or an object."""
-    if _field(message, "type") == "compaction":
-        return Said(SUMMARY, str(_field(message, "encrypted_content")))
-    if not isinstance(content := _field(message, "content") or "", str):
+    if field(message, "type") == "compaction":
+        return Said(SUMMARY, str(field(message, "encrypted_content")))
+    if not isinstance(content := field(message, "content") or "", str):
         parts = list(content)
         content = "\n".join(text for text in map(_text_of, parts) if text is not None)
-        if not content and any(_field(part, "type") == "tool_result" for part in parts):
+        if not content and any(field(part, "type") == "tool_result" for part in parts):
             return Said(TOOL, "")  # Anthropic sends these as the user, who may add words of their own.
-    return Said(_ROLES.get(_field(message, "role"), TOOL), content, _field(message, "name") or None)
+    return Said(_ROLES.get(field(message, "role"), TOOL), content, field(message, "name") or None)
 
 
 def chunk_text(chunk: Any) -> str:
     """The reply's text in a chunk of OpenAI's chat or Responses streams, or of Anthropic's, as a dict or an object."""
-    if choices := _field(chunk, "choices"):
-        text = None if _field(choices[0], "index") else _field(_field(choices[0], "delta"), "content")
-    elif _field(chunk, "type") == "response.output_text.delta":
-        text = _field(chunk, "delta")
+    if choices := field(chunk, "choices"):
+        text = None if field(choices[0], "index") else field(field(choices[0], "delta"), "content")
+    elif field(chunk, "type") == "response.output_text.delta":
+        text = field(chunk, "delta")
     else:
-        text = chunk if isinstance(chunk, str) else _field(_field(chunk, "delta"), "text")
+        text = chunk if isinstance(chunk, str) else field(field(chunk, "delta"), "text")
     return text if isinstance(text, str) else ""
 
 
@@ -81,7 +81,7 @@ class Prompt:
         self._format, self._messages, self.said = format, list[Any](), list[Said]()
         for message in given:
             if (said := format.read(message)).text.endswith(f"</{_TAG}>") and said.role != ASSISTANT:
-                content, notes = split_notes(_field(message, "content"))
+                content, notes = split_notes(field(message, "content"))
                 if notes and not content:
                     continue
                 said = format.read(message := _with_content(message, content))
@@ -96,7 +96,7 @@ class Prompt:
         messages, place = list(self._messages), _place_for_notes(self.said)
         if not notes or place is None:
             return messages
-        if self.said[place].role != ASSISTANT and (content := _field(messages[place], "content")):
+        if self.said[place].role != ASSISTANT and (content := field(messages[place], "content")):
             messages[place] = _with_content(messages[place], _followed_by(content, notes))
         else:
             messages.insert(place + 1, self._format.make(notes))
@@ -135,7 +135,7 @@ def _place_for_notes(said: Sequence[Said]) -> int | None:
 def _followed_by(content: Content, text: str) -> Content:
     if isinstance(content, str):
         return f"{content}\n\n{text}"
-    is_responses = any(_field(part, "type") in ("input_text", "input_image", "input_file") for part in content)
+    is_responses = any(field(part, "type") in ("input_text", "input_image", "input_file") for part in content)
     return [*content, {"type": "input_text" if is_responses else "text", "text": text}]
 
 
@@ -152,9 +152,9 @@ def _moment(time: float) -> str:
 
 
 def _text_of(part: object) -> str | None:
-    text = part if isinstance(part, str) else _field(part, "text")
+    text = part if isinstance(part, str) else field(part, "text")
     return text if isinstance(text, str) else None
 
 
-def _field(thing: object, name: str) -> Any:
+def field(thing: object, name: str) -> Any:
     return thing.get(name) if isinstance(thing, (dict, Mapping)) else getattr(thing, name, None)
