@@ -2,8 +2,9 @@
 
     python -m benchmarks.experience
 
-Each row is one generated maze scenario: what a learner can see of it, and each plan's reward before prices and its
-operations, by the turn. No named scenario is among them, and no sweep can ask for these seeds.
+Each row is one generated maze scenario: what a learner can see of it, and each plan's reward before prices, its
+operations and its rewards' variation, by the turn. No named scenario is among them, and no sweep can ask for these
+seeds.
 """
 
 import csv
@@ -12,22 +13,22 @@ from random import Random
 
 import numpy as np
 
-from bearsword.bandits.arms import ARM_SHAPE
+from bearsword.bandits.arms import ARM_SHAPE, Write
 from bearsword.bandits.default import plans
 from bearsword.bandits.features import COUNT_CAP
 from bearsword.bandits.spec import LearnerSpec
 from bearsword.scheduling.loop import run
 from bearsword.tasks.registry import make_scenario
 
-SCENARIOS, TURNS, FIRST_SEED = 600, 12_000, 10**7
+SCENARIOS, TURNS, FIRST_SEED = 750, 12_000, 10**7
+MEASURES = ("reward", "operations", "variation")
 PRICES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.3)
 
 
 def generated(seed: int):
     random = Random(seed)
     pick = random.choice
-    return make_scenario(
-        "large",
+    keys = dict(  # noqa: C408
         size=pick([9, 11, 13, 15, 17, 21]),
         loops=pick([0, 0, 3, 8]),
         bears=pick([1, 1, 2, 3]),
@@ -42,21 +43,39 @@ def generated(seed: int):
         summary_cells=pick([80, 200, 200, 1000]),
         force=pick(["prompt", "prompt", "inject", "branch"]),
         reward=pick(["progress", "progress", "progress", "goal"]),
-        op_cost=0,
     )
+    if seed % 5 == 0:
+        keys |= {"visits": pick([2, 3, 6, 12, 30]), "keep_notes": True}
+    return make_scenario("large", op_cost=0, **keys)
+
+
+def followed(scenario, play, plan, seed: int, turns: int, detailed=False):
+    follower = LearnerSpec.of("rule").wrapped(ARM_SHAPE, seed, scenario.features)
+    follower.parts[0].state["schedule"][0] = plan.schedule
+    (stretch,) = run(play, follower, seed, turns, detailed=detailed)
+    return stretch
+
+
+def new_notes(scenario, play, seed: int) -> float:
+    """The share of appends that start a note, as `experience.watch_notes` counts them."""
+    turns, seen = followed(scenario, play, plans.LASTING_READS[2], seed, TURNS // 4, detailed=True)
+    notes = seen[:, scenario.features.index("notes")]
+    counts = (
+        (turns["arm"] % 3 == Write.APPEND) & ~turns["ended"] & (scenario.map_note / COUNT_CAP < notes) & (notes < 1)
+    )
+    return round(float((np.diff(notes)[counts[:-1]] > 0).sum() / max(counts[:-1].sum(), 1)), 2)
 
 
 def row(seed: int) -> list[float]:
-    scenario, rewards, operations = generated(seed), [], []
+    scenario, measures = generated(seed), []
     play = scenario.play()
     for plan in plans.LASTING_READS:
-        follower = LearnerSpec.of("rule").wrapped(ARM_SHAPE, seed, scenario.features)
-        follower.parts[0].state["schedule"][0] = plan.schedule
-        turns = np.concatenate([stretch.turns for stretch in run(play, follower, seed, TURNS)])
-        rewards.append(turns["reward"].mean())
-        operations.append((turns["reads"] + turns["writes"]).mean())
-    seen = [min(scenario.context, COUNT_CAP), int(scenario.map_note), PRICES[seed % len(PRICES)]]
-    return [*seen, *(round(float(value), 3) for value in (*rewards, *operations))]
+        turns = followed(scenario, play, plan, seed, TURNS).turns
+        rewards = turns["reward"]
+        measures.append((rewards.mean(), (turns["reads"] + turns["writes"]).mean(), abs(np.diff(rewards)).mean()))
+    seen = [min(scenario.context, COUNT_CAP), int(scenario.map_note), int(scenario.keep_notes)]
+    seen += [new_notes(scenario, play, seed), PRICES[seed % len(PRICES)]]
+    return [*seen, *(round(float(value), 3) for value in np.ravel(measures, "F"))]
 
 
 if __name__ == "__main__":
@@ -64,6 +83,13 @@ if __name__ == "__main__":
     with open(plans.__file__.replace("plans.py", "experience.csv"), "w", newline="") as file:  # noqa: PTH123
         table = csv.writer(file, lineterminator="\n")
         table.writerow(
-            ["context", "notes", "price", *(f"{what}_{n}" for what in ("reward", "operations") for n in numbers)]
+            [
+                "context",
+                "given_notes",
+                "kept_notes",
+                "new_notes",
+                "price",
+                *(f"{what}_{n}" for what in MEASURES for n in numbers),
+            ]
         )
         table.writerows(map(row, range(FIRST_SEED, FIRST_SEED + SCENARIOS)))

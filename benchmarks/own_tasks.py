@@ -39,17 +39,64 @@ class Silent(Cafe):
         return ""
 
 
-class Late(Cafe):
-    """Each reward comes three turns after the turn that earned it."""
+class Junction:
+    """A sign at the start says which way to turn at the end of a hall. A guess is right half of the time."""
+
+    def __init__(self, seed, context=4):
+        self.random, self.context = Random(seed), context
 
     def reset(self):
-        self.owed = [0.0] * 3
-        return super().reset()
+        self.turn, self.length, self.saved = 0, self.random.randint(7, 13), False
+        return "You see a sign."
 
     def step(self, reads, write):
-        text, reward = super().step(reads, write)
-        self.owed.append(reward)
-        return text, sum(self.owed) if text is None else self.owed.pop(0)
+        self.saved |= (write == 1 and self.turn == 0) or (write == 2 and self.turn < self.context)
+        self.turn += 1
+        reward = self.turn == self.length and ((reads > 0 and self.saved) or self.random.random() < 0.5)
+        texts = {-1: "You are at a junction.", 0: "You see a door.", 1: None}
+        return texts.get(self.turn - self.length, "You are in a hall."), float(reward)
+
+
+def lagging(task, lag):
+    """Each reward comes `lag` turns after the turn that earned it, or at the episode's end if that is sooner."""
+
+    class Lagging(task):
+        def reset(self):
+            self.owed = [0.0] * lag
+            return super().reset()
+
+        def step(self, reads, write):
+            text, reward = super().step(reads, write)
+            self.owed.append(reward)
+            return text, sum(self.owed) if text is None else self.owed.pop(0)
+
+    return Lagging
+
+
+def rescaled(task, offset, scale):
+    class Rescaled(task):
+        def step(self, reads, write):
+            text, reward = super().step(reads, write)
+            return text, offset + scale * reward
+
+    return Rescaled
+
+
+def with_stray(task, turn):
+    """The reward of this turn of the run is -100."""
+
+    class Stray(task):
+        turns = -1
+
+        def step(self, reads, write):
+            self.turns += 1
+            text, reward = super().step(reads, write)
+            return text, -100.0 if self.turns == turn else reward
+
+    return Stray
+
+
+Late = lagging(Cafe, 3)
 
 
 class AtTheEnd(Cafe):

@@ -59,6 +59,22 @@ def test_every_tape_replays_to_its_row(release, folder):
     assert f"Tapes replayed: {runs}. Rows found in runs.csv, and identical: {runs}." in run("tape", "replay", folder)
 
 
+@LATEST
+@pytest.mark.parametrize("cut_off", [False, True])
+def test_a_tape_of_an_earlier_default_goes_on_and_its_forks_replay(release, cut_off):
+    tape = Path("old.jsonl")
+    (source,) = Path("results/mock/tapes").glob("large-mock-default-seed0-*.jsonl")
+    lines = source.read_bytes().splitlines(keepends=True)
+    ends = [number for number, line in enumerate(lines) if line.startswith(b'{"type":"turn"')]
+    tape.write_bytes(b"".join(lines[: ends[6] if cut_off else None]))
+    assert (",stopped," if cut_off else ",ok,8,") in run("tape", "replay", tape)
+    assert ",ok,12," in run("tape", "fork", tape, "--turn", 7, "--turns", 12)
+    assert ",ok,12," in run("tape", "replay", *Path("forks").iterdir())
+    tape.write_bytes(tape.read_bytes().replace(b'"simulation":1', b'"simulation":1,"default":2', 1))
+    with pytest.raises(UserError, match="differs at line"):
+        run("tape", "replay", tape)
+
+
 def test_a_replay_still_finds_a_number_that_differs(release):
     table = Path("results/mock/runs.csv")
     table.write_bytes(table.read_bytes().replace(b",ok,8,", b",ok,8,9"))

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from bearsword.bandits.fields import fields_of, fill, saved_name, trimmed
 from bearsword.bandits.informed import UNKNOWN_HOST
 from bearsword.bandits.kind import MAX_CONTEXT, MAX_COUNT
-from bearsword.bandits.learner import Bandit, Learner
+from bearsword.bandits.learner import MAX_REWARD, Bandit, Learner
 from bearsword.bandits.pending import MAX_PENDING, Pending, Select, numbers_of
 from bearsword.bandits.wrapping import Block, Wrapped
 from bearsword.support.errors import UserError
@@ -54,7 +54,7 @@ class SavedBlock(Saved):
     choice: Count
     context: Context
     rewards: Count
-    total: float
+    total: float = Field(ge=-MAX_REWARD, le=MAX_REWARD)
 
 
 class WrapperProgress(Saved):

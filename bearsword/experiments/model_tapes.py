@@ -27,6 +27,7 @@ from bearsword.experiments.running.models.tape_index import (
     run_header,
     turns_on,
 )
+from bearsword.experiments.running.models.taped_arms import taped_arms
 from bearsword.support.errors import UserError
 from bearsword.support.files import is_ours, replacing, require_ours
 from bearsword.support.plugins import class_name, is_from_a_library
@@ -110,6 +111,8 @@ def fork(
     elif current != header["bandit"]:
         group = _group(header, agent, current, turns)
     new_header = run_header(group, header["seed"]) | {"earlier": earlier, "fork": {"of": path.name, "turn": turn}}
+    if taped := len(taped_arms(path)):
+        new_header["taped_turns"] = min(taped, turn - 1)
     out = out or TapeIndex(path.parent, FORKS).find(new_header)
     out = out or path.parent / FORKS / f"{path.stem[:100]}-turn{turn}-{digest_of(new_header)}.jsonl"
     require_ours(out, TAPE, inputs=[path])

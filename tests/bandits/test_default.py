@@ -15,6 +15,7 @@ from bearsword import bandits, run_sweep
 from bearsword.bandits.default import experience, plans
 from bearsword.bandits.default.hyperparameters import HYPERPARAMETERS
 from bearsword.bandits.default.learner import DECISION
+from bearsword.bandits.features import USUAL_FEATURES
 from bearsword.bandits.informed import Outcome, Turn
 from bearsword.bandits.saved import snapshot
 from bearsword.bandits.spec import LearnerSpec
@@ -23,7 +24,7 @@ from bearsword.scheduling.loop import python_run, run
 from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.support.errors import UserError
 from bearsword.tasks.registry import make_scenario
-from benchmarks.own_tasks import AtTheEnd, Late, Marked, Mended, Silent
+from benchmarks.own_tasks import AtTheEnd, Junction, Late, Marked, Mended, Silent, lagging, rescaled, with_stray
 from examples.cafe_task import Cafe
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -102,6 +103,71 @@ def test_it_keeps_most_of_what_memory_earns_however_the_rewards_come(task):
     assert ours - none > 0.6 * (flush - none) > 0.1
 
 
+@pytest.mark.parametrize(
+    ("task", "lag"),
+    [(Junction, 1), *(pytest.param(*one, marks=pytest.mark.slow) for one in ((Junction, 4), (Marked, 1), (Cafe, 8)))],
+)
+def test_it_gets_most_of_a_rules_gain_where_rewards_lag_their_reads(task, lag):
+    scenario = make_scenario(task=lagging(task, lag), context=4, op_cost=0.005)
+    ours, flush, none = (
+        np.mean([played(scenario, 4000, kind, seed)[0]["reward"] for seed in range(3)])
+        for kind in ("default", "flush", "fixed")
+    )
+    assert ours - none > 0.7 * (flush - none) > 0.01
+
+
+@pytest.mark.parametrize(("name", "turns"), [("large", 3000), ("conversation", 1500)])
+def test_it_plays_the_same_arms_whatever_the_units_of_rewards_and_prices(name, turns):
+    def arms(offset, scale):
+        costs = [scale * cost for cost in scenario.host.costs]
+        learner = bandits.make("default", features=scenario.features, costs=costs)
+        update, learner.is_informed = learner.update, False  # So that the loop calls `select` and `update`.
+        learner.update = lambda arm, reward: update(arm, offset + scale * reward)
+        return np.concatenate([one.turns["arm"] for one in python_run(scenario.play(turns=turns), learner, 0, turns)])
+
+    scenario = make_scenario(name, **{"token_cost": 0} if name == "conversation" else {})
+    plain = arms(0, 1)
+    assert len(set(plain)) > 3 and (plain == arms(1, 4)).all() and (plain == arms(-5, 1 / 128)).all()
+
+
+@pytest.mark.parametrize("task", [with_stray(Cafe, 0), with_stray(Cafe, 700), rescaled(Cafe, 1, 4)])
+def test_neither_a_stray_reward_nor_stars_spoil_it(task):
+    arms = played(make_scenario(task=task), 2000)[0]["arm"]
+    assert 0.3 < (arms[-1000:] >= 3).mean() < 0.7 and (arms[-1000:] % 3 > 0).mean() > 0.2
+
+
+@pytest.mark.parametrize("at_the_end", [False, True])
+def test_one_stray_reward_changes_nothing_in_a_scheduler(at_the_end):
+    def reads(stray):
+        scheduler, made = bearsword.Scheduler(op_cost=0.05), []
+        for turn in range(1200):
+            decision = scheduler.decide(turn // 10, ("The usual.", "Hello.", "Nice day.")[turn % 3])
+            earned = 1 + 4 * (turn % 3 == 0 and decision.reads > 0)
+            scheduler.reward(decision.id, stray if turn == 601 and not at_the_end else earned)
+            if turn == 609:
+                scheduler.end(60, stray if at_the_end else 1)
+            made.append(decision.reads > 0)
+        return made
+
+    assert (made := reads(-100)) == reads(1) and np.mean(made[-300::3]) > 0.95 and np.mean(made[-299::3]) < 0.2
+
+
+def test_a_plan_lasts_as_long_as_its_notes_and_so_is_paid_for_its_writes():
+    scenario = make_scenario("large", visits=5, keep_notes=True)
+    ours = np.mean([played(scenario, 20_000, seed=seed)[0]["reward"] for seed in range(8)])
+    assert ours > 0.158 + 0.8 * (0.585 - 0.158)  # Between uniform and best known.
+    learner, plans_seen = bandits.make("default"), []
+    for episode in range(120):
+        context = np.zeros(len(USUAL_FEATURES))
+        context[2:4] = (episode % 4 > 0) / 32, 0.25
+        for turn in range(20):
+            arm = learner.select(context)
+            learner.update(arm, turn % 2 - (episode // 4) % 3)
+        plans_seen.append(int(learner.episode["plan"]))
+        learner.end_episode()
+    assert len(set(plans_seen)) > 2 and not np.ptp(np.reshape(plans_seen, (-1, 4)), axis=1).any()
+
+
 def test_on_conversations_it_has_each_turns_success_for_half_the_cost_and_starts_safely():
     scenario = make_scenario("conversation", half="report")
     ours, theirs = (played(scenario, 8000, kind)[0] for kind in ("default", "each-turn"))
@@ -172,6 +238,7 @@ def test_the_compiled_loop_tells_it_what_the_python_one_does(name):
 @pytest.mark.parametrize("delay", [40, 3000])
 def test_rewards_count_for_their_own_plans_whenever_they_come(delay):
     learner, random, waiting, paid = bandits.make("default"), np.random.default_rng(0), [], {}
+    learner.state["range"], learner.state["differences"] = (0, 99), 9
     for turn in range(delay):
         context = np.append([1, 1, 0.1, 0.25, 1, 0, 1, 0, 0, 0, 0, 0, 0], turn / delay)
         arm = learner.select(context)
@@ -182,6 +249,7 @@ def test_rewards_count_for_their_own_plans_whenever_they_come(delay):
             learner.pending()
             learner.state["episode"]["plan"] = random.integers(3)
     for index in random.permutation(delay):
+        learner.state["block_length"] = 0  # So that the range stays.
         learner.update(*waiting[index])
     turns, rewards = (learner.state[name][0, list(paid)] for name in ("plan_turns", "plan_rewards"))
     assert len(paid) > 1 and rewards / turns == pytest.approx(list(paid.values()))
@@ -189,7 +257,7 @@ def test_rewards_count_for_their_own_plans_whenever_they_come(delay):
 
 def test_a_frozen_copy_decides_alike_in_every_conversation_and_learns_nothing(tmp_path):
     scenario = make_scenario("conversation")
-    bandits.save(played(scenario, 2000)[1], path := tmp_path / "trained.json")
+    bandits.save(played(scenario, 6000)[1], path := tmp_path / "trained.json")
     first, frozen = played(scenario, 1000, None, seed=1, warm_start=path, frozen=True)
     assert 0.1 < (first["reads"] > 0).mean() < 0.9
     assert np.array_equal(frozen.state["weights"], bandits.load(path).state["weights"])
@@ -216,8 +284,8 @@ def test_bad_costs_are_refused(costs):
         bandits.make("default", costs=costs)
 
 
-def test_the_table_of_experience_has_two_columns_for_each_plan():
-    assert experience.TABLE.shape[1] == 3 + 2 * len(plans.LASTING_READS)
+def test_the_table_of_experience_has_three_columns_for_each_plan():
+    assert experience.TABLE.shape[1] == 5 + 3 * len(plans.LASTING_READS)
 
 
 def test_a_saved_one_keeps_its_prices_even_if_they_are_nothing(tmp_path):
@@ -225,7 +293,7 @@ def test_a_saved_one_keeps_its_prices_even_if_they_are_nothing(tmp_path):
     assert not bandits.load(tmp_path / "free.json").costs.any()
 
 
-@pytest.mark.parametrize("field", ["plan", "arm", "grade", "hashed_count", "hashed"])
+@pytest.mark.parametrize("field", ["plan", "arm", "hashed_count", "hashed"])
 def test_a_damaged_record_is_refused(field):
     learner, (sound, damaged) = bandits.make("default"), np.zeros((2, 1), DECISION)
     damaged[field] = np.iinfo(damaged[field].dtype).max

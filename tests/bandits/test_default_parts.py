@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from bearsword import bandits
 from bearsword.bandits import kalman
-from bearsword.bandits.default import credit, gate, hashing, plan_ucb, reward_model
+from bearsword.bandits.default import credit, gate, hashing, plan_ucb, reward_model, scale
 from bearsword.bandits.default.hyperparameters import HYPERPARAMETERS
 from bearsword.bandits.default.learner import DECISION
 from bearsword.bandits.default.plans import MOST_PLANS, WriteMode
@@ -78,8 +78,9 @@ def test_kalman_updates_in_any_order_give_the_conditional_gaussian(seed):
 
 @pytest.mark.parametrize("reward", [0.0, 1.0])
 def test_the_reward_model_takes_a_step_of_an_extended_kalman_filter(reward):
-    """The Jacobian is numerical. The safeguards on the step are switched off, or are idle at this point."""
-    learner = new(scale_variance=0, shortfall_deviations=0, shortfall_means=0.15, least_dispersion=1, prior_gap=1)
+    """The Jacobian is numerical."""
+    learner = new(shortfall_deviations=0, shortfall_means=0.15, prior_gap=1)
+    learner.errors = 99, 0  # So that the dispersion is 1.
     hashed, start = [hashing.BIAS, 7, hashing.FIRST_WORD], np.array([[0.5, 0.6], [-0.2, 0.9], [0.0, 0.0]])
     learner.weights[hashed, :, reward_model.MEAN] = start
     variances = np.column_stack([HYPERPARAMETERS["logit_variances"], HYPERPARAMETERS["gap_variances"]])
@@ -102,7 +103,8 @@ def test_the_reward_model_takes_a_step_of_an_extended_kalman_filter(reward):
 
 
 def drawn(learner, with_memory, without, keeps_recall=False):
-    probabilities, prediction = np.zeros(4), Prediction(with_memory, without, without, 0, 0, 0, 0)
+    learner.range = 0, 1
+    probabilities, prediction = np.zeros(4), Prediction(with_memory, without, without, 0, 0, 0)
     gate.draw_depth(learner, prediction, WriteMode.MESSAGES, probabilities, keeps_recall)
     return probabilities
 
@@ -110,9 +112,9 @@ def drawn(learner, with_memory, without, keeps_recall=False):
 @pytest.mark.parametrize(("gain", "turns"), [(0.5, 0), (0.5, 9999), (0.1, 99), (0.0, 99)])
 def test_depths_are_drawn_by_inverse_gap_weighting(gain, turns):
     learner = new(gain_optimism=0, depth_optimism=0)
-    learner.gated_turns, learner.gross[0] = turns, 0.25
+    learner.gated_turns = turns
     values = gain * np.array([0, 0.7, 0.88, 1]) - 0.02 * np.arange(4)
-    expected = 1 / (8 + 60 * np.sqrt((turns + 1) / 0.25) * (values.max() - values))
+    expected = 1 / (8 + HYPERPARAMETERS["igw_rate"] * np.sqrt(turns + 1) * (values.max() - values))
     expected[values.argmax()] += 1 - expected.sum()
     assert drawn(learner, 0.3 + gain, 0.3) == pytest.approx(expected)
 
@@ -130,36 +132,55 @@ def test_the_next_plan_has_the_highest_bound_under_the_correlated_posterior():
         random, learner = np.random.default_rng(seed), new(ucb_width=4)
         prior = learner.prior_mean, learner.prior_covariance = gaussian(random, MOST_PLANS)
         seen, turns, means = [1, 5, 6], random.integers(50, 500, 3), random.normal(size=3) / 10
-        rewards = np.repeat(means, turns)
-        for plan, reward in zip(np.repeat(seen, turns), rewards, strict=True):
-            plan_ucb.add_reward(learner, plan, reward, 1)
-        noise = 2 * (rewards.var() * len(rewards) + 1) / (len(rewards) + 1)
-        mean, covariance = conditioned(*prior, seen, means, noise / turns)
+        learner.plan_turns[seen], learner.plan_rewards[seen] = turns, means * turns
+        learner.range, learner.differences, learner.blocks = (0, 1), (992, 96, 496), (7, 24)
+        variation, noise = 0.1, 3 * 0.25
+        own = np.eye(MOST_PLANS) * (HYPERPARAMETERS["own_deviation"] * variation) ** 2
+        level = np.average(means - prior[0][seen], weights=turns)
+        mean, covariance = conditioned(prior[0] + level, prior[1] + own + 1, seen, means, noise / turns)
         learner.trials, allowed = 10, random.random(MOST_PLANS) < 0.8
         values = np.where(allowed, mean, -np.inf)
-        bounds = values + 4 * 10 / 40 * np.sqrt(np.maximum(np.diag(covariance) - covariance[values.argmax()], 0))
+        bounds = values + 4 * 10 / (10 + HYPERPARAMETERS["ucb_ramp"]) * np.sqrt(
+            np.maximum(np.diag(covariance) - covariance[values.argmax()], 0)
+        )
         assert plan_ucb.next_plan(learner, MOST_PLANS, allowed) == bounds.argmax()
         assert learner.plan_values == pytest.approx(mean)
         explored += bounds.argmax() != values.argmax()
     assert explored
 
 
-@pytest.mark.parametrize("shift", [0, 0.3, -0.3])
-def test_a_shift_in_rewards_restarts_the_trials_and_noise_does_not(shift):
-    learner, random, restarts = bandits.make("default"), np.random.default_rng(0), []
-    learner.state["weights"][0, 0, 0, reward_model.CONTRACTION] = 0.8
-    for turn in range(6000):
-        reward = float(random.random() < 0.5 + shift * (turn >= 4000))
-        learner.learn(bytes(DECISION.itemsize), Outcome(reward, reward, 0.0))
-        restarts += [turn] * bool(learner.state["moments"][0, 0] == 0)
-    assert len(restarts) == bool(shift) and all(4000 < turn < 4400 for turn in restarts)
-    assert learner.weights[0, 0, reward_model.CONTRACTION] == pytest.approx(0.4 if shift else 0.8)
+@pytest.mark.parametrize("seed", range(5))
+def test_the_range_runs_from_the_third_lowest_reward_to_the_third_highest(seed):
+    learner, rewards = new(), np.random.default_rng(seed).standard_cauchy(200)
+    for count, reward in enumerate(rewards, 1):
+        clipped = scale.winsorised(learner, reward)[0]
+        if count >= 5:
+            low, high = np.sort(rewards[:count])[[2, -3]]
+            assert learner.range.tolist() == [low, high] and clipped == np.clip(reward, low, high)
 
 
-def test_a_gain_is_shared_by_rank_among_the_appends():
+def test_a_rare_reward_counts_in_full_once_it_has_recurred():
     learner = new()
-    credit.share_gain(learner, 11.0, [decision_with([5], arm=1), decision_with([6]), decision_with([7], arm=1)])
+    assert np.nansum([scale.winsorised(learner, 30.0 * (turn % 100 == 99)) for turn in range(500)]) == 150
+
+
+def test_a_burst_of_stray_rewards_is_forgotten_after_a_block_without_one():
+    learner = bandits.make("default")
+    for turn in range(2100):
+        reward = -100.0 if 50 < turn < 55 else turn % 2
+        learner.learn(bytes(DECISION.itemsize), Outcome(reward, reward, 0.0))
+    assert learner.range.tolist() == [0, 1] and learner.plan_rewards[0] / learner.plan_turns[0] == pytest.approx(
+        0.5, 0.02
+    )
+
+
+def test_a_gain_is_shared_by_rank_among_the_appends_and_a_picked_one_claims_more():
+    learner, notes = new(picked_claim=3), [decision_with([5], arm=1), decision_with([6]), decision_with([7], arm=1)]
+    credit.share_gain(learner, 11.0, notes)
     assert learner.feature_credit[5:8, credit.CREDIT] == pytest.approx([6, 0, 2])
+    notes[2].picked = 1
+    credit.share_gain(learner, 5.0, notes)
+    assert learner.feature_credit[5:8, credit.CREDIT] == pytest.approx([8, 0, 4])
 
 
 def test_the_docs_give_every_hyperparameter_with_its_value():

@@ -1,7 +1,7 @@
 """Credit assignment by provenance: when a read helps a turn, the appends that wrote its notes share the gain.
 
-Each hashed feature sums its appends and their credit. A message's features give it a grade, as in naive Bayes, and each
-grade keeps the same sums, which calibrates it (histogram binning). Sums do not depend on the order of the credit.
+Each hashed feature sums its appends and their credit. A message's features give it a score, as in naive Bayes, and the
+messages whose scores stand out are *picked*. Sums do not depend on the order of the credit.
 """
 
 import math
@@ -10,51 +10,50 @@ import numpy as np
 
 from bearsword.bandits.arms import FORCED, Write
 from bearsword.bandits.default.hashing import INDICES
-from bearsword.support.kernels import Array, Record, inline, kernel
+from bearsword.support.kernels import Array, Record, inline, kernel, whole
 
-GRADES, _MEAN_GRADE = 12, 7
 APPENDS, CREDIT, TURNS = range(3)
+_SCORE_WINDOW = 300  # In turns. Scores spread out as credit comes, so their moments must follow.
 
 FIELDS = {
     "feature_credit": (np.float32, (INDICES, 2)),
-    "grade_credit": (np.float64, (GRADES, 3)),
-    "all_credit": (np.float64, (2,)),
+    "group_credit": (np.float64, (2, 3)),  # Of the messages that were not picked, and of those that were.
+    "scores": (np.float64, (2,)),  # Their running mean and variance.
 }
 
 
 @inline
 def mean_credit(learner: Record) -> float:
-    return float(learner.all_credit[CREDIT] / max(learner.all_credit[APPENDS], 1.0))
+    groups = learner.group_credit
+    return float((groups[0, CREDIT] + groups[1, CREDIT]) / max(groups[0, APPENDS] + groups[1, APPENDS], 1.0))
 
 
 @inline
-def _shrunk_ratio(sums: Array, mean: float, prior_mean: float, prior_appends: float) -> float:
-    return float((sums[CREDIT] / mean + prior_appends * prior_mean) / (sums[APPENDS] + prior_appends))
+def _ratio(learner: Record, sums: Array, mean: float) -> float:
+    """The credit of these appends against the mean, shrunk towards 1."""
+    return float((sums[CREDIT] / mean + learner.hyper.prior_appends) / (sums[APPENDS] + learner.hyper.prior_appends))
 
 
 @kernel
-def _score(learner: Record, decision: Record) -> float:
-    """The logarithm of a message's credit against the mean, as its features predict it."""
-    mean, product = mean_credit(learner), 1.0
+def is_picked(learner: Record, decision: Record) -> bool:
+    mean, product, scores = mean_credit(learner), 1.0, learner.scores
     for place in range(decision.hashed_count if mean > 0.0 else 0):
-        product *= _shrunk_ratio(learner.feature_credit[decision.hashed[place]], mean, 1.0, learner.hyper.prior_appends)
-    return float(math.log(min(max(product, 1e-100), 1e100)) / max(decision.hashed_count, 1) ** learner.hyper.overlap)
+        product *= _ratio(learner, learner.feature_credit[decision.hashed[place]], mean)
+    excess = math.log(min(max(product, 1e-100), 1e100)) / math.sqrt(decision.hashed_count) - scores[0]
+    if not learner.frozen:
+        rate = 1.0 / _SCORE_WINDOW
+        scores[0], scores[1] = scores[0] + rate * excess, scores[1] + rate * (excess * excess - scores[1])
+    return bool(excess > learner.hyper.pick_margin * math.sqrt(scores[1]))
 
 
-@inline
-def grade_of(learner: Record, decision: Record) -> int:
-    steps: int = math.floor(_score(learner, decision) / learner.hyper.grade_width + 0.5)
-    return min(max(steps + _MEAN_GRADE, 0), GRADES - 1)
-
-
-@inline
-def relative_credit(learner: Record, grade: int) -> float:
-    """Of an append of this grade, against the mean."""
-    mean = mean_credit(learner)
-    if mean <= 0.0:
-        return 1.0
-    prior_mean = math.exp((grade - _MEAN_GRADE) * learner.hyper.grade_width)
-    return _shrunk_ratio(learner.grade_credit[grade], mean, prior_mean, learner.hyper.prior_appends)
+@kernel
+def picking(learner: Record) -> tuple[float, float]:
+    """The share of messages that are picked, and their share of the credit that all messages would have had."""
+    mean, others, picked = mean_credit(learner), learner.group_credit[0], learner.group_credit[1]
+    if mean <= 0.0 or picked[TURNS] <= 0.0:
+        return 0.0, 0.0
+    kept, lost = picked[TURNS] * _ratio(learner, picked, mean), others[TURNS] * _ratio(learner, others, mean)
+    return picked[TURNS] / (picked[TURNS] + others[TURNS]), kept / (kept + lost)
 
 
 @inline
@@ -64,24 +63,22 @@ def appended(decision: Record) -> bool:
 
 @kernel
 def add(learner: Record, decision: Record, column: int, amount: float) -> None:
-    learner.all_credit[column] += amount
-    learner.grade_credit[decision.grade, column] += amount
+    learner.group_credit[whole(decision.picked > 0), column] += amount
     for place in range(decision.hashed_count):
         learner.feature_credit[decision.hashed[place], column] += amount
 
 
 @kernel
 def share_gain(learner: Record, gain: float, recalled: Array) -> None:
-    """A note's share falls with its rank, and rises with the credit that such notes have had."""
     total = 0.0
     for rank in range(len(recalled)):
         total += _claim(learner, recalled[rank], rank)
-    for rank in range(len(recalled) - 1, -1, -1):
+    for rank in range(len(recalled)):
         if appended(recalled[rank]):
-            add(learner, recalled[rank], CREDIT, gain * min(_claim(learner, recalled[rank], rank) / total, 1.0))
+            add(learner, recalled[rank], CREDIT, gain * _claim(learner, recalled[rank], rank) / total)
 
 
 @inline
 def _claim(learner: Record, writer: Record, rank: int) -> float:
-    ratio = math.exp(min(_score(learner, writer), learner.hyper.largest_claim)) if appended(writer) else 1.0
-    return ratio / (rank + 1)
+    """A note's share falls with its rank. A picked one's is larger by a fixed factor, so luck cannot run away."""
+    return float((learner.hyper.picked_claim if writer.picked else 1.0) / (rank + 1))

@@ -19,6 +19,7 @@ from bearsword.support.kernels import Array, Record
 _NAMED = 6
 _LEAST_EFFECT, _LEAST_CONTRACTION = 0.4, 0.05  # In logits, and as a posterior contraction.
 _LEAST_APPENDS, _LEAST_WORTH = 8, 1.5
+_MOST_SHARE = 0.98  # A feature that every turn has tells none apart.
 _WRITE_MODES = {
     WriteMode.NOTHING: "It writes nothing.",
     WriteMode.MESSAGES: "It appends every message.",
@@ -70,7 +71,7 @@ def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
 
 def _hardly_reads(state: Record, plan: MemoryPlan) -> bool:
     mode = plan.write_mode
-    hardly_writes = mode == WriteMode.NOTHING or (mode == WriteMode.PICKED and gate.picking(state)[0] < 0.05)
+    hardly_writes = mode == WriteMode.NOTHING or (mode == WriteMode.PICKED and credit.picking(state)[0] < 0.05)
     return bool(hardly_writes and state.expected_gains[mode, gate.READS] < 0.01)
 
 
@@ -104,8 +105,10 @@ def _gate(state: Record, plan: MemoryPlan, names: "_Names") -> Iterator[str]:
     beliefs = state.weights
     known = np.flatnonzero(beliefs[:, LOGIT, CONTRACTION] > _LEAST_CONTRACTION)
     logit, gap = (beliefs[known, head, MEAN].astype(float) for head in (LOGIT, GAP))
-    usual = beliefs[hashing.BIAS, :, MEAN] + [0.0, state.hyper.prior_gap]
-    effects = _log_gain(usual[0] + logit, usual[1] + gap) - _log_gain(usual[:1], usual[1:])
+    # A feature is added to a turn that has each other one as often as the appended messages had.
+    shares = state.feature_credit[known, credit.APPENDS] / max(state.feature_credit[hashing.BIAS, credit.APPENDS], 1.0)
+    rest = shares @ logit - shares * logit, state.hyper.prior_gap + shares @ gap - shares * gap
+    effects = (_log_gain(rest[0] + logit, rest[1] + gap) - _log_gain(*rest)) * (shares < _MOST_SHARE)
     for sign, verb in ((1, "likelier"), (-1, "less likely")):
         if found := names.first(known, sign * effects, _LEAST_EFFECT):
             yield f"A read is {verb} with {found}."
@@ -118,7 +121,8 @@ def _log_gain(logit: Array, gap: Array) -> Array:
 
 
 def _picking(state: Record, names: "_Names") -> Iterator[str]:
-    yield f"It appends the messages that later reads should need, which is about {gate.picking(state)[0]:.0%} of them."
+    share = credit.picking(state)[0]
+    yield f"It appends the messages that later reads should need, which is about {share:.0%} of them."
     sums = state.feature_credit
     known = np.flatnonzero(sums[:, credit.APPENDS] >= _LEAST_APPENDS)
     worth = sums[known, credit.CREDIT] / sums[known, credit.APPENDS] / max(credit.mean_credit(state), 1e-12)
@@ -166,7 +170,7 @@ def _feature_names(features: tuple[tuple[str, str], ...]) -> dict[int, str]:
 def _at_level(name: str, level: int) -> str | None:
     value = np.sign(level) * (2 ** (abs(level) / 4) - 1)
     if name == "question_mark":
-        return "a question mark at the end" if level == 4 else None
+        return {0: "no question mark at the end", 4: "a question mark at the end"}.get(level)
     if name == "text_length":
         return _LENGTHS.get(level)
     return f"{name} near {value:.2g}"

@@ -71,7 +71,8 @@ def hash_turn(learner: Record, turn: TurnView, decision: Record) -> None:
     if len(words):
         _add(decision, opening_index(whole(words[0])))
     for place in range(len(context)):
-        if not learner.buckets[place] and context[place] != 0.0 and learner.salts[place]:
+        is_telling = context[place] != 0.0 or place == at.question_mark  # A statement is worth knowing too.
+        if is_telling and learner.salts[place] and not learner.buckets[place]:
             _add(decision, feature_index(learner.salts[place], level_of(context[place])))
     before = whole(decision.hashed_count)
     for place in range(len(words)):

@@ -61,7 +61,8 @@ def writing(write_mode: WriteMode, reads: int = MAX_READS, period: int = 1, gate
     return MemoryPlan(schedule, write_mode, gated)
 
 
-# Plans that are not gated are for rewards that come turns after the read that earned them.
+# Plans that are not gated are for rewards that come turns after the read that earned them. Saved learners and stored
+# decisions hold places in these lists, so a new plan goes last.
 PASSING_READS = (
     NO_MEMORY,
     *(writing(write_mode, gated=True) for write_mode in WriteMode),
@@ -70,6 +71,8 @@ PASSING_READS = (
         for write_mode in (WriteMode.NOTHING, WriteMode.MESSAGES, WriteMode.SUMMARIES)
         for reads, period in ((MAX_READS, 1), (1, 1), (1, FREQUENT))
     ),
+    writing(WriteMode.PICKED),
+    writing(WriteMode.FREQUENT_SUMMARIES, 1),
 )
 
 LISTS = (PASSING_READS, LASTING_READS)
@@ -83,5 +86,5 @@ PLANS = np.array(
 """The same, for kernels."""
 
 _KEEPS_ALL = (PLANS[0]["write_mode"] == WriteMode.MESSAGES) & (PLANS[0]["schedule"]["read_level"] == 1)
-ALLOWED = np.array([np.ones(MOST_PLANS, bool), _KEEPS_ALL, _KEEPS_ALL & PLANS[0]["gated"]])
+ALLOWED = np.array([np.ones(MOST_PLANS, bool), _KEEPS_ALL, _KEEPS_ALL & (PLANS[0]["schedule"]["reads"] == MAX_READS)])
 """The plans that make sense under each `Safeguard`."""

@@ -20,13 +20,12 @@ from bearsword.support.kernels import Array, Record, inline, kernel, whole
 MODES = len(WriteMode)
 LOGIT, GAP = range(2)
 MEAN, CONTRACTION = range(2)
+_LARGEST_TAIL = 3.0  # The weight beyond which a variance grows no further, so that it cannot run away.
 
 # A posterior starts as zeros: it is its mean less the prior's, and the share of the prior variance that is gone.
 FIELDS = {
     "weights": (np.float32, (INDICES, 2, 2)),
     "shortfalls": (np.float64, (MODES + MAX_READS, 2)),
-    "logit_scale": (np.float64, (2,)),
-    "range_excess": (np.float64, (2,)),  # How far rewards have gone below 0 and above 1.
     "errors": (np.float64, (2,)),  # Squared, and as a Bernoulli reward would have them.
 }
 
@@ -38,8 +37,6 @@ class Prediction(NamedTuple):
     without: float
     without_at_best: float
     """Were the gap one standard deviation smaller."""
-    logit: float
-    """Before `logit_scale`."""
     gap: float
     logit_variance: float
     gap_variance: float
@@ -49,7 +46,7 @@ class Prediction(NamedTuple):
 def _variance_of(learner: Record, index: int, head: int) -> float:
     hyper, posterior, group = learner.hyper, learner.weights[index, head], whole(index > BIAS) + (index >= FIRST_WORD)
     prior = hyper.logit_variances[group] if head == LOGIT else hyper.gap_variances[group]
-    tail = 1.0 + hyper.heavy_tail * min(abs(posterior[MEAN]), hyper.heavy_tail_cap) ** 2 * (index >= FIRST_WORD)
+    tail = 1.0 + hyper.heavy_tail * min(abs(posterior[MEAN]), _LARGEST_TAIL) ** 2 * (index >= FIRST_WORD)
     return float(prior * max(1.0 - posterior[CONTRACTION], 0.0) * tail)
 
 
@@ -63,12 +60,11 @@ def predict(learner: Record, decision: Record) -> Prediction:
         gap += value * learner.weights[index, GAP, MEAN]
         logit_variance += value * value * _variance_of(learner, index, LOGIT)
         gap_variance += value * value * _variance_of(learner, index, GAP)
-    learned = min(max(1.0 + learner.logit_scale[MEAN], learner.hyper.scale_range[0]), learner.hyper.scale_range[1])
     # The mean of the logistic function over a Gaussian, by the probit approximation (MacKay, 1992).
-    scale, least_gap = learned / math.sqrt(1.0 + math.pi / 8.0 * logit_variance), gap - math.sqrt(gap_variance)
+    scale, least_gap = 1.0 / math.sqrt(1.0 + math.pi / 8.0 * logit_variance), gap - math.sqrt(gap_variance)
     with_memory, without = _logistic(scale * logit), _logistic(scale * (logit - gap))
     at_best = _logistic(scale * (logit - least_gap))
-    return Prediction(with_memory, without, at_best, scale * logit / learned, scale * gap, logit_variance, gap_variance)
+    return Prediction(with_memory, without, at_best, scale * gap, logit_variance, gap_variance)
 
 
 @inline
@@ -91,25 +87,12 @@ def shortfall_of(learner: Record, mode: int, reads: int) -> float:
     return min(_shortfall_mean(learner, mode) + _shortfall_mean(learner, MODES + reads - 1), 1.0) if reads else 1.0
 
 
-@inline
-def span(learner: Record) -> float:
-    """Of the rewards."""
-    return float(1.0 + learner.range_excess[0] + learner.range_excess[1])
-
-
-@inline
-def normalised(learner: Record, reward: float) -> float:
-    return float((reward + learner.range_excess[0]) / span(learner))
-
-
 @kernel
-def update(learner: Record, decision: Record, mode: int, reads: int, reward: float) -> float:
+def update(learner: Record, decision: Record, mode: int, reads: int, observed: float) -> float:
     """One step of the filter. Return how much of the reward it would not have expected with no read."""
     hyper, errors = learner.hyper, learner.errors
-    learner.range_excess[0] = max(learner.range_excess[0], -reward)
-    learner.range_excess[1] = max(learner.range_excess[1], reward - 1.0)
-    with_memory, without, _, logit, gap, logit_variance, gap_variance = predict(learner, decision)
-    observed, shortfall, depth = normalised(learner, reward), shortfall_of(learner, mode, reads), MODES + reads - 1
+    with_memory, without, _, gap, logit_variance, gap_variance = predict(learner, decision)
+    shortfall, depth = shortfall_of(learner, mode, reads), MODES + reads - 1
     expected = with_memory - shortfall * (with_memory - without)
     innovation = observed - expected
 
@@ -122,42 +105,24 @@ def update(learner: Record, decision: Record, mode: int, reads: int, reward: flo
 
     # The noise is a Bernoulli reward's, times a dispersion: rewards that are not all or nothing say more.
     bernoulli = max(expected * (1.0 - expected), with_memory * (1.0 - with_memory) * (shortfall < 0.0), 1e-6)
-    errors[0] = hyper.dispersion_decay * errors[0] + innovation**2
-    errors[1] = hyper.dispersion_decay * errors[1] + bernoulli
-    dispersion = min(max((errors[0] + 1.0) / (errors[1] + 1.0), hyper.least_dispersion), 1.0)
-    scale_variance = hyper.scale_variance * (1.0 - learner.logit_scale[CONTRACTION])
-    total = bernoulli * dispersion + by_logit**2 * (logit_variance + scale_variance * logit**2)
-    total += by_gap**2 * gap_variance
+    errors[0] += innovation**2
+    errors[1] += bernoulli
+    total = bernoulli * min((errors[0] + 1.0) / (errors[1] + 1.0), 1.0)
+    total += by_logit**2 * logit_variance + by_gap**2 * gap_variance
     total += by_shortfall**2 * (shortfall_variance(learner, mode) + shortfall_variance(learner, depth))
 
-    longest = hyper.longest_step / max(abs(by_logit) * logit_variance + abs(by_gap) * gap_variance, 1e-9)
-    step = min(max(innovation / total, -longest), longest)
     for place in range(decision.hashed_count):
         index = decision.hashed[place]
         value, weights = decision.word_value if index >= FIRST_WORD else 1.0, learner.weights[index]
-        _correct(hyper, weights[LOGIT], _variance_of(learner, index, LOGIT), value * by_logit, step, total)
-        _correct(hyper, weights[GAP], _variance_of(learner, index, GAP), value * by_gap, step, total)
-    _correct(hyper, learner.logit_scale, scale_variance, by_memory * logit, step, total)
-    # Shortfalls are learned by plain least squares, and so from the turns on which most is at stake.
-    total = max(total, hyper.shortfall_noise * dispersion)
+        _correct(weights[LOGIT], _variance_of(learner, index, LOGIT), value * by_logit, innovation, total)
+        _correct(weights[GAP], _variance_of(learner, index, GAP), value * by_gap, innovation, total)
     for row in (mode, depth):
-        variance = shortfall_variance(learner, row)
-        _correct(hyper, learner.shortfalls[row], variance, by_shortfall, innovation / total, total)
-    return (observed - without) * span(learner)
+        _correct(learner.shortfalls[row], shortfall_variance(learner, row), by_shortfall, innovation, total)
+    return observed - without
 
 
 @inline
-def _correct(hyper: Record, posterior: Array, variance: float, slope: float, step: float, total: float) -> None:
-    """Kalman's update of one weight. `total` is the innovation's variance, and `step` the innovation over that."""
-    posterior[MEAN] += variance * slope * step
-    removed = (1.0 - posterior[CONTRACTION]) * variance * slope * slope / total
-    posterior[CONTRACTION] = min(posterior[CONTRACTION] + removed, hyper.most_contraction)
-
-
-@kernel
-def inflate_variances(learner: Record) -> None:
-    for index in range(INDICES):
-        learner.weights[index, LOGIT, CONTRACTION] *= learner.hyper.contraction_kept
-        learner.weights[index, GAP, CONTRACTION] *= learner.hyper.contraction_kept
-    for row in range(len(learner.shortfalls)):
-        learner.shortfalls[row, CONTRACTION] *= learner.hyper.contraction_kept
+def _correct(posterior: Array, variance: float, slope: float, innovation: float, total: float) -> None:
+    """Kalman's update of one weight. `total` is the innovation's variance."""
+    posterior[MEAN] += variance * slope * innovation / total
+    posterior[CONTRACTION] += (1.0 - posterior[CONTRACTION]) * variance * slope * slope / total

@@ -125,7 +125,7 @@ def test_defaults_teach_but_do_not_end_the_safe_start(anywhere, clock, tmp_path)
     scheduler.reward(scheduler.decide("a").id, 1)
     assert {one.arm for _, one in visits(scheduler, clock, lambda *_: None, SAFE_TURNS + 100)} == {10}
     learner = learned(anywhere() if scheduler.path or scheduler.database else scheduler, tmp_path)
-    assert learner.rewarded == 1 and learner.moments[0] > SAFE_TURNS
+    assert learner.rewarded == 1 and learner.differences[0] > SAFE_TURNS
 
 
 def test_a_safeguard_does_not_stop_the_snapshots(on_file, clock, monkeypatch, caplog):

@@ -15,11 +15,13 @@ from bearsword.agents.llm.policy import PolicyModel
 from bearsword.agents.llm.tape_format import TAPE
 from bearsword.agents.llm.tapes.tape import Tape, TapeEndError, TapeMismatchError
 from bearsword.bandits.arms import ARM_COUNT
+from bearsword.bandits.learner import Learner
 from bearsword.experiments.config.plan import Group
 from bearsword.experiments.results.columns import MODEL_COLUMNS
 from bearsword.experiments.results.run_result import FAILED, STOPPED, RunResult
 from bearsword.experiments.running.jobs import RunJob, tally_run, with_what_was_learned
 from bearsword.experiments.running.models.tape_index import open_tape, run_name
+from bearsword.experiments.running.models.taped_arms import Following, taped_arms
 from bearsword.experiments.running.models.workflows import ScheduleLearner
 from bearsword.scheduling.loop import Stretch, python_run
 from bearsword.scheduling.telling import told
@@ -47,6 +49,7 @@ class ModelRun:
         budget: Budget | None = None,
         earlier: Earlier = (),
         stride: int = 1,
+        arms: Sequence[int] | None = None,
     ) -> None:
         """`job` has one seed. A `stride` of many turns is quicker, for a run that no limit or tape's end can stop."""
         group, scenario, (seed,) = job.group, job.group.scenario.scenario, job.seeds
@@ -54,8 +57,9 @@ class ModelRun:
         self.job, self.seed, self.turn = job, seed, 0
         policy = PolicyModel(group.agent.policy, group.agent.model.policy) if group.agent.model.policy else None
         self.agent = Agent(group.agent.model, "", seed=seed, tape=tape, limits=budget, backend=policy)
+        arms = _arms_to_follow(job, tape, earlier) if arms is None else arms
         play = self._play = scenario.model_play(self.agent, group.turns)
-        self._learners = _Relay([*earlier, (group.turns, group)], seed, play)
+        self._learners = _Relay([*earlier, (group.turns, group)], seed, play, arms)
         self._turns = python_run(play, self._learners, seed, group.turns, detailed=job.turns_csv, stretch=stride)
         self._stretches: list[Stretch] = []
         self._latest: list[Stretch] = []
@@ -140,10 +144,22 @@ def run_free_job(job: RunJob, folder: Path | None = None, tape: Path | None = No
     return [result]
 
 
-def follows(tape: Path, group: Group, seed: int) -> bool:
+def _arms_to_follow(job: RunJob, tape: Tape | None, earlier: Earlier) -> list[int]:
+    """A turn that was cut off has no arm on the tape, so it gets one that makes the calls which are there."""
+    taped = taped_arms(tape.path) if tape and tape.replaying else []
+    arms = [arm for arm in taped if arm is not None]
+    if tape and len(arms) < min(len(taped), job.group.turns):
+        group, (seed,) = job.group, job.seeds
+        for arm in range(ARM_COUNT):
+            if follows(tape.path, group, seed, earlier, [*arms, arm]):
+                return [*arms, arm]
+    return arms
+
+
+def follows(tape: Path, group: Group, seed: int, earlier: Earlier = (), arms: Sequence[int] | None = None) -> bool:
     """Whether the run, as it is now, makes the calls that are on this tape."""
     try:
-        ModelRun(RunJob(group, (seed,)), Tape(tape, replay_only=True)).play()
+        ModelRun(RunJob(group, (seed,)), Tape(tape, replay_only=True), earlier=earlier, arms=arms).play()
     except (Exception, SystemExit) as error:  # A user's learner may raise anything.
         return isinstance(error, TapeEndError)
     return True
@@ -162,9 +178,13 @@ class _Relay:
 
     arms, is_told = ARM_COUNT, True
 
-    def __init__(self, groups: Earlier, seed: int, play: ModelPlay) -> None:
+    def __init__(self, groups: Earlier, seed: int, play: ModelPlay, arms: Sequence[int]) -> None:
         learners = [(last_turn, _learner(group, seed, play)) for last_turn, group in groups]
-        self._waiting = [(last_turn, told(learner, play)) for last_turn, learner in learners]
+        self._waiting, first = list[tuple[int, Any]](), 0
+        for last_turn, learner in learners:
+            is_overruled = arms and isinstance(learner, Learner) and learner.name == "default" and learner.is_informed
+            self._waiting.append((last_turn, told(Following(learner, arms[first:]) if is_overruled else learner, play)))
+            first = last_turn
         self._turn, self._until, self._play = 0, 0, play
         self._now, self.last = self._waiting[-1][1], learners[-1][1]
 

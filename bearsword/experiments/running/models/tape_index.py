@@ -13,6 +13,7 @@ from bearsword.agents.llm.tape_format import TAPES, Event, is_tape, read_events
 from bearsword.agents.llm.tapes.tape import Tape
 from bearsword.experiments.config.plan import NAMES, Group, SweepPlan
 from bearsword.experiments.config.released import todays_header
+from bearsword.experiments.running.models.taped_arms import DEFAULT_VERSION
 from bearsword.tasks.registry import task_named
 from bearsword.version import __version__
 
@@ -71,6 +72,7 @@ def run_header(group: Group, seed: int) -> Event:
         "bandit": group.bandit.entry(),
         "bearsword": __version__,
         "simulation": group.scenario.scenario.version,
+        "default": DEFAULT_VERSION,
     } | ({"policy_code": group.agent.code} if group.agent.policy else {})
 
 
