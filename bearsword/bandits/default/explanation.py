@@ -9,6 +9,7 @@ import numpy as np
 
 from bearsword.bandits.arms import Write
 from bearsword.bandits.default import credit, gate, hashing
+from bearsword.bandits.default.picker import explanation as picker
 from bearsword.bandits.default.plans import FREQUENT, LISTS, MemoryPlan, WriteMode
 from bearsword.bandits.default.reward_model import CONTRACTION, GAP, LOGIT, MEAN
 from bearsword.bandits.informed import Vocabulary
@@ -55,6 +56,10 @@ def in_words(learner: Learner, vocabulary: Vocabulary) -> list[str]:
     They claim no gain: a plan's value is mostly its optimistic prior, and only a run without memory can measure one.
     """
     state = _Fields(learner.state[0])
+    return picker.in_words(state) + ([] if state.saves else _of_plans(state, vocabulary))
+
+
+def _of_plans(state: Record, vocabulary: Vocabulary) -> list[str]:
     plans = LISTS[int(state.steps_stay)]
     if not state.steps_stay and not state.plan_values.any():
         length = f"{state.hyper.safe_rewards:.0f} rewards"

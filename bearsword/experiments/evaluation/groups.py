@@ -19,23 +19,28 @@ class Comparison(NamedTuple):
     """The learner's less the baseline's."""
     verdict: Verdict
     more_needed: int | None
-    """About how many more conversations would give a verdict, if the difference seen is real. 0 once there is one."""
+    """About how many more conversations or users would give a verdict, if the gap seen is real. 0 once there is one."""
 
 
 class Groups:
     """Each array has one entry for each conversation. `shares` holds the chance that it had of going to the learner.
 
+    Those with one number in `drawn` went to their side together, as one user's do, and are added up.
+
     Each is weighted by its chance of going to the other group, which is called overlap weighting. So both
     groups stand for the same mix of days when the share changes, and a day at a share of 0 or 1 has no say.
     """
 
-    def __init__(self, to_learner: Array, shares: Array, share_now: float) -> None:
+    def __init__(self, to_learner: Array, shares: Array, drawn: Array, share_now: float) -> None:
+        self._drawn, firsts = drawn, np.unique(drawn, return_index=True)[1]
+        to_learner, shares = to_learner[firsts], shares[firsts]
         self._members = to_learner, ~to_learner
         self._weights = np.where(to_learner, 1 - shares, shares)
         self._share_now = share_now
 
     def compare(self, totals: Array, units: Array, *, lower_is_better: bool = False) -> Comparison:
         """Compare the two groups' `totals` for each of their `units`, which are turns, or ones."""
+        totals, units = np.bincount(self._drawn, totals), np.bincount(self._drawn, units)
         means = [self._mean(totals, units, members) for members in self._members]
         difference = means[0] - means[1] if self._weights.any() else math.nan
         counts = [effective_count(self._weights[members]) for members in self._members]

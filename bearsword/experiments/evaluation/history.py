@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from bearsword.bandits.arms import MAX_READS
+from bearsword.scheduling.live.tallies import TALLY
 from bearsword.support.kernels import Array
 
 CONVERSATION = np.dtype(
@@ -17,6 +18,7 @@ CONVERSATION = np.dtype(
         ("ended", np.bool_),
         ("end_reward", np.float64),  # NaN if there was none.
         ("whole", np.bool_),
+        ("user", np.int64),  # From 1, or 0 where none was named.
     ]
 )
 TURN = np.dtype(
@@ -28,6 +30,9 @@ TURN = np.dtype(
         ("rewarded", np.bool_),
         ("reward", np.float64),  # The default, unless it was rewarded.
         ("cost", np.float64),
+        ("replied", np.bool_),
+        ("shadowed", np.bool_),  # Whether the learner looked on.
+        ("tally", TALLY),
     ]
 )
 
@@ -45,6 +50,9 @@ class History:
     reward_wait: float
     default_reward: float
     now: float
+    recall: float = 1.0
+    rates_some: bool = False
+    """Whether a turn with no reward says nothing, as no default is set."""
 
     def only(self, conversations: Array, turns: Array | bool = True) -> Self:
         """Keep what both masks keep. A conversation that is left with no turn goes too."""
@@ -54,6 +62,14 @@ class History:
         kept["conversation"] = (np.cumsum(present) - 1)[kept["conversation"]]
         rule_reads = {name: reads[places] for name, reads in self.rule_reads.items()}
         return replace(self, conversations=self.conversations.compress(present), turns=kept, rule_reads=rule_reads)
+
+    def units(self) -> Array:
+        """For each conversation, the number of what was drawn for a side: its user at that share, or else itself."""
+        talks = self.conversations
+        drawn = np.where(talks["user"] > 0, talks["user"], -np.arange(len(talks)))
+        shares = np.unique(talks["share"], return_inverse=True)[1]
+        numbers: Array = np.unique((drawn * len(talks) + shares) * 2 + talks["to_learner"], return_inverse=True)[1]
+        return numbers
 
     def totals(self, values: Array | None = None) -> Array:
         """Each conversation's sum of a value of its turns, or else its number of turns."""

@@ -10,6 +10,7 @@ from bearsword.bandits.arms import MAX_READS
 from bearsword.experiments.evaluation.history import CONVERSATION, TURN, History
 from bearsword.experiments.evaluation.read_rules import ReadRule, reads_by
 from bearsword.scheduling.live.log import Log, LoggedDecision
+from bearsword.scheduling.live.tallies import tallies_of
 from bearsword.support.kernels import Array
 
 UNKNOWN_CHANCES = (math.nan,) * (MAX_READS + 1)
@@ -25,11 +26,13 @@ def batches(log: Log) -> Iterator[tuple[list[LoggedDecision], Array]]:
 
 def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
     settings, places, conversations = log.settings, {}, []
+    users: dict[str | None, int] = {None: 0}
     default_reward = settings.default_reward or 0.0
     for place, one in enumerate(log.conversations()):
         places[one.number], end_reward = place, math.nan if one.end_reward is None else one.end_reward
+        user = users.setdefault(one.user, len(users))
         conversations.append(
-            (one.side == "learner", one.share, one.started, one.last, one.ended, end_reward, one.whole)
+            (one.side == "learner", one.share, one.started, one.last, one.ended, end_reward, one.whole, user)
         )
     turns, reads = [np.empty(0, TURN)], [reads_by(rules, log.features, np.empty((0, len(log.features))))]
     for batch, features in batches(log):
@@ -42,10 +45,14 @@ def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
                 decision.status == "rewarded",
                 default_reward if decision.reward is None else decision.reward,
                 decision.cost,
+                decision.replied,
+                decision.shadowed,
+                0,
             )
             for decision in batch
         ]
         turns.append(np.array(rows, TURN))
+        turns[-1]["tally"] = tallies_of([one.candidates for one in batch], [one.check for one in batch])
         reads.append(reads_by(rules, log.features, features))
     return History(
         conversations=np.array(conversations, CONVERSATION),
@@ -56,4 +63,6 @@ def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
         reward_wait=settings.reward_wait,
         default_reward=default_reward,
         now=log.now,
+        recall=settings.recall,
+        rates_some=settings.default_reward is None,
     )

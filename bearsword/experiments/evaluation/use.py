@@ -33,7 +33,7 @@ class Savings:
     """With the next, the share of such notes that replies used."""
     decoy_use: float
     unmeasured: float = 0.0
-    """At a share of 0, the share of the picks' tokens that the baseline did not show. Their use is not in `use_kept`."""
+    """At a share of 0, the share of the picks' tokens that the baseline did not show, and `use_kept` leaves out."""
 
 
 def checked_savings(history: History) -> Savings | None:
@@ -48,7 +48,9 @@ def checked_savings(history: History) -> Savings | None:
     checks = tallies[is_check]
     # A turn that showed just the top ten says nothing of what other turns missed, so only drawn ones are the sample.
     drawn = int((checks["check"] < 1).sum()) if (abs(tallies["check"]) < 1).any() else len(checks)
-    kept = _share(*use_terms(checks), 1 / abs(tallies["check"][tallies["check"] != 0]).min(), drawn, checks["top_used"].sum())
+    kept = _share(
+        *use_terms(checks), 1 / abs(tallies["check"][tallies["check"] != 0]).min(), drawn, checks["top_used"].sum()
+    )
     theirs = tallies["top_tokens"] / np.maximum(searching, 1e-6)
     return _savings(history, tallies, int(is_check.sum()), kept, tallies["shown_tokens"], theirs)
 

@@ -7,6 +7,7 @@ from bearsword.experiments.evaluation.findings import Findings, Side
 from bearsword.experiments.evaluation.groups import Comparison
 from bearsword.experiments.evaluation.off_policy import RuleEstimate
 from bearsword.experiments.evaluation.sequences import FEWEST, FEWEST_PAID, MOST_NEEDED, Estimate
+from bearsword.experiments.evaluation.use_wording import recall_in_words
 from bearsword.support.phrases import counted
 
 
@@ -14,6 +15,7 @@ def in_words(findings: Findings, learner: str, baseline: str | None) -> str:
     against = f"Baseline: {baseline}. Share: {findings.share:g}." if baseline else "There is no baseline."
     parts = [
         [f"Learner: {learner}. {against}"],
+        recall_in_words(findings),
         _verdicts(findings, has_baseline=baseline is not None),
         _figures(findings),
         _counts(findings),
@@ -23,13 +25,16 @@ def in_words(findings: Findings, learner: str, baseline: str | None) -> str:
 
 
 def _verdicts(findings: Findings, *, has_baseline: bool) -> Iterator[str]:
-    if not has_baseline:
+    if findings.savings and not has_baseline:
+        yield "To compare rewards too, start a new file with a baseline, such as baseline='each-turn'."
+    elif not has_baseline:
         yield "There is nothing to compare with. Start a new file with a baseline, such as baseline='each-turn'."
     elif math.isinf(findings.cost.difference.low):
         if findings.cost.more_needed is None:
             yield f"Can't tell: at a share of {findings.share:g} one side gets every conversation. Try share=0.5."
         else:
-            yield f"Can't tell yet: each side needs {FEWEST} conversations. {_at_least(findings.cost.more_needed)}"
+            needs = counted(FEWEST, findings.split_by)
+            yield f"Can't tell yet: each side needs {needs}. {_at_least(findings.cost.more_needed)}"
     else:
         if findings.paid_conversations < FEWEST_PAID:
             yield (
@@ -54,10 +59,11 @@ def _verdict(findings: Findings, comparison: Comparison, better: str, worse: str
     if comparison.difference.low == comparison.difference.high:
         return "none on either side."
     if findings.share in (0, 1):
-        return f"can't tell, and at a share of {findings.share:g} more conversations will not help."
+        return f"can't tell, and at a share of {findings.share:g} more {findings.split_by}s will not help."
     if comparison.more_needed is None:
-        return f"can't tell yet. The gap seen is so small that {MOST_NEEDED:,} more conversations would not show it."
-    more = counted(_rounded_up(comparison.more_needed), "more conversation")
+        more = counted(MOST_NEEDED, f"more {findings.split_by}")
+        return f"can't tell yet. The gap seen is so small that {more} would not show it."
+    more = counted(_rounded_up(comparison.more_needed), f"more {findings.split_by}")
     return f"can't tell yet. If the gap seen is real, about {more} would show it."
 
 
@@ -80,6 +86,7 @@ def _figures(findings: Findings) -> list[str]:
         "Net reward": findings.net,
         "Reads": findings.reads,
         "Writes": findings.writes,
+        **({"Notes used": findings.notes_used, "Tokens of notes": findings.tokens} if findings.replied_turns else {}),
         "Turns a conversation": findings.length,
     }.items():
         places = _places(comparison.difference, comparison.learner, comparison.baseline)

@@ -32,6 +32,8 @@ class LoggedConversation(NamedTuple):
     whole: bool
     """False once pruning has taken its first decisions."""
     period: int = 0
+    user: str | None = None
+    """A salted hash of its user's name."""
 
 
 class LoggedDecision(NamedTuple):
@@ -51,6 +53,11 @@ class LoggedDecision(NamedTuple):
     reward: float | None
     """Before prices. None while it waits, and if none came and there is no default."""
     cost: float
+    candidates: bytes | None
+    """This and the rest are as its `Entry` has them."""
+    check: float
+    shadowed: bool
+    replied: bool
 
 
 class Period(NamedTuple):
@@ -87,22 +94,36 @@ class Log:
         """In the order that they started."""
         rows = self._rows(
             "SELECT number, key, side, share, started, last, turns, ended, end_reward, "
-            f"first > (SELECT pruned FROM scheduler), {self._column('period', '0')} FROM conversations ORDER BY number"
+            f"first > (SELECT pruned FROM scheduler), {self._column('period, user_key', '0, NULL')} "
+            "FROM conversations ORDER BY number"
         )
-        for number, key, side, share, started, last, turns, ended, end_reward, whole, period in rows:
+        for number, key, side, share, started, last, turns, ended, end_reward, whole, period, user in rows:
             yield LoggedConversation(
-                number, key, SIDES[side], share, started, last, turns, bool(ended), end_reward, bool(whole), period
+                number,
+                key,
+                SIDES[side],
+                share,
+                started,
+                last,
+                turns,
+                bool(ended),
+                end_reward,
+                bool(whole),
+                period,
+                user,
             )
 
     def decisions(self) -> Iterator[LoggedDecision]:
         """In the order that they were made. One whose wait is over shows its default, even if none was given yet."""
+        newer = self._column("tag, candidates, checked, d.shadow IS NOT NULL, replied", "'', NULL, 0, 0, 0")
         rows = self._rows(
             "SELECT d.number, conversation, d.side, share, time, observation, d.arm, chances, capped, status, reward, "
-            f"cost, {self._column('tag', repr(''))} FROM decisions d CROSS JOIN conversations c "
+            f"cost, {newer} FROM decisions d CROSS JOIN conversations c "
             "WHERE c.number = conversation ORDER BY d.number"
         )
         width, wait = len(self.features), self.settings.reward_wait
-        for number, conversation, side, share, at, observation, arm, chances, capped, status, reward, cost, tag in rows:
+        for number, conversation, side, share, at, observation, arm, chances, capped, status, reward, *rest in rows:
+            cost, tag, candidates, check, shadowed, replied = rest
             if status == WAITING and not still_waits(at, self.now, wait):
                 status, reward = self.settings.status_after_wait, self.settings.default_reward
             reads, write = divmod(arm, ARM_SHAPE[1])
@@ -121,6 +142,10 @@ class Log:
                 STATUSES[status],
                 reward,
                 cost,
+                candidates,
+                check,
+                bool(shadowed),
+                bool(replied),
             )
 
 

@@ -27,7 +27,7 @@ def picked(
         record = policies[entry.side].pick(record, candidates, texts, text)
     if shadow and len(candidates):
         shadow, candidates["picked"] = policies[LEARNER].pick(shadow, wanted, (), ""), wanted["shown"]
-    elif not entry.check:
+    elif entry.check <= 0:
         candidates["picked"] = candidates["shown"]
     return record, shadow
 

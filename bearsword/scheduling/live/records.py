@@ -99,7 +99,7 @@ class Entry:
     candidates: bytes | None = None
     """What its search found, as records of `CANDIDATE`. For a shadow, `picked` is what the learner would show."""
     check: float = 0.0
-    """If it shows all of `each-turn`'s notes by design, the probability that it would."""
+    """The probability that it shows all of `each-turn`'s notes, negated if it was not drawn to. 0 if unknown."""
     shadow: bytes | None = None
     """The learner's record, where the baseline has the turn and the learner looks on."""
     replied: bool = False

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from bearsword.bandits.arms import ARM_COUNT, DEPTHS, FORCED, Write
 from bearsword.bandits.candidates import Offer, tokens_in
 from bearsword.bandits.informed import MAX_RECALLED, Outcome, Safeguard, Turn
+from bearsword.scheduling.explaining import explain
 from bearsword.scheduling.live import cap, outages, picking
 from bearsword.scheduling.live.changes import Edit
 from bearsword.scheduling.live.checks import (
@@ -33,7 +34,7 @@ from bearsword.scheduling.live.found import candidates_of, parts_of
 from bearsword.scheduling.live.learners import Learners, SharedLearners
 from bearsword.scheduling.live.memory_store import MemoryStore
 from bearsword.scheduling.live.observing import Observing
-from bearsword.scheduling.live.policy import CERTAIN, UNKNOWN
+from bearsword.scheduling.live.policy import CERTAIN, UNKNOWN, LivePolicy
 from bearsword.scheduling.live.records import (
     BASELINE,
     LEARNER,
@@ -405,6 +406,10 @@ class Scheduler:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what the learner has learned, as a file for `warm_start` in a sweep or in another Scheduler."""
         self._learners.saved().model_copy(update={"progress": None}).write(Path(path))
+
+    def explain(self, texts: Iterable[str] = ()) -> str:
+        """What a `default` learner has learned, and why it saves nothing if it does not. See `bearsword.explain`."""
+        return explain(LivePolicy.resumed(self._learners.saved(), self._learners.setup).bandit, texts)
 
     def close(self) -> None:
         """Let go of the file or the database, as the end of a `with` block does."""

@@ -26,7 +26,13 @@ def tallies_of(candidates: Sequence[bytes | None], checks: Sequence[float]) -> A
     counts = np.array([len(one or b"") // CANDIDATE.itemsize for one in candidates], np.int64)
     turns = np.repeat(np.arange(len(counts)), counts)
     is_top = np.arange(len(found)) - (np.cumsum(counts) - counts)[turns] < DEPTHS[-1]
-    sets = found["shown"], is_top, found["picked"], found["decoy"] & ~found["picked"] & ~is_top, found["picked"] & ~found["shown"]
+    sets = (
+        found["shown"],
+        is_top,
+        found["picked"],
+        found["decoy"] & ~found["picked"] & ~is_top,
+        found["picked"] & ~found["shown"],
+    )
     amounts = {"tokens": found["tokens"], "judged": found["use"] != Use.UNKNOWN, "used": found["use"] == Use.USED}
     for notes, members in zip(SETS, sets, strict=True):
         for count, amount in amounts.items():
@@ -37,8 +43,8 @@ def tallies_of(candidates: Sequence[bytes | None], checks: Sequence[float]) -> A
 def use_terms(tallies: Array) -> tuple[Array, Array]:
     """Each turn's term in the learner's use of notes, and in `each-turn`'s. The ratio of their sums is the share kept.
 
-    Only a check turn shows both sets to the model, so it stands for all the turns that might have been one. Of those, its
-    own share had the top ten in their prompt as well as the picks.
+    Only a check turn shows both sets to the model, so it stands for all the turns that might have been one. Of those,
+    its own share had the top ten in their prompt as well as the picks.
     """
     check = tallies["check"].astype(float)
     weights = np.divide(1.0, check, out=np.zeros(len(check)), where=check > 0)

@@ -1,3 +1,3 @@
 """The part of `default` that learns from replies: which of a search's candidates to show. See docs/recall.md."""
 
-__all__ = ["hyperparameters", "steps"]
+__all__ = ["explanation", "hyperparameters", "steps"]

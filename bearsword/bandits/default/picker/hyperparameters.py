@@ -17,5 +17,10 @@ HYPERPARAMETERS: dict[str, Any] = {
     "check_rate": 0.04,  # The share of the other turns that are check turns.
     # The rest (steps.py, worth.py)
     "replies_to_batch": 30,  # After this many replies, a host that keeps every message is asked for no more writes.
+    "nudge": 0.5,  # With prices and rewards, how far each turn's threshold is moved at random, as a logarithm.
+    "worth_deviations": (
+        0.5,
+        0.1,
+    ),  # The prior's is the larger of these shares of its mean and of the rewards' deviation.
     "worth_window": 5000,  # The rewards over which the worth of a use is taken.
 }

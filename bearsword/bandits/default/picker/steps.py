@@ -21,9 +21,9 @@ _WRITES = ARM_SHAPE[1]
 
 LEARNED = {**use_model.LEARNED, **threshold.LEARNED, **signal.LEARNED, **worth.LEARNED}
 FIELDS = {"has_replies": np.bool_, "recall": np.float64, "holds_recall": np.bool_, "token_cost": np.float64, **LEARNED}
-SCRATCH = {"steps": (np.float64, (3,)), **dict.fromkeys(("note", "gains", "slopes"), (np.float64, (WIDTH,)))}
+SCRATCH = {"steps": (np.float64, (2,)), **dict.fromkeys(("note", "gains", "slopes"), (np.float64, (WIDTH,)))}
 DECISION_FIELDS = {
-    "check": np.float32,  # If it shows all of `each-turn`'s notes by design, the probability that it would.
+    "check": np.float32,  # The probability that it shows all of `each-turn`'s notes, negated if it was not drawn to.
     "decoy_draw": np.float32,  # From 0 to 1 on a check turn, and otherwise 0.
     "position": np.uint16,
     "wanted_reads": np.uint8,
@@ -39,16 +39,18 @@ def decide(learner: Record, decision: Record, arm: int, safeguard: int) -> int:
     reads, write, probabilities = FORCED[arm, 0], FORCED[arm, 1], decision.read_probabilities
     is_shadow, rate, draw = safeguard == Safeguard.SHADOW, 0.0, 1.0
     decision.position = min(learner.episode.turn - 1, 1000)
-    decision.expected_use[worth.ALL] = 0.0
+    decision.expected_use[worth.USUAL], decision.nudge = -1.0, 0.0  # Until `pick` is called.
     # A shadow can show no decoy, so it is judged by the other test alone.
     decision.by_threshold = learner.saves > 0.0 or (is_shadow and signal.contrast(learner) > 1.0)
     decision.at_prices = safeguard < Safeguard.RECALL and learner.token_cost > 0.0 and not learner.holds_recall
     if learner.replies:
         if decision.by_threshold or (signal.is_unsettled(learner) and not learner.frozen):
-            is_priced = decision.by_threshold and decision.at_prices and worth.fitted(learner)[2] < math.inf
+            is_priced = decision.by_threshold and decision.at_prices and learner.worth_count > 0.0
             reads = 0 if is_priced and not worth.repays_search(learner, decision, learner.costs[_WRITES]) else MAX_READS
             for count in range(MAX_READS + 1):
                 probabilities[count] = count == reads
+            if is_priced and not learner.frozen:
+                decision.nudge = math.copysign(learner.hyper.nudge, uniform(learner.stream) - 0.5)
         if not learner.frozen and not is_shadow:
             rate, draw = 1.0 if signal.wants_decoys(learner) else learner.hyper.check_rate, uniform(learner.stream)
             for count in range(MAX_READS + 1):
@@ -56,43 +58,38 @@ def decide(learner: Record, decision: Record, arm: int, safeguard: int) -> int:
         if safeguard and learner.replies >= learner.hyper.replies_to_batch:
             write = Write.NONE.value
     is_each_turn = is_shadow or (reads == MAX_READS and not decision.by_threshold)
-    decision.wanted_reads, decision.check = reads, 1.0 if is_each_turn else rate * (draw < rate)
+    decision.wanted_reads, decision.check = reads, 1.0 if is_each_turn else rate if draw < rate else -rate
     decision.decoy_draw = max(draw / rate, 1e-6) if draw < rate else 0.0
     return int(_WRITES * (MAX_READS if draw < rate else reads) + write)
 
 
-@inline
-def _least_density(learner: Record, decision: Record) -> float:
-    least = threshold.for_recall(learner)
-    return worth.at_prices(learner, least) if decision.at_prices else least
-
-
 @kernel
 def pick(learner: Record, decision: Record, candidates: Array) -> None:
-    of_turn, least, note = (
-        use_model.turn_logit(learner, decision),
-        _least_density(learner, decision),
-        learner.scratch.note,
-    )
+    of_turn, note, least = use_model.turn_logit(learner, decision), learner.scratch.note, threshold.for_recall(learner)
+    if decision.at_prices:
+        least = worth.at_prices(learner, least)
     third, is_check = len(candidates) // 3, decision.decoy_draw > 0.0
-    for part in range(2):
-        decision.expected_use[part] = 0.0
-        for place in range(WIDTH):
-            decision.use_slopes[part, place] = 0.0
+    expected = decision.expected_use
+    expected[worth.USUAL] = expected[worth.NUDGED] = 0.0
+    for place in range(WIDTH):
+        decision.use_slopes[place] = 0.0
     for decoy in range(DECOYS if is_check and third >= DECOYS else 0):
         candidates[len(candidates) - 1 - int((decision.decoy_draw + decoy / DECOYS) * third) % third].decoy = True
     for rank in range(len(candidates)):
         one = candidates[rank]
         use_model.describe(learner, decision, one, rank, note)
         chance = use_model.logistic(use_model.logit_of(learner, note, of_turn))
-        one.picked = rank < DEPTHS[whole(decision.wanted_reads)]
+        margin, is_added = threshold.density_of(chance, one) - least, one.decoy or (is_check and rank < TOP)
+        one.picked = is_usual = rank < DEPTHS[whole(decision.wanted_reads)]
         if decision.by_threshold and decision.wanted_reads:
-            one.picked = threshold.density_of(chance, one) >= least
-        one.shown = one.picked or one.decoy or (is_check and rank < TOP)
-        for part in range(1 if one.shown else 2):
-            decision.expected_use[part] += chance
+            one.picked, is_usual = margin >= -decision.nudge, margin >= 0.0
+            if abs(margin) < abs(decision.nudge) and not is_added:
+                expected[worth.NUDGED] += math.copysign(chance / 2.0, decision.nudge)
+        one.shown = one.picked or is_added
+        if is_usual or is_added:
+            expected[worth.USUAL] += chance
             for place in range(WIDTH):
-                decision.use_slopes[part, place] += chance * (1.0 - chance) * note[place]
+                decision.use_slopes[place] += chance * (1.0 - chance) * note[place]
 
 
 @kernel
@@ -100,8 +97,10 @@ def observe(learner: Record, decision: Record, candidates: Array) -> None:
     """Learn from a reply. The tests and the threshold come first, so that they see the model as it was before it."""
     if not decision.hashed_count:
         return
+    is_priced = decision.at_prices and learner.worth_count > 0.0 and learner.top_use > 0.0
     of_turn, note, weights = use_model.turn_logit(learner, decision), learner.scratch.note, learner.use_weights
-    least, spare_tokens = _least_density(learner, decision), 0.0
+    mean, deviation = worth.posterior(learner, threshold.for_recall(learner)) if is_priced else (0.0, 0.0)
+    surplus = 0.0
     threshold.fade(learner)
     for rank in range(len(candidates)):
         one = candidates[rank]
@@ -109,11 +108,11 @@ def observe(learner: Record, decision: Record, candidates: Array) -> None:
         logit = use_model.logit_of(learner, note, of_turn)
         chance = use_model.logistic(logit)
         threshold.add(learner, chance, one, rank)
-        spare_tokens += max(chance * math.exp(-least) - one.tokens, 0.0)
-        if decision.check and rank < TOP and one.use != Use.UNKNOWN:
+        surplus += max(chance * (max(mean, 0.0) + deviation) - one.tokens * learner.token_cost / 1000.0, 0.0)
+        if decision.check > 0.0 and rank < TOP and one.use != Use.UNKNOWN:
             signal.add_top_note(learner, logit - weights[BIAS] - weights[LENGTH] * note[LENGTH], one.use == Use.USED)
-    if decision.at_prices and decision.by_threshold:
-        worth.add_search(learner, decision, spare_tokens * learner.token_cost / 1000.0)
+    if is_priced and decision.by_threshold:
+        worth.add_search(learner, decision, surplus)
     _compare_with_decoys(learner, candidates)
     gradient = curvature = 0.0
     for rank in range(len(candidates)):
@@ -145,5 +144,5 @@ def _compare_with_decoys(learner: Record, candidates: Array) -> None:
 
 @inline
 def learn(learner: Record, decision: Record, reward: float) -> None:
-    if decision.expected_use[worth.ALL] > 0.0 and learner.replies:
+    if decision.expected_use[worth.USUAL] >= 0.0 and decision.wanted_reads and learner.replies:
         worth.add_reward(learner, decision, reward)

@@ -1,8 +1,9 @@
 """What rewards add: the worth of a use, and further evidence for the model of use. By least squares,
 
-    reward ≈ a + b × (the expected use of all the candidates) - worth × (that of the ones left out)
+    reward ≈ a + b × (the expected use of the notes above the threshold) + worth × (what a nudge added to that)
 
-The second term stands for how much the turn needs memory, which would otherwise pass for an effect of what was shown.
+The *nudge* raises or lowers a turn's threshold at random. Turns that need more memory differ in other ways too, so b
+is no effect of showing notes, and the nudge's is.
 """
 
 import math
@@ -13,68 +14,83 @@ from bearsword.bandits.default.picker import use_model
 from bearsword.bandits.default.picker.use_model import BIAS, WIDTH
 from bearsword.support.kernels import Record, inline, kernel
 
-ALL, MISSED, REWARD = range(3)
+USUAL, NUDGED = range(2)
+USE, REWARD = range(2)
+GAIN, SQUARES, SPREAD = range(3)
 SEARCHES, SURPLUS, ODDS = range(3)
 _LEAST_REWARDS, _OUTLIER = 30, 4.0
 _SEARCH_WINDOW = 200
 
 LEARNED = {
     "worth_count": np.float64,
-    "worth_means": (np.float64, (3,)),
-    "worth_covariance": (np.float64, (3, 3)),
+    "worth_means": (np.float64, (2,)),
+    "worth_covariance": (np.float64, (2, 2)),
+    "nudge_sums": (np.float64, (3,)),  # Of nudge × residual, of nudge², and of the first's square.
     "search_sums": (np.float64, (3,)),
 }
-DECISION_FIELDS = {"expected_use": (np.float32, (2,)), "use_slopes": (np.float32, (2, WIDTH))}
+DECISION_FIELDS = {"nudge": np.float32, "expected_use": (np.float32, (2,)), "use_slopes": (np.float32, (WIDTH,))}
 
 
 @kernel
-def fitted(learner: Record) -> tuple[float, float, float, float]:
-    """b, the worth, its standard error and the residual variance. The error is infinite until there is a fit."""
-    covariance, count = learner.worth_covariance, learner.worth_count
-    determinant = covariance[ALL, ALL] * covariance[MISSED, MISSED] - covariance[ALL, MISSED] ** 2
-    if count < _LEAST_REWARDS or determinant <= 1e-12 or covariance[REWARD, REWARD] <= 0.0:
-        return 0.0, 0.0, math.inf, math.inf
-    with_all, with_missed = covariance[ALL, REWARD], covariance[MISSED, REWARD]
-    need = (with_all * covariance[MISSED, MISSED] - with_missed * covariance[ALL, MISSED]) / determinant
-    worth = (with_all * covariance[ALL, MISSED] - with_missed * covariance[ALL, ALL]) / determinant
-    noise = max(covariance[REWARD, REWARD] - need * with_all + worth * with_missed, 0.1 * covariance[REWARD, REWARD])
-    return need, worth, math.sqrt(noise * covariance[ALL, ALL] / determinant / count), noise
+def posterior(learner: Record, for_recall: float) -> tuple[float, float]:
+    """The worth's mean and deviation. Its prior mean is that at which the threshold `for_recall` would be the best."""
+    sums, prior = learner.nudge_sums, learner.token_cost / 1000.0 / math.exp(for_recall)
+    variance = learner.worth_covariance[REWARD, REWARD]
+    prior_variance = (
+        max(learner.hyper.worth_deviations[0] * prior, learner.hyper.worth_deviations[1] * math.sqrt(variance)) ** 2
+    )
+    if learner.worth_count < _LEAST_REWARDS or sums[SQUARES] <= 0.0 or variance <= 0.0:
+        return prior, math.sqrt(prior_variance)
+    # Nudges are largest where rewards vary most, so this is the sandwich estimate, with a floor for its first turns.
+    noise = (sums[SPREAD] + variance * (sums[SQUARES] + _LEAST_REWARDS)) / sums[SQUARES] ** 2
+    gain = prior_variance / (prior_variance + noise)
+    return prior + gain * (sums[GAIN] / sums[SQUARES] - prior), math.sqrt(gain * noise)
 
 
 @kernel
 def at_prices(learner: Record, for_recall: float) -> float:
-    """The threshold at which a note just repays its tokens. It leaves `for_recall` only as far as rewards demand."""
-    _, worth, error, _ = fitted(learner)
-    price = learner.token_cost / 1000.0
-    worth = min(max(price / math.exp(for_recall), worth - error), worth + error)
-    return math.log(price / worth) if worth > price else 0.0
+    """The threshold at which a note just repays its tokens. It stays low enough for nudges to go on teaching."""
+    mean, deviation = posterior(learner, for_recall)
+    return math.log(learner.token_cost / 1000.0 / max(mean, deviation))
 
 
 @kernel
 def add_reward(learner: Record, decision: Record, reward: float) -> None:
-    means, covariance, steps, slopes = (
+    means, covariance, steps, sums = (
         learner.worth_means,
         learner.worth_covariance,
         learner.scratch.steps,
-        learner.scratch.slopes,
+        learner.nudge_sums,
     )
-    need, worth, _, noise = fitted(learner)
     reach = _OUTLIER * math.sqrt(covariance[REWARD, REWARD]) + 1.0 if learner.worth_count else math.inf
-    steps[ALL], steps[MISSED] = decision.expected_use[ALL] - means[ALL], decision.expected_use[MISSED] - means[MISSED]
-    steps[REWARD] = min(max(reward - means[REWARD], -reach), reach)
-    if noise < math.inf:
-        noise *= 0.2 + 0.8 * decision.expected_use[ALL] / means[ALL]  # Rewards vary most where memory is needed.
-        for place in range(WIDTH):
-            slopes[place] = need * decision.use_slopes[ALL, place] - worth * decision.use_slopes[MISSED, place]
-        innovation, shared = steps[REWARD] - need * steps[ALL] + worth * steps[MISSED], slopes[BIAS]
-        use_model.correct(learner, slopes, innovation, 1.0 / noise)
-        use_model.correct_turn(learner, decision, shared * innovation / noise, shared * shared / noise)
+    steps[USE], steps[REWARD] = (
+        decision.expected_use[USUAL] - means[USE],
+        min(max(reward - means[REWARD], -reach), reach),
+    )
+    if learner.worth_count >= _LEAST_REWARDS and covariance[USE, USE] > 1e-12:
+        need, nudged = covariance[USE, REWARD] / covariance[USE, USE], decision.expected_use[NUDGED]
+        residual, kept = steps[REWARD] - need * steps[USE], 1.0 - 1.0 / learner.hyper.worth_window
+        sums[GAIN], sums[SQUARES] = kept * sums[GAIN] + nudged * residual, kept * sums[SQUARES] + nudged**2
+        sums[SPREAD] = kept * kept * sums[SPREAD] + (nudged * residual) ** 2
+        if need > 0.0:
+            _correct_use(learner, decision, need, residual)
     learner.worth_count = min(learner.worth_count + 1.0, learner.hyper.worth_window)
     rate = 1.0 / learner.worth_count
-    for row in range(3):
+    for row in range(2):
         means[row] += rate * steps[row]
-        for column in range(3):
+        for column in range(2):
             covariance[row, column] = (1.0 - rate) * (covariance[row, column] + rate * steps[row] * steps[column])
+
+
+@inline
+def _correct_use(learner: Record, decision: Record, need: float, residual: float) -> None:
+    """Where rewards rise with use, one above its forecast says that the turn's notes mattered more than was thought."""
+    slopes, share = learner.scratch.slopes, decision.expected_use[USUAL] / max(learner.worth_means[USE], 1e-9)
+    noise = learner.worth_covariance[REWARD, REWARD] * (0.2 + 0.8 * share)
+    for place in range(WIDTH):
+        slopes[place] = need * decision.use_slopes[place]
+    use_model.correct(learner, slopes, residual, 1.0 / noise)
+    use_model.correct_turn(learner, decision, slopes[BIAS] * residual / noise, slopes[BIAS] ** 2 / noise)
 
 
 @inline
@@ -86,7 +102,7 @@ def _odds_of(learner: Record, decision: Record) -> float:
 
 @kernel
 def add_search(learner: Record, decision: Record, surplus: float) -> None:
-    """`surplus` is by how much the turn's notes were worth more than their tokens."""
+    """`surplus` is the most by which the turn's notes may have been worth more than their tokens."""
     sums, kept = learner.search_sums, 1.0 - 1.0 / _SEARCH_WINDOW
     sums[SEARCHES], sums[SURPLUS] = kept * sums[SEARCHES] + 1.0, kept * sums[SURPLUS] + surplus
     sums[ODDS] = kept * sums[ODDS] + _odds_of(learner, decision)
