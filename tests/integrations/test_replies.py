@@ -64,7 +64,7 @@ def test_a_stream_is_passed_on_and_measured_only_when_whole(memory, used):
     assert "".join(memory.streamed(turn.id, iter(REPLY))) == REPLY
     assert asyncio.run(read(memory.turn(ASKED, user="ann", conversation=2).id)) == ["You drink gr", "een tea."]
     memory.flush()
-    assert [flags.index(True) for flags in used] == [0, 1]
+    assert used[0] == [True, False] and used[1][-1] and used[1].count(True) == 1
 
 
 def test_the_text_of_each_providers_chunks():

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from bearsword.bandits.default.picker import signal, use_model
-from bearsword.bandits.default.picker.signal import DECOY_USE, LEAD, LIKELY, SHOWN, TURNS, UNLIKELY, USED
+from bearsword.bandits.default.picker.signal import BEST_USE, DECOY_USE, LIKELY, SHOWN, TURNS, UNLIKELY, USED
 
 _LEAST_EFFECT = 0.15
 _LEANINGS = {
@@ -49,5 +49,5 @@ def _why_not(learner: Any) -> str:
         )
     if math.isclose(sums[TURNS], 0):
         return "it has yet to show the decoys that must confirm what replies suggest"
-    best, decoys = (sums[LEAD] + sums[DECOY_USE]) / sums[TURNS], sums[DECOY_USE] / sums[TURNS]
+    best, decoys = sums[BEST_USE] / sums[TURNS], sums[DECOY_USE] / sums[TURNS]
     return f"replies repeat {best:.0%} of the best matches, which is not clearly more than {decoys:.0%} of the decoys"

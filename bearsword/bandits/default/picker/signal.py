@@ -3,7 +3,7 @@
 - *Contrast:* of the top ten, the half that the model of use thought likelier, length aside, is used at least twice as
   often as the rest. It costs nothing, since those notes are shown anyway.
 - *Decoys:* the best third of the candidates is used more often than two from the worst third. That catches a model that
-  repeats notes by where they stand in the prompt. Decoys cost tokens, so they are rare until the first test looks good.
+  repeats notes by where they stand in the prompt. Decoys cost tokens, so they are rare until the first test passes.
 """
 
 import math
@@ -14,7 +14,8 @@ from bearsword.support.kernels import Record, inline, kernel
 
 UNLIKELY, LIKELY = range(2)
 SHOWN, USED = range(2)
-TURNS, LEAD, SQUARES, DECOY_USE = range(4)
+TURNS, BEST_USE, DECOY_USE, SQUARES = range(4)
+DECOYS = 2
 _SPLIT_WINDOW = 500  # In notes.
 _PATIENCE = 100, 500  # The replies to wait for a first use, and for the tests to settle.
 
@@ -31,15 +32,24 @@ LEARNED = {
 def contrast(learner: Record) -> float:
     """By how many standard errors the logarithm of the two halves' ratio is above that of `least_contrast`."""
     low, high = learner.use_counts[UNLIKELY], learner.use_counts[LIKELY]
-    ratio = (high[USED] + 1.0) / (high[SHOWN] + 10.0) * (low[SHOWN] + 10.0) / (low[USED] + 1.0)
+    rate = (low[USED] + high[USED]) / max(low[SHOWN] + high[SHOWN], 1.0)
+    ratio = (high[USED] + 1.0) / (rate * high[SHOWN] + 1.0) * (rate * low[SHOWN] + 1.0) / (low[USED] + 1.0)
     error = math.sqrt(1.0 / (high[USED] + 1.0) + 1.0 / (low[USED] + 1.0))
     return math.log(ratio / learner.hyper.least_contrast) / error
 
 
 @inline
-def decoy_lead(learner: Record) -> float:
-    """By how many standard errors the best matches are used more than the decoys."""
-    return float(learner.decoy_sums[LEAD] / math.sqrt(learner.decoy_sums[SQUARES] + 0.25))
+def _decoys_confirm(learner: Record) -> bool:
+    best, decoys = learner.decoy_sums[BEST_USE], learner.decoy_sums[DECOY_USE]
+    error = math.sqrt(learner.decoy_sums[SQUARES] + 0.25)
+    return bool(best - decoys > learner.hyper.decoy_margin * error and best > 1.5 * decoys)
+
+
+@inline
+def _decoys_refute(learner: Record) -> bool:
+    """Whether they are used so often that the best matches clearly fall short of `least_contrast`."""
+    best, decoys = learner.decoy_sums[BEST_USE], learner.decoy_sums[DECOY_USE]
+    return bool(best / learner.hyper.least_contrast < decoys - 2.0 * math.sqrt(decoys / DECOYS))
 
 
 @inline
@@ -49,19 +59,17 @@ def is_unsettled(learner: Record) -> bool:
     return bool(learner.replies < _PATIENCE[int(uses > 0.0)] and contrast(learner) > -2.0)
 
 
-@inline
+@kernel
 def wants_decoys(learner: Record) -> bool:
-    is_open = decoy_lead(learner) < learner.hyper.decoy_margin and learner.decoy_sums[TURNS] < learner.hyper.most_probes
-    return bool(not learner.saves and is_open and decoy_lead(learner) > -2.0 and contrast(learner) > 0.0)
+    is_open = not (_decoys_confirm(learner) or _decoys_refute(learner))
+    may_probe = not learner.saves and learner.decoy_sums[TURNS] < learner.hyper.most_probes
+    return bool(is_open and may_probe and contrast(learner) > 0.0)
 
 
 @inline
 def add_top_note(learner: Record, logit: float, used: bool) -> None:
     """`logit` is what the model said before it saw this reply, less its terms for the bias and the length."""
-    usual, kept = learner.usual_logit, 1.0 - 0.1 / learner.hyper.signal_window
-    for half in range(2):
-        learner.use_counts[half, SHOWN] *= kept
-        learner.use_counts[half, USED] *= kept
+    usual = learner.usual_logit
     learner.use_counts[int(logit > usual[1]), SHOWN] += 1.0
     learner.use_counts[int(logit > usual[1]), USED] += used
     usual[0] = min(usual[0] + 1.0, _SPLIT_WINDOW)
@@ -71,16 +79,22 @@ def add_top_note(learner: Record, logit: float, used: bool) -> None:
 @inline
 def add_decoys(learner: Record, best_use: float, decoy_use: float) -> None:
     """Each is a share of one turn's notes."""
-    sums, kept = learner.decoy_sums, 1.0 - 1.0 / learner.hyper.signal_window
-    sums[TURNS], sums[DECOY_USE] = kept * sums[TURNS] + 1.0, kept * sums[DECOY_USE] + decoy_use
-    sums[LEAD] = kept * sums[LEAD] + best_use - decoy_use
-    sums[SQUARES] = kept * kept * sums[SQUARES] + (best_use - decoy_use) ** 2
+    sums = learner.decoy_sums
+    sums[TURNS], sums[SQUARES] = sums[TURNS] + 1.0, sums[SQUARES] + (best_use - decoy_use) ** 2
+    sums[BEST_USE], sums[DECOY_USE] = sums[BEST_USE] + best_use, sums[DECOY_USE] + decoy_use
 
 
-@inline
-def settle(learner: Record) -> None:
+@kernel
+def end_reply(learner: Record) -> None:
     """It takes more to start saving than to go on, so that noise does not switch it to and fro."""
+    kept = 1.0 - 1.0 / learner.hyper.signal_window
+    for half in range(2):
+        learner.use_counts[half, SHOWN] *= kept
+        learner.use_counts[half, USED] *= kept
+    for place in range(len(learner.decoy_sums)):
+        learner.decoy_sums[place] *= kept * (kept if place == SQUARES else 1.0)
+    learner.replies += 1.0
     if learner.saves:
-        learner.saves = contrast(learner) > -1.0 and decoy_lead(learner) > -1.0
+        learner.saves = contrast(learner) > -1.5 and not _decoys_refute(learner)
     else:
-        learner.saves = contrast(learner) > 1.0 and decoy_lead(learner) > learner.hyper.decoy_margin
+        learner.saves = contrast(learner) > 1.0 and _decoys_confirm(learner)

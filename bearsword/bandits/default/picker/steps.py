@@ -11,12 +11,12 @@ import numpy as np
 from bearsword.bandits.arms import ARM_SHAPE, DEPTHS, FORCED, MAX_READS, Write
 from bearsword.bandits.candidates import Use
 from bearsword.bandits.default.picker import signal, threshold, use_model, worth
+from bearsword.bandits.default.picker.signal import DECOYS
 from bearsword.bandits.default.picker.use_model import BIAS, LENGTH, TOP, WIDTH
 from bearsword.bandits.informed import Safeguard
 from bearsword.support.chance import uniform
 from bearsword.support.kernels import Array, Record, inline, kernel, whole
 
-DECOYS = 2
 _WRITES = ARM_SHAPE[1]
 
 LEARNED = {**use_model.LEARNED, **threshold.LEARNED, **signal.LEARNED, **worth.LEARNED}
@@ -49,7 +49,7 @@ def decide(learner: Record, decision: Record, arm: int, safeguard: int) -> int:
             reads = 0 if is_priced and not worth.repays_search(learner, decision, learner.costs[_WRITES]) else MAX_READS
             for count in range(MAX_READS + 1):
                 probabilities[count] = count == reads
-            if is_priced and not learner.frozen:
+            if is_priced and not learner.frozen and worth.repays_nudges(learner):
                 decision.nudge = math.copysign(learner.hyper.nudge, uniform(learner.stream) - 0.5)
         if not learner.frozen and not is_shadow:
             rate, draw = 1.0 if signal.wants_decoys(learner) else learner.hyper.check_rate, uniform(learner.stream)
@@ -125,8 +125,7 @@ def observe(learner: Record, decision: Record, candidates: Array) -> None:
     use_model.correct_turn(learner, decision, gradient, curvature)
     for rank in range(min(len(candidates), TOP)):
         use_model.add_score(learner, candidates[rank].score)
-    learner.replies += 1.0
-    signal.settle(learner)
+    signal.end_reply(learner)
 
 
 @inline

@@ -12,6 +12,7 @@ from bearsword.bandits.default.picker.use_model import TOP
 from bearsword.support.kernels import Record, inline, kernel
 
 _BINS, _LOWEST, _BIN_WIDTH = 200, -20.0, 0.1
+_EARLY_FADE = 3.0
 
 LEARNED = {
     "use_by_density": (np.float64, (_BINS,)),  # A histogram of expected use, by the logarithm of use for each token.
@@ -26,7 +27,8 @@ def density_of(chance: float, candidate: Record) -> float:
 
 @inline
 def fade(learner: Record) -> None:
-    kept = 1.0 - 1.0 / learner.hyper.use_window
+    """The first turns' predictions were poor, so those fade sooner."""
+    kept = 1.0 - max(1.0 / learner.hyper.use_window, _EARLY_FADE / (learner.replies + 10.0))
     learner.top_use *= kept
     for place in range(_BINS):
         learner.use_by_density[place] *= kept

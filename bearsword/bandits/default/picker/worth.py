@@ -19,7 +19,7 @@ USE, REWARD = range(2)
 GAIN, SQUARES, SPREAD = range(3)
 SEARCHES, SURPLUS, ODDS = range(3)
 _LEAST_REWARDS, _OUTLIER = 30, 4.0
-_SEARCH_WINDOW = 200
+_SEARCH_WINDOW, _REWARDED_SHARE = 200, 0.2
 
 LEARNED = {
     "worth_count": np.float64,
@@ -52,6 +52,12 @@ def at_prices(learner: Record, for_recall: float) -> float:
     """The threshold at which a note just repays its tokens. It stays low enough for nudges to go on teaching."""
     mean, deviation = posterior(learner, for_recall)
     return math.log(learner.token_cost / 1000.0 / max(mean, deviation))
+
+
+@inline
+def repays_nudges(learner: Record) -> bool:
+    """Each costs a little, and only a rewarded one teaches. So they wait until rewards are frequent, or many."""
+    return bool(learner.worth_count >= _REWARDED_SHARE * min(learner.replies, learner.hyper.worth_window))
 
 
 @kernel
