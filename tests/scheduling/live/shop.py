@@ -30,7 +30,7 @@ REPLIES = {
 
 @dataclass
 class Shop:
-    """A third of the turns need two notes, which are likelier to be good matches, and new. Their words give them away."""
+    """A third of the turns need two notes, which tend to be good matches, and new. Their words give them away."""
 
     scheduler: object
     reply: object = quoting
@@ -44,7 +44,8 @@ class Shop:
     def play(self, turns):
         """Recall and tokens over these turns, as shares of each-turn's."""
         before = dict(self.totals)
-        for self.turn in range(self.turn + 1, self.turn + turns + 1):
+        for _ in range(turns):
+            self.turn += 1
             self._take_turn(random.Random(f"{self.seed} {self.turn}"))
         gained = {name: total - before[name] for name, total in self.totals.items()}
         return gained["found"] / gained["top_found"], gained["tokens"] / gained["top_tokens"]

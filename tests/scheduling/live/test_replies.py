@@ -110,7 +110,8 @@ def test_at_the_stock_prices_no_reward_costs_recall(reward):
 
 def test_at_a_share_of_0_it_learns_and_changes_no_prompt(tmp_path):
     with scheduler(tmp_path / "s.db", baseline="each-turn", share=0) as watching:
-        assert (shop := Shop(watching)).play(900) == (1, 1)
+        shop = Shop(watching)
+        assert shop.play(900) == (1, 1)
     found = bearsword.evaluate(tmp_path / "s.db")
     assert found.shadow.tokens.high < 0.7 and 0.7 < found.shadow.use_kept.value <= 1
     assert "the learner would have shown" in str(found) and "a lower bound on recall" in str(found)
