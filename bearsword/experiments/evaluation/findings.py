@@ -74,7 +74,7 @@ def findings_of(history: History, per: Per | None = None, *, final: bool = False
     conversations, turns = counted.conversations, counted.turns
     to_learner, shares, lengths = conversations["to_learner"], conversations["share"], counted.totals()
     matched, ones = (shares > 0) & (shares < 1), np.ones(len(conversations))
-    groups = Groups(to_learner, shares, counted.units(), history.share)
+    groups = Groups(to_learner, shares, history.share, counted.units())
     units = lengths if per == "turn" else ones
 
     end_rewards = np.nan_to_num(conversations["end_reward"])
@@ -92,7 +92,7 @@ def findings_of(history: History, per: Per | None = None, *, final: bool = False
     rules = {} if no_read_rules else {name: estimate_rule(drawn, each) for name, each in drawn.rule_reads.items()}
 
     # Replies come at once, so they need not wait for rewards to settle.
-    of_all = Groups(whole.conversations["to_learner"], whole.conversations["share"], whole.units(), history.share)
+    of_all = Groups(whole.conversations["to_learner"], whole.conversations["share"], history.share, whole.units())
     all_units = whole.totals() if per == "turn" else np.ones(len(whole.conversations))
 
     reads, writes = FORCED[turns["arm"]].T

@@ -31,7 +31,8 @@ class Groups:
     groups stand for the same mix of days when the share changes, and a day at a share of 0 or 1 has no say.
     """
 
-    def __init__(self, to_learner: Array, shares: Array, drawn: Array, share_now: float) -> None:
+    def __init__(self, to_learner: Array, shares: Array, share_now: float, drawn: Array | None = None) -> None:
+        drawn = np.arange(len(shares)) if drawn is None else drawn
         self._drawn, firsts = drawn, np.unique(drawn, return_index=True)[1]
         to_learner, shares = to_learner[firsts], shares[firsts]
         self._members = to_learner, ~to_learner

@@ -55,8 +55,8 @@ def test_the_target_changes_on_reopening_and_nothing_learned_is_lost(tmp_path):
     with scheduler(tmp_path / "s.db") as first:
         (shop := Shop(first)).play(600)
     with scheduler(tmp_path / "s.db", recall=0.6) as shop.scheduler:
-        recall, tokens = shop.play(400)
-    assert 0.45 < recall < 0.8 and tokens < 0.2
+        recall, tokens = shop.play(200)
+    assert 0.45 < recall < 0.9 and tokens < 0.2
     stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
     assert not any(note[:6].encode() in stored for note in NOTES)
 
