@@ -132,6 +132,16 @@ def test_logs_that_cannot_tell_say_so_and_leave_no_learner(tmp_path, records, re
     assert all((row["use_kept"], row["recommended"]) == ("", "False") for row in summary(result).values())
 
 
+def test_overlap_that_strangers_notes_have_too_cannot_tell(tmp_path):
+    draws, records = random.Random(0), made_up(visits=12)
+    stock = [words(draws, 3) for _ in range(1500)]
+    for message in (message for record in records for message in record["messages"]):
+        message["content"] = " ".join(draws.sample(stock, 3))
+    findings = audited(tmp_path, records).findings
+    assert findings.turns_with_use > 20 and findings.chance.low < 1 < findings.chance.high
+    assert "do not clearly repeat" in findings.obstacle
+
+
 def test_one_persons_export_is_cut_into_periods_and_examples_stay_text(tmp_path):
     result = audited(tmp_path, made_up(count=1, visits=48), examples=2)
     page = (result.folder / "report.html").read_text("utf-8")

@@ -127,7 +127,7 @@ def test_the_audits_below_miss_no_key():
     assert (
         TALK_KEYS.keys()
         | {"data", "search", "returning", "lossy_writes", "filler", "reward_rate", "reward_delay"}
-        | {"charge_context", "cache_discount"}
+        | {"charge_context", "cache_discount", "names"}
         == task_named("conversation").model_fields.keys()
     )
     assert {*MODEL_KEYS, *SWITCHES, *OF_THE_PROVIDER, "policy"} == ModelSettings.model_fields.keys()

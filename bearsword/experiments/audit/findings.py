@@ -118,7 +118,10 @@ def _obstacle(measured: Measured, chance: Interval) -> str:
     if not census.replies:
         return "they hold no reply of the assistant, and it is replies that show which notes were used."
     if not census.returning:
-        return "nobody in them returns, so no reply could have drawn on an earlier conversation."
+        return (
+            "nobody in them returns, so no reply could have drawn on an earlier conversation. If users do return, give "
+            "--user the key that names them, or --conversation none where each has one endless thread."
+        )
     if census.returning < FEWEST_USERS and not census.cut:
         return (
             f"they have only {counted(census.returning, 'returning user')}. It takes {FEWEST_USERS}, or one with "

@@ -1,6 +1,7 @@
 """An audit's passes over a log: tune each policy on some users, and then measure it on the others."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -36,7 +37,6 @@ class Measured:
 
 def measure(users: Users, recall: float, context: int, examples: int, on_step: Callable[[str], None]) -> Measured:
     measured, scenario, strangers = Measured(users.census), scenario_for(context), Strangers(users.opening)
-    learner = Policy(LEARNER, {"kind": LEARNER, "recall": recall})
 
     def replay_of(numbers: list[int], batch: list[History]) -> Replay:
         replay = Replay(scenario, numbers, batch, strangers)
@@ -45,24 +45,35 @@ def measure(users: Users, recall: float, context: int, examples: int, on_step: C
         return replay
 
     on_step("Tuning")
-    replay, measured.tuning_users = replay_of(users.tuning, users.for_tuning()), len(users.tuning)
+    # The runs release the GIL, so another thread plays each batch while this one prepares the next.
+    with ThreadPoolExecutor(1) as player:
+        playing = player.submit(_tune, measured, replay_of(users.tuning, users.for_tuning()), recall)
+        on_step("Replaying")
+        for numbers, batch in users.for_reporting():
+            replay = replay_of(numbers, batch)
+            playing.result()
+            playing = player.submit(_report, measured, replay, numbers)
+        playing.result()
+    return measured
+
+
+def _tune(measured: Measured, replay: Replay, recall: float) -> None:
     for family in FAMILIES:
         tried = [(policy, replay.totals(policy.spec).sum(axis=0)) for policy in family]
         measured.tried += tried
         measured.policies.append(_cheapest(tried, recall * measured.tried[0][1][_KEPT]))
-    measured.policies.append(learner)
-    measured.learner = replay.learning(learner.spec)[1]
+    measured.policies.append(learner := Policy(LEARNER, {"kind": LEARNER, "recall": recall}))
+    totals, measured.learner = replay.learning(learner.spec)
+    measured.tuning_users = len(totals)
 
-    on_step("Replaying")
-    for numbers, batch in users.for_reporting():
-        del replay  # Before the next is made.
-        replay = replay_of(numbers, batch)
-        totals = [replay.totals(policy.spec) for policy in measured.policies[:-1]]
-        learned, measured.learner = replay.learning(replace(learner.spec, saved=measured.learner))
-        for by_group, own in zip(measured.totals, [*totals, learned], strict=True):
-            np.add.at(by_group, np.array(numbers) % GROUPS, own)
-        measured.reported_users += len(numbers)
-    return measured
+
+def _report(measured: Measured, replay: Replay, numbers: list[int]) -> None:
+    *rivals, learner = measured.policies
+    totals = [replay.totals(policy.spec) for policy in rivals]
+    learned, measured.learner = replay.learning(replace(learner.spec, saved=measured.learner))
+    for by_group, own in zip(measured.totals, [*totals, learned], strict=True):
+        np.add.at(by_group, np.array(numbers) % GROUPS, own)
+    measured.reported_users += len(numbers)
 
 
 def _cheapest(tried: list[tuple[Policy, Array]], wanted: float) -> Policy:

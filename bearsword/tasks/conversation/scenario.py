@@ -14,7 +14,7 @@ from bearsword.scheduling.observer import COMMON_FEATURES
 from bearsword.scheduling.prices import Prices
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
-from bearsword.tasks.conversation.data import MOST_TURNS, TURNS, Dataset, load, returning_users
+from bearsword.tasks.conversation.data import MOST_TURNS, TURNS, Dataset, LogNames, load, returning_users
 from bearsword.tasks.conversation.library import MOST_GENERATED_TURNS
 from bearsword.tasks.conversation.settings import CACHE_KEYS, REWARD_KEYS, TOOL_KEYS, USERS_KEYS, ConversationSettings
 from bearsword.tasks.conversation.simulation import INFO, REPLY_TRAITS, TRAITS, SimulatedConversations
@@ -46,7 +46,7 @@ class ConversationScenario(Scenario, ConversationSettings):
         scenario = cls(**keys)
         if scenario.data is not None:
             path = (folder / scenario.data.expanduser()).resolve()
-            dataset = load(path, scenario.half, filler=scenario.filler)
+            dataset = load(path, scenario.half, filler=scenario.filler, names=LogNames(**scenario.names))
             _check_against(dataset, scenario, path)
             scenario = scenario.model_copy(update={"data": path, "returning": dataset.has_users})
             scenario._dataset = dataset
@@ -71,7 +71,15 @@ class ConversationScenario(Scenario, ConversationSettings):
     @classmethod
     def _without_unused(cls, keys: Keys) -> dict[str, Any]:
         """Keys that few scenarios need are listed only where they are used."""
-        rare = ("returning", "users", *CACHE_KEYS, *REWARD_KEYS, *TOOL_KEYS, *USERS_KEYS * (not keys["returning"]))
+        rare = (
+            "names",
+            "returning",
+            "users",
+            *CACHE_KEYS,
+            *REWARD_KEYS,
+            *TOOL_KEYS,
+            *USERS_KEYS * (not keys["returning"]),
+        )
         return {key: value for key, value in keys.items() if key not in rare or value != cls.model_fields[key].default}
 
     def entry(self) -> dict[str, Any]:
@@ -98,6 +106,7 @@ class ConversationScenario(Scenario, ConversationSettings):
             (scripted and self.summariser == "model", "summariser", "no model plays"),
             (model_summarises and agent == "model", "summary_loss", "the model writes its own summaries"),
             (has_facts and not model_summarises, "summary_loss", "the data has facts of its own"),
+            (self.data is None, "names", "there is no `data`"),
             (self.data is not None, "users", "the data has its own"),
             (no_filler, "filler", "no conversation is filler"),
             *((self.replies == "data", key, "the replies are the data's") for key in REPLY_TRAITS),

@@ -30,6 +30,8 @@ USERS_KEYS = ("users", "notes", "lossy_writes", "filler", "replies", *REPLY_TRAI
 class ConversationSettings(Prices):
     data: Path | None = None
     """LoCoMo's JSON, the folder of PrefEval or RealMem, or a JSONL file. Without it, conversations are generated."""
+    names: dict[Literal["user", "conversation", "time", "role", "text", "assistant", "time_format"], str] = Field({})
+    """Where the data keeps things, if not under a usual name."""
     returning: bool = False
     """Whether conversations have users, who share notes between them. A file says so itself."""
     half: Half | None = None

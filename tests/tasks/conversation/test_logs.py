@@ -18,6 +18,7 @@ from bearsword.support import json_entries
 from bearsword.support.errors import UserError
 from bearsword.tasks.conversation.data import Flaw, LogNames, Logs, files_of, load
 from bearsword.tasks.conversation.data.logs.sources import zstd
+from bearsword.tasks.conversation.scenario import ConversationScenario
 from tests.tasks.conversation import exports
 from tests.tasks.conversation.exports import CHATS, Chat, lines, table
 
@@ -152,6 +153,16 @@ def test_other_names_are_options(read):
         read(table(rows))
 
 
+def test_an_endless_thread_is_parted_by_silence(read):
+    rows = table([row | {"Conversation ID": row["User ID"]} for row in exports.rows(CHATS)])
+    assert len(read(rows)[0]["ann"]) == 1 and read(rows, conversation="none")[0] == expected()
+
+
+def test_a_quote_that_is_left_open_swallows_no_row(read):
+    with pytest.raises(UserError, match=r"line 2: .*Close each quote"):
+        read(table(list(exports.rows(CHATS))).replace("Which", '"Which'))
+
+
 def test_nameless_users_are_not_one_user(read):
     records = [
         each | {"user_id": name}
@@ -246,6 +257,9 @@ def test_a_sweep_takes_the_same_formats(tmp_path):
     assert [(m.text, m.evidence) for talk in dataset.conversations for m in talk.messages if m.evidence] == [
         ("Order them.", (1,))
     ]
-    path.write_text(lines(exports.otlp(CHATS)))
+    path.write_text(table(rows).replace("User ID", "client"), "utf-8")
+    keys = {"data": path, "names": {"user": "client"}}
+    assert ConversationScenario.of(keys).notice == dataset.summary
+    path.write_text(lines(exports.otlp(CHATS)), "utf-8")
     with pytest.raises(UserError, match=re.escape("3 conversations of 2 users: 7 turns") + ".*bearsword audit"):
         load(path)

@@ -11,6 +11,9 @@ from bearsword.support.json_entries import decoded
 Keys = tuple[str, ...]
 
 
+NO_KEY = "none"
+
+
 def plain_key(key: str) -> str:
     """
     >>> plain_key("User ID"), plain_key("user.id"), plain_key("userId")
@@ -57,6 +60,7 @@ class LogNames:
 
     user: str | None = None
     conversation: str | None = None
+    """`none` is for a log whose ids of conversations are to be ignored."""
     time: str | None = None
     role: str | None = None
     text: str | None = None

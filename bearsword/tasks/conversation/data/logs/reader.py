@@ -13,7 +13,7 @@ from bearsword.support.json_entries import JsonEntry
 from bearsword.support.phrases import counted
 from bearsword.tasks.conversation.data.flaws import Flaw, tell
 from bearsword.tasks.conversation.data.logs.joining import Joined, Part, Said, joined
-from bearsword.tasks.conversation.data.logs.names import LogNames
+from bearsword.tasks.conversation.data.logs.names import NO_KEY, LogNames
 from bearsword.tasks.conversation.data.logs.shapes import Piece, Shape, Shapes
 from bearsword.tasks.conversation.data.logs.sources import Counting, Source, records_of
 from bearsword.tasks.conversation.data.logs.spool import Spool
@@ -182,7 +182,7 @@ class Logs:
                 f"{self._first_broken} In all, {broken:,} of {counted(broken + read, 'record')} are unreadable."
             )
         for what, keys in self._shapes.found.items():
-            if (given := getattr(self._names, what)) and not keys:
+            if (given := getattr(self._names, what)) and given != NO_KEY and not keys:
                 raise UserError(f"No record has the key {given!r}, which was given for the {what}.")
         if not self.has_labels:
             self._times.require_one_reading()

@@ -25,18 +25,23 @@ def rows_of(file: TextIO, source: str, names: LogNames) -> Iterator[JsonEntry | 
         yield UserError(f"{source}: it is not JSON, and no line names {wanted}. It starts with {first!r}.")
         return
     number, delimiter, header = found
-    rows = csv.reader(chain(opening[number + 1 :], lines), delimiter=delimiter, skipinitialspace=True)
-    try:
-        while True:
-            where = f"{source}, line {number + 2 + rows.line_num}"
-            if (cells := next(rows, None)) is None:
-                return
-            if any(map(str.strip, cells[len(header) :])):
-                yield UserError(f"{where}: more cells than the header has. Put a text with {delimiter!r} in quotes.")
-            elif (row := _record(header, cells)) and list(map(_key, cells)) != header:  # Joined files repeat it.
-                yield JsonEntry(row, where)
-    except csv.Error as error:
-        raise UserError(f"{where}: {error}. Is a quote left open?") from None
+    rows = csv.reader(chain(opening[number + 1 :], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        where = f"{source}, line {(line := number + 2 + rows.line_num)}"
+        try:
+            cells = next(rows)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            mistake = UserError(f"{where}: {error}. Close each quote, and write one inside a text twice.")
+            if number + 1 + rows.line_num > line:  # It may have taken in other rows.
+                raise mistake from None
+            yield mistake
+            continue
+        if any(map(str.strip, cells[len(header) :])):
+            yield UserError(f"{where}: more cells than the header has. Put a text with {delimiter!r} in quotes.")
+        elif (row := _record(header, cells)) and list(map(_key, cells)) != header:  # Joined files repeat it.
+            yield JsonEntry(row, where)
 
 
 def _lines(file: TextIO, source: str) -> Iterator[str]:
