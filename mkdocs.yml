@@ -41,6 +41,7 @@ nav:
       - outbox.md
       - scheduler.md
       - evaluate.md
+      - telemetry.md
       - operating.md
       - mcp.md
   - Keep notes:

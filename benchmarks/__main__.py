@@ -19,6 +19,7 @@ from benchmarks import (
     scaling,
     scheduler,
     sweeps,
+    telemetry,
     text,
     triples,
 )
@@ -36,6 +37,7 @@ TIMED = {
     "scheduler-age": scheduler.with_age,
     "hosts": hosts.measure,
     "integrations": integrations.measure,
+    "telemetry": telemetry.measure,
     "audit": audit.speed,
     "commands": commands.measure,
     "scaling": scaling.measure,

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import logging
 import os
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future, wait
@@ -11,13 +10,14 @@ from threading import Condition
 from typing import Any, TypeVar
 
 from bearsword.support.awaiting import synchronous
+from bearsword.support.telemetry import fault_logger
 
 T = TypeVar("T")
 Loop = asyncio.AbstractEventLoop | None
 
 _FORK_WAIT = 2.0
 
-log = logging.getLogger("bearsword.integrations")
+log = fault_logger("bearsword.integrations")
 _blocked_loops: list[Loop] = []
 
 
@@ -38,7 +38,7 @@ def outcome(future: Future[T], timeout: float, fault: str) -> T | None:
     """The result of a call, or None if it fails or takes too long."""
     if not wait([future], timeout).done:
         future.cancel()
-        log.error("%s It took too long.", fault)
+        log.error(fault + " It took too long.")
         return None
     with logged(fault):
         return future.result()

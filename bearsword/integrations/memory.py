@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache, partial
 from os import PathLike
@@ -12,6 +13,7 @@ from typing import Any, Self, TypeVar
 from uuid import UUID
 from weakref import finalize
 
+from bearsword.integrations import telemetry
 from bearsword.integrations.background import logged, running_loop
 from bearsword.integrations.masking import mask_credentials
 from bearsword.integrations.notes import storable
@@ -98,6 +100,7 @@ class ScheduledMemory:
         self._turns = Turns(self._outbox, clean, keeps_replies=summarise is not None, idle=idle)
         self._server = Server(store, self.scheduler, self._outbox, self._courier, self._turns, timeout)
         self._pool = cache(lambda process: DaemonPool(_ASYNC_CALLS, "bearsword async"))
+        telemetry.watch(self._outbox, self.scheduler.clock)
         finalize(self, self._courier.retire).atexit = False
 
     def turn(
@@ -240,6 +243,7 @@ class ScheduledMemory:
 
     def close(self) -> None:
         """Write all that is pending. The store stays open, and so does a Scheduler that you made."""
+        telemetry.outboxes.pop(self._outbox, None)
         self._courier.close(self._timeout)
         if self._owns_scheduler:
             self.scheduler.close()
@@ -263,9 +267,10 @@ class ScheduledMemory:
     def _turn(self, party: Party, prompt: Prompt, features: Features, save: bool) -> Turn:
         self._courier.start()
         if any(one.role == USER for one in prompt.said):
-            served = self._server.serve(party, Opening(prompt.said, party.user), features, save=save)
+            serve = partial(self._server.serve, party, Opening(prompt.said, party.user), features, save=save)
         else:
-            served = self._server.resume(party)
+            serve = partial(self._server.resume, party)
+        served = telemetry.traced_turn(serve)
         text = notes_text(served.notes, served.time)
         return Turn(
             prompt.with_notes(text),
@@ -278,7 +283,7 @@ class ScheduledMemory:
 
     async def _on_a_thread(self, work: Callable[[], T]) -> T:
         self._courier.loop = running_loop()
-        return await asyncio.wrap_future(self._pool(os.getpid()).submit(work))
+        return await asyncio.wrap_future(self._pool(os.getpid()).submit(copy_context().run, work))
 
     def _party(self, user: object, conversation: object) -> Party:
         if not isinstance(user, Name) or isinstance(user, bool) or not str(user).strip():

@@ -22,6 +22,7 @@ from bearsword.integrations.outbox.records import Item, Party, SeenTurn, Stage
 from bearsword.integrations.prompt import note_line
 from bearsword.integrations.recall import Recall
 from bearsword.integrations.stores import Store
+from bearsword.integrations.telemetry import traced
 from bearsword.integrations.turns import Arrival, Opening, Turns, Unmeasured
 from bearsword.scheduling.live.checks import MAX_IDS
 from bearsword.scheduling.live.records import FALLBACK, Decision
@@ -187,14 +188,19 @@ class Server:
         return bool(earlier)
 
     def _search(self, recall: Recall, own_time: float | None) -> list[DatedNote] | None:
-        searching = partial(recall.from_store, partial(call, self._courier.loop, self._store.search), own_time)
+        searching = partial(
+            traced("search_memory", recall.from_store), partial(call, self._courier.loop, self._store.search), own_time
+        )
         return self._within_time("search", searching, "The store's search failed, so this turn has none of its notes.")
 
     def _list(self, recall: Recall, user: str) -> list[DatedNote] | None:
         def listed() -> list[DatedNote]:
             return recall.parsed(call(self._courier.loop, self._store.notes, user))  # type: ignore[attr-defined]
 
-        return self._within_time("search", listed, "The store failed to list its notes, so this turn has none of them.")
+        listing = traced("search_memory", listed)
+        return self._within_time(
+            "search", listing, "The store failed to list its notes, so this turn has none of them."
+        )
 
     def _picked(
         self, turn: SeenTurn, notes: tuple[DatedNote, ...], opening: Opening, query: str, is_new: bool, reports: Reports
@@ -271,7 +277,7 @@ class Server:
         return Served(None, FALLBACK, tuple(found or ()), now)
 
     def _add(self, party: Party, note: DatedNote) -> bool:
-        call(self._courier.loop, self._store.add, party.user, note.stored())
+        traced("create_memory", call, 1)(self._courier.loop, self._store.add, party.user, note.stored())
         return True
 
     def _prompt_key(self, party: Party, opening: Opening) -> tuple[bytes, bytes]:

@@ -17,5 +17,6 @@ __all__ = [
     "plugins",
     "postgres",
     "sources",
+    "telemetry",
     "yamlfile",
 ]

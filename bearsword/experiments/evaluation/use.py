@@ -8,7 +8,7 @@ import numpy as np
 
 from bearsword.experiments.evaluation.history import History
 from bearsword.experiments.evaluation.sequences import FEWEST, FEWEST_PAID, Estimate, errors_wide
-from bearsword.scheduling.live.tallies import use_terms
+from bearsword.scheduling.live.tallies import token_terms, use_terms
 from bearsword.support.kernels import Array
 
 SLACK = 0.95
@@ -43,7 +43,6 @@ def checked_savings(history: History) -> Savings | None:
     tallies = turns["tally"]
     if not turns["replied"].any() or np.mean(tallies["check"] == 0) > _BLIND_TOLERATED:
         return None
-    searching = np.where(tallies["searched"], np.nan_to_num(1 - turns["read_chances"][:, 0], nan=1.0), 1.0)
     is_check = turns["replied"] & (tallies["check"] > 0)
     checks = tallies[is_check]
     # A turn that showed just the top ten says nothing of what other turns missed, so only drawn ones are the sample.
@@ -51,8 +50,7 @@ def checked_savings(history: History) -> Savings | None:
     kept = _share(
         *use_terms(checks), 1 / abs(tallies["check"][tallies["check"] != 0]).min(), drawn, checks["top_used"].sum()
     )
-    theirs = tallies["top_tokens"] / np.maximum(searching, 1e-6)
-    return _savings(history, tallies, int(is_check.sum()), kept, tallies["shown_tokens"], theirs)
+    return _savings(history, tallies, int(is_check.sum()), kept, *token_terms(tallies, turns["read_chances"][:, 0]))
 
 
 def shadow_savings(history: History) -> Savings | None:

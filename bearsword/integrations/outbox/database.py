@@ -189,6 +189,10 @@ class Outbox(ABC):
     def users_due(self) -> set[bytes]:
         return {key for (key,) in self._run(f"SELECT DISTINCT user_key FROM items WHERE stage > {Stage.WAITING:d}")}
 
+    def backlog(self) -> list[tuple[int, int, float]]:
+        """Each stage, with its count of items and the time of its oldest."""
+        return list(self._run("SELECT stage, count(*), min(time) FROM items GROUP BY stage"))
+
     def idle_conversations(self, now: float, idle: float) -> list[tuple[bytes, bytes]]:
         """The user and the key of each that has waiting items, none of them from within `idle` seconds of now."""
         return list(self._run(IDLE, (now, idle)))

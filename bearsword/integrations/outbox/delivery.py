@@ -14,6 +14,7 @@ from bearsword.integrations.notes import SUMMARY_SPEAKER, DatedNote, storable
 from bearsword.integrations.outbox.database import Outbox
 from bearsword.integrations.outbox.records import Item, Stage
 from bearsword.integrations.stores import Store
+from bearsword.integrations.telemetry import traced
 from bearsword.scheduling.live.scheduler import Scheduler
 from bearsword.support.errors import DatabaseError
 
@@ -60,7 +61,7 @@ class Delivery:
 
     def _forget(self, order: Item) -> None:
         if forget := getattr(self.store, "forget", None):
-            self.call(forget, order.user)
+            traced("delete_memory", self.call)(forget, order.user)
         with self.outbox.transaction(order.user_key):
             self.outbox.delete_items([order])
 
@@ -110,7 +111,8 @@ class Delivery:
                 if not self._begin(batch):
                     continue
                 user, texts = batch[0].user, list(map(_text, batch))
-                made = self.call(add_many, user, texts) if add_many else self.call(self.store.add, user, texts[0])
+                call = traced("create_memory", self.call, len(texts))
+                made = call(add_many, user, texts) if add_many else call(self.store.add, user, texts[0])
                 self._delete(batch)
                 ids = made if isinstance(made, list) else [made]
                 for note, id in zip(batch if len(ids) == len(batch) else batch[-1:] * len(ids), ids, strict=True):

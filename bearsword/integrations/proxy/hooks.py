@@ -161,7 +161,7 @@ class ProxyMemory(CustomLogger):
     async def _in_time(self, work: Coroutine[Any, Any, T], fault: str) -> T | None:
         done, _ = await asyncio.wait([self._start(work)], timeout=self._options.wait)
         if not done:
-            log.error("%s It took too long.", fault)
+            log.error(fault + " It took too long.")
         return done.pop().result() if done else None
 
     def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T | None]:

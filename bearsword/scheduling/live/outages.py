@@ -1,19 +1,20 @@
 """What a Scheduler answers while its database's server fails, so that the agent can answer too."""
 
-import logging
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from bearsword.bandits.arms import DEPTHS, MAX_READS, Write
+from bearsword.scheduling.live import metrics
 from bearsword.scheduling.live.policy import EachTurn
 from bearsword.scheduling.live.records import FALLBACK, Decision
 from bearsword.support.errors import DatabaseError
+from bearsword.support.telemetry import fault_logger
 
 if TYPE_CHECKING:
     from bearsword.support.postgres.database import Database
 
-_logger = logging.getLogger(__name__)
+_logger = fault_logger(__name__)
 
 
 def ride_out(scheduler: object, database: "Database", no_id: str) -> None:
@@ -43,6 +44,6 @@ def _or_else(method: Callable[..., Any], answer: object, database: "Database") -
         except DatabaseError as error:
             if not database.is_down:  # An outage is logged once, as it begins.
                 _logger.error("The Scheduler's %s was not recorded. %s", method.__name__, error)
-            return answer
+            return metrics.decided(answer) if isinstance(answer, Decision) else answer
 
     return call

@@ -16,7 +16,7 @@ from bearsword.bandits.arms import ARM_COUNT, DEPTHS, FORCED, Write
 from bearsword.bandits.candidates import Offer, tokens_in
 from bearsword.bandits.informed import MAX_RECALLED, Outcome, Safeguard, Turn
 from bearsword.scheduling.explaining import explain
-from bearsword.scheduling.live import cap, outages, picking
+from bearsword.scheduling.live import cap, metrics, outages, picking
 from bearsword.scheduling.live.changes import Edit
 from bearsword.scheduling.live.checks import (
     Name,
@@ -220,7 +220,7 @@ class Scheduler:
             store.put_conversation(one)
         reads, write = _STEPS[arm]
         id = f"{self._token}{entry.tag}-{entry.number}"  # `id_of`, without the time of a call.
-        return Decision(id, reads, write, arm, SIDES[entry.side], self._depth(entry))
+        return metrics.decided(Decision(id, reads, write, arm, SIDES[entry.side], self._depth(entry)), entry.check)
 
     def pick(self, id: str, found: Iterable[Row], text: str | None = "", *, defer: Defer | None = None) -> list[Row]:
         """Which of the notes that a decision's search found to show. `text` is the turn's, for a class of your own.
@@ -274,6 +274,7 @@ class Scheduler:
             if policy.observes and len(candidates):
                 policy.observe(entry.shadow or entry.record, candidates)
             self._store.put_entry(entry)
+            metrics.replied(entry)
             return True
 
     def done(
@@ -504,6 +505,7 @@ class Scheduler:
         if entry and entry.candidates is None:
             entry.candidates, entry.record, entry.shadow = candidates.tobytes(), record, shadow
             self._store.put_entry(entry)
+            metrics.picked(entry)
 
     def _recount(self, entry: Entry, notes: int = 0, exchanges: int | None = None) -> None:
         if (notes or exchanges is not None) and (one := self._store.conversation(entry.key)):

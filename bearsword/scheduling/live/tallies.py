@@ -40,6 +40,12 @@ def tallies_of(candidates: Sequence[bytes | None], checks: Sequence[float]) -> A
     return tallies
 
 
+def token_terms(tallies: Array, no_read_chances: Array) -> tuple[Array, Array]:
+    """Each turn's term in the learner's tokens, and in `each-turn`'s. A search stands for turns that skipped one."""
+    searching = np.where(tallies["searched"], np.nan_to_num(1 - no_read_chances, nan=1.0), 1.0)
+    return tallies["shown_tokens"], tallies["top_tokens"] / np.maximum(searching, 1e-6)
+
+
 def use_terms(tallies: Array) -> tuple[Array, Array]:
     """Each turn's term in the learner's use of notes, and in `each-turn`'s. The ratio of their sums is the share kept.
 

@@ -1,6 +1,5 @@
 """A process's connections to one database, and a circuit breaker, so that an outage costs one wait and no more."""
 
-import logging
 from contextlib import suppress
 from threading import Event, Lock, Semaphore, Thread
 
@@ -9,11 +8,12 @@ import psycopg
 from bearsword.support.errors import DatabaseError
 from bearsword.support.postgres.address import Address
 from bearsword.support.postgres.connection import Connection, RefusedError, Statement
+from bearsword.support.telemetry import fault_logger
 
 RETRY = 0.5
 _PROBE_PATIENCE = 3.0
 
-_logger = logging.getLogger(__name__)
+_logger = fault_logger(__name__)
 
 
 class Pool:

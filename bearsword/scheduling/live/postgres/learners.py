@@ -1,6 +1,5 @@
 """A worker's copies of the learners, and the thread that keeps them up to date."""
 
-import logging
 import os
 import secrets
 from collections.abc import Callable
@@ -22,11 +21,12 @@ from bearsword.scheduling.live.postgres.tables import require_shareable
 from bearsword.scheduling.live.records import Call
 from bearsword.scheduling.live.settings import SchedulerSetup, stored
 from bearsword.support.errors import UserError
+from bearsword.support.telemetry import fault_logger
 
 # A young learner changes quickly, so the seconds between two models grow with the calls that it has learned from.
 SHORTEST_INTERVAL, LONGEST_INTERVAL, _CALLS_A_SECOND = 0.1, 5.0, 20_000
 
-_logger = logging.getLogger(__name__)
+_logger = fault_logger(__name__)
 
 
 class PostgresLearners(Learners):

@@ -1,6 +1,5 @@
 """Learning from the workers' events, which one of them does at a time, and fetching what was learned."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from bearsword.scheduling.live.settings import SchedulerSetup, stored
 from bearsword.scheduling.live.sql_store import CALL_COLUMNS
 from bearsword.support.postgres.database import NOW, Database
 from bearsword.support.postgres.session import Session
+from bearsword.support.telemetry import fault_logger
 
 BATCH = 20_000
 _PATIENCE = 15.0  # After twice this, the server takes the lock from a worker that has frozen or been cut off.
@@ -28,7 +28,7 @@ _KEEP = f"""{_TAKEN} INSERT INTO calls (number, worker, {_COLUMNS})
     SELECT ? + row_number() OVER (ORDER BY number), worker, {_COLUMNS} FROM taken"""
 _PUT = "INSERT INTO snapshots VALUES (?, ?) ON CONFLICT (side) DO UPDATE SET snapshot = excluded.snapshot"
 
-_logger = logging.getLogger(__name__)
+_logger = fault_logger(__name__)
 
 
 class State(NamedTuple):
