@@ -28,6 +28,9 @@ def evaluate(
     per: Annotated[
         Per | None, typer.Option(help="What the figures are for. By default a turn, unless rewards come at the end.")
     ] = None,
+    period: Annotated[
+        int | None, typer.Option(metavar="NUMBER", help="Which period. By default the latest that was not paused.")
+    ] = None,
     since: Annotated[
         datetime | None,
         typer.Option(formats=_DATES, metavar="DATE", help="Leave out conversations begun before this, as 2027-01-31."),
@@ -44,7 +47,7 @@ def evaluate(
 
     rules = {f"when {feature}": read_rules.read_when(feature) for feature in read_when or ()}
     unit: Any = per and per.value
-    found = evaluation.evaluate(file, per=unit, since=since, final=final, read_rules=rules)
+    found = evaluation.evaluate(file, per=unit, period=period, since=since, final=final, read_rules=rules)
     written = None if csv is None else export.export_csv(file, csv)
     say(str(found))
     if written is not None:

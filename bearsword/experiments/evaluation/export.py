@@ -38,9 +38,10 @@ def export_csv(path: str | os.PathLike[str], out: str | os.PathLike[str], *, now
             each.conversation: each.id for each in (log.decisions() if paid else ()) if each.conversation in paid
         }
         end_rewards = {id: conversations[number].end_reward for number, id in last_ids.items()}
-        text.write(line([*COLUMNS, *(f"feature_{name}" for name in log.features)]) + "\r\n")
-        for batch, features in batches(log):
-            columns = [*_columns(batch, conversations, end_rewards), *features.T]
+        text.write(line([*COLUMNS, *(f"feature_{name}" for name in log.features), "period"]) + "\r\n")
+        for batch, features in batches(log.decisions()):
+            periods = np.array([conversations[one.conversation].period for one in batch])
+            columns = [*_columns(batch, conversations, end_rewards), *features.T, periods]
             text.writelines(f"{','.join(row)}\r\n" for row in zip(*map(column_text, columns), strict=True))
             count += len(batch)
     return count

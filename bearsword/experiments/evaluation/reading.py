@@ -9,7 +9,7 @@ import numpy as np
 from bearsword.bandits.arms import MAX_READS
 from bearsword.experiments.evaluation.history import CONVERSATION, TURN, History
 from bearsword.experiments.evaluation.read_rules import ReadRule, reads_by
-from bearsword.scheduling.live.log import Log, LoggedDecision
+from bearsword.scheduling.live.log import Log, LoggedDecision, Period
 from bearsword.scheduling.live.tallies import tallies_of
 from bearsword.support.kernels import Array
 
@@ -17,25 +17,24 @@ UNKNOWN_CHANCES = (math.nan,) * (MAX_READS + 1)
 _BATCH = 10_000
 
 
-def batches(log: Log) -> Iterator[tuple[list[LoggedDecision], Array]]:
+def batches(decisions: Iterator[LoggedDecision]) -> Iterator[tuple[list[LoggedDecision], Array]]:
     """Decisions, with their features as rows."""
-    decisions = log.decisions()
     while batch := list(islice(decisions, _BATCH)):
         yield batch, np.array([decision.features for decision in batch])
 
 
-def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
-    settings, places, conversations = log.settings, {}, []
+def read_history(log: Log, rules: Mapping[str, ReadRule], period: Period) -> History:
+    settings, places, conversations = period.settings, {}, []
     users: dict[str | None, int] = {None: 0}
-    default_reward = settings.default_reward or 0.0
-    for place, one in enumerate(log.conversations()):
+    default_reward = log.settings.default_reward or 0.0
+    for place, one in enumerate(one for one in log.conversations() if one.period == period.number):
         places[one.number], end_reward = place, math.nan if one.end_reward is None else one.end_reward
         user = users.setdefault(one.user, len(users))
         conversations.append(
             (one.side == "learner", one.share, one.started, one.last, one.ended, end_reward, one.whole, user)
         )
     turns, reads = [np.empty(0, TURN)], [reads_by(rules, log.features, np.empty((0, len(log.features))))]
-    for batch, features in batches(log):
+    for batch, features in batches(one for one in log.decisions() if one.conversation in places):
         rows = [
             (
                 places[decision.conversation],
@@ -60,9 +59,9 @@ def read_history(log: Log, rules: Mapping[str, ReadRule]) -> History:
         rule_reads={name: np.concatenate([each[name] for each in reads]) for name in rules},
         arm_prices=np.array(settings.charges()),
         share=settings.share,
-        reward_wait=settings.reward_wait,
+        reward_wait=log.settings.reward_wait,
         default_reward=default_reward,
         now=log.now,
         recall=settings.recall,
-        rates_some=settings.default_reward is None,
+        rates_some=log.settings.default_reward is None,
     )

@@ -30,8 +30,9 @@ Named = str | os.PathLike[str] | type | Mapping[str, Any]
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_OF_A_PERIOD = {"recall", "op_cost", "read_cost", "append_cost", "summary_cost", "token_cost"}
-_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward", "lossy_writes", *_OF_A_PERIOD}
+OF_A_PERIOD = ("recall", "op_cost", "read_cost", "append_cost", "summary_cost", "token_cost")
+"""The settings that start a new period when they change."""
+_MAY_CHANGE = {"share", "max_ops", "reward_wait", "default_reward", "lossy_writes", *OF_A_PERIOD}
 _BUILT_IN_NAMES = set(feature_names(()))
 
 
@@ -162,7 +163,7 @@ class SchedulerSetup(CheckedKeys):
         changes = [name for name, value in settings if value != getattr(self.settings, name)]
         for name in (name for name in changes if name not in _MAY_CHANGE):
             raise _differs(name, getattr(self.settings, name), getattr(settings, name))
-        return self.model_copy(update={"settings": settings, "period": self.period + bool(_OF_A_PERIOD & {*changes})})
+        return self.model_copy(update={"settings": settings, "period": self.period + bool({*changes} & {*OF_A_PERIOD})})
 
     @property
     def has_class(self) -> bool:

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import bearsword
 from bearsword import Scheduler, bandits
 from bearsword.cli.main import main
 from bearsword.scheduling.live.log import open_log
@@ -77,6 +78,22 @@ def test_new_prices_and_a_new_target_keep_what_was_learned(shared, location, com
     with open_log(location) as log:
         assert [one.cost for one in log.decisions()] == [0.2] * 5 + [0.5] * 2
         assert [one.settings.recall for one in log.periods] == [1, 0.8, 0.8]
+
+
+def test_evaluate_keeps_the_periods_apart(shared, location, command, tmp_path):
+    worker = shared({"kind": "fixed", "arm": 1}, baseline="each-turn", op_cost=0.25, one_search=True)
+    for change in (lambda: worker.change(op_cost=1), worker.pause, lambda: None):
+        for name in range(12):
+            worker.reward(worker.decide(name).id, 1)
+        change()
+    found = [bearsword.evaluate(location, period=period, final=True) for period in (0, None, 2)]
+    assert [(one.period, one.learner.turns + one.baseline.turns) for one in found] == [(0, 12), (1, 12), (2, 12)]
+    assert [(one.cost.learner, one.cost.baseline) for one in found[:2]] == [(0.25, 0.5), (1, 2)]
+    assert found[0].learner.turns == found[1].learner.turns > found[2].learner.turns == 0
+    printed = command("evaluate", location, "--period", 0, "--csv", tmp_path / "log.csv")
+    assert "period 0 alone" in printed and "Period 2, until now: 12 turns, op_cost 1.0, paused." in printed
+    assert [line[-1] for line in (tmp_path / "log.csv").read_text().splitlines()[1::12]] == list("012")
+    assert "It has 0, 1, 2" in command("evaluate", location, "--period", 3, status=2)
 
 
 def test_a_change_that_is_refused_changes_nothing(anywhere):
