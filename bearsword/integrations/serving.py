@@ -111,7 +111,7 @@ class Server:
             report = partial(self._scheduler.done, turn.decision, ids, tokens=tokens / CHARACTERS_A_TOKEN)
             self._report(report, "The Scheduler was not told which notes were read.", reports)
         if outbox.is_remote:
-            errand = partial(self._finish, party, arrival, is_new, items, reports)
+            errand = partial(self._finish, party, opening.reply, arrival, is_new, items, reports)
             self._courier.errands.add(party.user_key, turn.decision, errand, self._timeout)
         return Served.of(turn, notes)
 
@@ -223,9 +223,15 @@ class Server:
         else:
             self._within_time("schedule", report, fault)
 
-    def _finish(self, party: Party, arrival: Arrival, is_new: bool, items: list[Item], reports: Reports) -> None:
+    def _finish(
+        self, party: Party, reply: str, arrival: Arrival, is_new: bool, items: list[Item], reports: Reports
+    ) -> None:
         """The pick is logged before the turn has its pairs, since any worker may then measure its reply."""
         with logged("The Scheduler was not told what a turn did."), self._outbox.together():
+            if arrival.awaited:
+                with self._outbox.transaction(party.user_key, durable=False):
+                    if answered := self._turns.take_pairs(self._outbox.turn(arrival.awaited)):
+                        self.measure(answered, reply, reports)
             for report, fault in reports:
                 with logged(fault):
                     report()

@@ -14,6 +14,8 @@ from bearsword.integrations.prompt import ASSISTANT, NOTICE, SUMMARY, SYSTEM, TO
 
 Clean = Callable[[str], str]
 
+_ERRAND_SECONDS = 5.0
+
 
 class Opening:
     """A prompt that has a user's message, as it stands around the latest."""
@@ -62,6 +64,8 @@ class Arrival(NamedTuple):
     """Its messages, if it was this call that put them in the outbox."""
     answered: "Unmeasured | None"
     """The turn before, if this prompt is the first to bring its reply."""
+    awaited: int | None
+    """Or that turn's number, if the reply came so soon that an errand may be yet to store its pairs."""
 
 
 class Unmeasured(NamedTuple):
@@ -93,9 +97,11 @@ class Turns:
             turn.tainted = self._is_tainted(party, opening, recent) or bool(same and same.tainted)
             self._outbox.add_turn(turn)
         earlier = [one for one in recent if one.number < turn.number]
+        before = self._answered(opening, earlier) if opening.history and opening.reply else None
+        is_early = before and not (before.pairs or before.replied) and now - before.time < _ERRAND_SECONDS
         admitted = self._admit(party, turn, opening, earlier) if save and not turn.saved else None
-        before = earlier if opening.history and opening.reply else []
-        return Arrival(turn, is_first, is_stale, compacted, admitted, self.take_pairs(self._answered(opening, before)))
+        awaited = before.number if before and is_early else None
+        return Arrival(turn, is_first, is_stale, compacted, admitted, self.take_pairs(before), awaited)
 
     def take_pairs(self, turn: SeenTurn | None) -> Unmeasured | None:
         if turn is None or turn.decision is None or (pairs := turn.pairs) is None:

@@ -9,6 +9,7 @@ import pytest
 
 from bearsword import Scheduler
 from bearsword.integrations.memory import ScheduledMemory
+from bearsword.integrations.outbox.errands import Errands
 from bearsword.integrations.prompt import chunk_text
 
 ON_BOTH = True
@@ -32,6 +33,16 @@ def test_replied_measures_a_turn_once(memory, used):
     memory.replied(turn.id, "You drink green tea.")
     memory.turn([*ASKED, {"role": "assistant", "content": REPLY}, {"role": "user", "content": "Ta"}], user="ann")
     memory.flush()
+    assert used == [[True, False]]
+
+
+def test_a_next_turn_that_comes_at_once_brings_the_reply(memory, used, monkeypatch):
+    put_off = []
+    monkeypatch.setattr(Errands, "add", lambda _, user, id, errand, patience: put_off.append(errand))
+    memory.turn(ASKED, user="ann")
+    memory.turn([*ASKED, {"role": "assistant", "content": REPLY}, {"role": "user", "content": "Ta"}], user="ann")
+    for errand in put_off:
+        errand()
     assert used == [[True, False]]
 
 

@@ -25,25 +25,25 @@ def ride_out(scheduler: object, database: "Database", no_id: str) -> None:
         **dict.fromkeys(("used", "reward", "end"), False),
     }
     for name, answer in answers.items():
-        setattr(scheduler, name, _or_else(getattr(scheduler, name), answer, database))
-    pick = _or_else(scheduler.pick, None, database)  # type: ignore[attr-defined]
+        setattr(scheduler, name, _or_else(scheduler, name, answer, database))
+    pick = _or_else(scheduler, "pick", None, database)
 
     @wraps(pick)
     def pick_or_best(id: str, found: Any, *more: Any, **keys: Any) -> Any:
         rows = list(found) if isinstance(found, Iterable) else found
         return rows[: DEPTHS[MAX_READS]] if (picked := pick(id, rows, *more, **keys)) is None else picked
 
-    scheduler.pick = pick_or_best  # type: ignore[attr-defined]
+    vars(scheduler)["pick"] = pick_or_best
 
 
-def _or_else(method: Callable[..., Any], answer: object, database: "Database") -> Callable[..., Any]:
-    @wraps(method)
+def _or_else(scheduler: object, name: str, answer: object, database: "Database") -> Callable[..., Any]:
+    @wraps(getattr(scheduler, name))
     def call(*arguments: Any, **keys: Any) -> Any:
         try:
-            return method(*arguments, **keys)
+            return getattr(type(scheduler), name)(scheduler, *arguments, **keys)
         except DatabaseError as error:
             if not database.is_down:  # An outage is logged once, as it begins.
-                _logger.error("The Scheduler's %s was not recorded. %s", method.__name__, error)
+                _logger.error("The Scheduler's %s was not recorded. %s", name, error)
             return metrics.decided(answer) if isinstance(answer, Decision) else answer
 
     return call

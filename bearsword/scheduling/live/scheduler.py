@@ -220,7 +220,8 @@ class Scheduler:
             store.put_conversation(one)
         reads, write = _STEPS[arm]
         id = f"{self._token}{entry.tag}-{entry.number}"  # `id_of`, without the time of a call.
-        return metrics.decided(Decision(id, reads, write, arm, SIDES[entry.side], self._depth(entry)), entry.check)
+        depth = self._depth(entry) if shadow else picking.DEPTH[policy.offer][reads]
+        return metrics.decided(Decision(id, reads, write, arm, SIDES[entry.side], depth), entry.check)
 
     def pick(self, id: str, found: Iterable[Row], text: str | None = "", *, defer: Defer | None = None) -> list[Row]:
         """Which of the notes that a decision's search found to show. `text` is the turn's, for a class of your own.

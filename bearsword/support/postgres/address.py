@@ -9,7 +9,8 @@ from bearsword.support.databases import local_path
 from bearsword.support.errors import UserError, require_extra
 
 _URL = re.compile(r"postgres(?:ql)?://(?:(?P<login>[^@/]*)@)?(?P<place>[^?@]*)(?:\?(?P<query>[^@]*))?", re.IGNORECASE)
-_PLACE = re.compile(r"(?:(?:[\w.%~-]*|\[[\w:.%]+\])(?::\d*)?(?:,|(?=/)|$))*+(?:/[^/=&]*)?")
+_HOST = r"(?:[\w.%~-]*|\[[\w:.%]+\])(?::\d*)?"
+_PLACE = re.compile(rf"{_HOST}(?:,{_HOST})*(?:/[^/=&]*)?")
 _OURS = {"schema": r"[a-z_][a-z0-9_]{0,62}", "connections": r"[1-9][0-9]{0,2}"}
 
 MALFORMED = (
