@@ -173,7 +173,7 @@ def lags():
     lagged = {
         f"{task.__name__}, {lag} late": (lagging(task, lag), {"op_cost": price})
         for task, price in prices.items()
-        for lag in (1, 8)
+        for lag in (1, 8)[: 1 if task is Junction else 2]  # Its episode ends a turn after the read.
     }
     expensive = lagging(Marked, 1), {"op_cost": 0.15}
     shares_of_the_rules_gain(lagged | {"Cafe, at the end": (AtTheEnd, {}), "Marked, expensive": expensive})

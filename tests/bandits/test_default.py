@@ -105,7 +105,7 @@ def test_it_keeps_most_of_what_memory_earns_however_the_rewards_come(task):
 
 @pytest.mark.parametrize(
     ("task", "lag"),
-    [(Junction, 1), *(pytest.param(*one, marks=pytest.mark.slow) for one in ((Junction, 4), (Marked, 1), (Cafe, 8)))],
+    [(Junction, 1), *(pytest.param(*one, marks=pytest.mark.slow) for one in ((Marked, 1), (Cafe, 8)))],
 )
 def test_it_gets_most_of_a_rules_gain_where_rewards_lag_their_reads(task, lag):
     scenario = make_scenario(task=lagging(task, lag), context=4, op_cost=0.005)
