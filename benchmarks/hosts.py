@@ -11,6 +11,7 @@ from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from benchmarks.live_host import Assistant, settings_of
 from tests.postgres.relay import Relay
 from tests.postgres.server import Server, sql
 
-SECONDS = 3.0
+SECONDS = 5.0  # Long enough that the learner is published at least once.
 LARGE = 10_000_000
 WORKERS, TURNS_EACH, SEEDS = 8, 600, 2
 TEXTS = [
@@ -33,6 +34,17 @@ NOTES = [(number, text, 1 / (number + 1)) for number, text in enumerate(TEXTS[:6
 
 Step = Callable[[str, str], object]
 """Takes a turn, given its conversation and its text."""
+
+
+class Throughput(NamedTuple):
+    rate: float
+    worker_ms: float
+    server_ms: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.rate:,.0f}/s, at {self.worker_ms:.2f} ms of a worker's CPU and {self.server_ms:.2f} of the server's"
+        )
 
 
 def in_processes(workers: int, work: Callable[[int, Callable[[], object]], object]) -> list:
@@ -98,8 +110,8 @@ def server_seconds(server: Server) -> float:
     return sum(sum(map(int, one.read_text().rpartition(")")[2].split()[11:15])) for one in stats if one.exists()) / 100
 
 
-def throughput(server: Server, url: str, workers: int, kind: Callable[[Scheduler], Step]) -> tuple[float, str]:
-    """Conversations of ten turns, 20 at once for each worker. Return the turns a second, and each one's CPU time."""
+def throughput(server: Server, url: str, workers: int, kind: Callable[[Scheduler], Step]) -> Throughput:
+    """Conversations of ten turns, 20 at once for each worker."""
     run = time.time()
 
     def work(worker, ready):
@@ -118,7 +130,7 @@ def throughput(server: Server, url: str, workers: int, kind: Callable[[Scheduler
     before = server_seconds(server)
     turns, seconds, cpu = zip(*in_processes(workers, work), strict=True)
     each = [1000 * one / sum(turns) for one in (sum(cpu), server_seconds(server) - before)]
-    return sum(turns) / max(seconds), "{:.2f} ms of a worker's CPU and {:.2f} ms of the server's".format(*each)
+    return Throughput(sum(turns) / max(seconds), *each)
 
 
 def seasoned(server: Server) -> str:
@@ -148,10 +160,26 @@ def round_trips(server: Server) -> Iterator[str]:
 
 def speed(server: Server) -> Iterator[str]:
     for name, url in {"from a cold start": server.url(), "once seasoned": seasoned(server)}.items():
-        rate, cpu = throughput(server, url, 4, deciding)
-        yield f"four workers' decisions, {name}: {rate:,.0f}/s {verdict(rate >= 2000, '2,000')}; {cpu}"
+        found = throughput(server, url, 4, deciding)
+        yield f"four workers' decisions, {name}: {found} {verdict(found.rate >= 2000, '2,000')}"
     for name, kind in {"decisions, each with a reward": rewarding, "ScheduledMemory turns": chatting}.items():
-        yield "four workers' {}: {:,.0f}/s; {}".format(name, *throughput(server, seasoned(server), 4, kind))
+        yield f"four workers' {name}: {throughput(server, seasoned(server), 4, kind)}"
+
+
+def learner(server: Server) -> Iterator[str]:
+    """What the one worker that learns spends on each turn of the whole fleet, and what the log grows by."""
+    with Scheduler(url := seasoned(server), one_search=True) as scheduler:
+        scheduler._learners._stopped.set()  # So that the events gather.
+        take_turn = replying(0)
+        for _ in range(500):
+            take_turn(scheduler)
+        columns = "worker, kind, side, state, observation, more, reward, cost, flag"
+        sql(url, f"INSERT INTO events ({columns}) SELECT {columns} FROM events, generate_series(1, 19)")
+        began = time.process_time()
+        scheduler._learners.saved()
+        spent = (time.process_time() - began) / 10_000
+    ((size,),) = sql(url, "SELECT avg(pg_column_size(decisions)) FROM decisions")
+    yield f"learning from a turn and its reply takes {spent * 1e6:.0f} µs of CPU; its row has {size:,.0f} bytes"
 
 
 def latency(server: Server) -> Iterator[str]:
@@ -174,14 +202,13 @@ def large_table(server: Server) -> Iterator[str]:
     sql(large, f"ALTER TABLE decisions SET (autovacuum_enabled = false); {old}")
     sql(large, "CHECKPOINT")
     filled = time.perf_counter() - began
-    for _ in range(3):
+    for _ in range(2):
         for url, found in zip(urls, rates, strict=True):
-            found.append(throughput(server, url, 4, deciding)[0])
-    small, big = map(median, rates)
-    yield (
-        f"four workers on a new table {small:,.0f}/s, and on one of {LARGE:,} decisions {big:,.0f}/s; "
-        f"{big / small:.2f} times {verdict(big >= 0.95 * small, '0.95')}; filled in {filled:.0f} s"
-    )
+            found.append(throughput(server, url, 4, deciding))
+    small, big = (Throughput(*map(median, zip(*found, strict=True))) for found in rates)
+    yield f"four workers on a new table: {small}"
+    yield f"on one of {LARGE:,} decisions: {big}"
+    yield f"{(ratio := big.rate / small.rate):.2f} times {verdict(ratio >= 0.95, '0.95')}; filled in {filled:.0f} s"
 
 
 def rewarded(seed: int) -> Callable[[Scheduler], list[float]]:
@@ -259,6 +286,7 @@ PARTS = {
     "round-trips": round_trips,
     "speed": speed,
     "latency": latency,
+    "learner": learner,
     "learning": learning,
     "large-table": large_table,
 }

@@ -1,5 +1,6 @@
 """A worker's copies of the learners, and the thread that keeps them up to date."""
 
+import math
 import os
 import secrets
 from collections.abc import Callable
@@ -18,9 +19,10 @@ from bearsword.scheduling.live.policy import LivePolicy
 from bearsword.scheduling.live.postgres import learning
 from bearsword.scheduling.live.postgres.store import PostgresStore
 from bearsword.scheduling.live.postgres.tables import require_shareable
-from bearsword.scheduling.live.records import Call
+from bearsword.scheduling.live.records import DECIDE, Call
 from bearsword.scheduling.live.settings import SchedulerSetup, stored
 from bearsword.support.errors import UserError
+from bearsword.support.postgres.database import NOW
 from bearsword.support.telemetry import fault_logger
 
 # A young learner changes quickly, so the seconds between two models grow with the calls that it has learned from.
@@ -45,7 +47,7 @@ class PostgresLearners(Learners):
     def _restart(self) -> None:
         self._in_round, self._woken, self._stopped = Lock(), Event(), Event()
         self._thread: Thread | None = None
-        self._worker, self._calls = secrets.randbits(62), 0
+        self._worker, self._calls, self._taught = secrets.randbits(62), 0, -math.inf
         # Whether the copies hold calls that the database does not, as they may after a transaction that failed.
         self._unsure = True
 
@@ -61,6 +63,7 @@ class PostgresLearners(Learners):
                 claim = session.run("UPDATE scheduler SET setup = ? WHERE setup IS NULL", (setup.model_dump_json(),))
                 if claim.rowcount:
                     learning.put_snapshots(session, snapshots)
+                    session.run(f"UPDATE learning SET published = {NOW}")
             return self._open(given, specs, now)
         self._see_setup(known)
         if self.setup.reopened(given, specs) != self.setup:
@@ -73,6 +76,8 @@ class PostgresLearners(Learners):
 
     def log(self, call: Call) -> None:
         self._store.add_event(self._worker, call)
+        if call.kind != DECIDE:
+            self._taught = monotonic()
 
     def saved(self) -> SavedLearner:
         self.make_round(at_once=True, wait=True)
@@ -113,7 +118,9 @@ class PostgresLearners(Learners):
                 self._see_setup(state.setup)
             while self.settle() and monotonic() < deadline:
                 pass
-            count, model, least_age = 0, None, 0.0 if at_once else self._interval()
+            # Decisions alone teach next to nothing, so only a worker that has had a reply or a reward is in a hurry.
+            pace = self._interval() if monotonic() - self._taught < LONGEST_INTERVAL else LONGEST_INTERVAL
+            count, model, least_age = 0, None, 0.0 if at_once else pace
             is_due = wait or (state.has_events and not 0 <= state.age < least_age)
             while is_due:
                 count, model = learning.learn(self._database, least_age, wait=wait)
