@@ -1,30 +1,29 @@
-"""Runs configs/outside-environments.yaml, and prints its table. Arguments, if any, name the only bandits to run."""
+"""Runs the sweeps of MiniGrid and TextWorld, and prints their table. Any arguments name the only bandits to run."""
 
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from tempfile import TemporaryDirectory
 
 from bearsword import run_sweep
-from examples import coin_collector, minigrid_memory
 
 
-def policy(prompt: str) -> str:
-    """In a sweep each agent plays every scenario."""
-    return (coin_collector if "Find the coin" in prompt else minigrid_memory).policy(prompt)
+def summary(config: str, bandits: list[str]) -> list[dict]:
+    with TemporaryDirectory() as folder:
+        result = run_sweep(config, folder, progress=True, **({"bandits": bandits} if bandits else {}))
+    assert not result.failures
+    return result.summary
+
+
+def table(summaries: list[dict]) -> Iterator[str]:
+    cells = defaultdict(list)
+    for row in summaries:
+        reward, error = 1000 * row["mean_reward"], 1000 * (row["mean_reward_high"] - row["mean_reward"])
+        cells[row["bandit"]].append(f"{reward:.1f} ± {error:.1f} ({row['success']:.2f})")
+    yield f"| Bandit | {' | '.join(dict.fromkeys(row['scenario'] for row in summaries))} |"
+    yield from (f"| {bandit} | {' | '.join(row)} |" for bandit, row in cells.items())
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        only = {"bandits": sys.argv[1:]} if sys.argv[1:] else {}
-        result = run_sweep("configs/outside-environments.yaml", folder, progress=True, **only)
-    assert not result.failures
-    rows = defaultdict(list)
-    for row in result.summary:
-        reward, error = 1000 * row["mean_reward"], 1000 * (row["mean_reward_high"] - row["mean_reward"])
-        success = f" ({row['success']:.2f})" * ("Memory" in row["scenario"])
-        rows[row["bandit"]].append(f"{reward:.1f} ± {error:.1f}{success}")
-    print("| Bandit |", " | ".join(dict.fromkeys(row["scenario"] for row in result.summary)), "|")
-    for bandit, cells in rows.items():
-        print(f"| {bandit} |", " | ".join(cells), "|")
-    coins = [row["success"] for row in result.summary if "coins" in row["scenario"]]
-    print(f"Success on the coin collector: {min(coins):.2f} to {max(coins):.2f}")
+    rows = [row for name in ("minigrid", "coins") for row in summary(f"configs/outside-{name}.yaml", sys.argv[1:])]
+    print("\n".join(table(rows)))

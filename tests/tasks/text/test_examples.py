@@ -24,4 +24,4 @@ def test_kept_notes_shorten_the_way_to_textworlds_coin(tmp_path):
     pytest.importorskip("textworld")
     flush, never = run_sweep(CONFIGS / "coin-collector.yaml", tmp_path, workers=1, seeds=1, bandits=BANDITS).runs
     assert flush["success"] == never["success"] == 1 and flush["episodes"] > 1.2 * never["episodes"] > 40
-    assert len(load_plan(CONFIGS / "outside-environments.yaml").scenarios) == 4
+    assert len(load_plan(CONFIGS / "outside-coins.yaml").scenarios) == 2

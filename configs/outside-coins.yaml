@@ -1,9 +1,8 @@
-# The table in docs/text.md. `benchmarks/outside` installs MiniGrid and TextWorld, runs this and prints the table.
-seeds: 8
-turns: 5000
-agent: {policy: benchmarks.outside_table:policy}
+# Two columns of the table in docs/text.md, which `benchmarks/outside` prints. TextWorld takes a millisecond a turn.
+seeds: 4
+turns: 2500
+agent: {policy: examples.coin_collector:policy}
 scenarios:
-  - {name: MemoryS13, task: text, env: examples.minigrid_memory:MemoryInWords, context: 4, op_cost: [0.002, 0.02]}
   - name: coins
     task: text
     env: examples.coin_collector:CoinCollector
@@ -12,7 +11,7 @@ scenarios:
     episode_turns: 50
     visits: [1, 4]
     keep_notes: true
-    timeout: 300
+    timeout: 300  # The first run makes the games.
 bandits:
   - default
   - {kind: thompson, arm_set: periods, hold: 100, spread: 0.1, name: thompson over periods}
