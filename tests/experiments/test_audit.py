@@ -251,7 +251,7 @@ def test_the_command_needs_no_argument_and_prices_a_model(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     result = bearsword("--model", "gpt-4o")
-    assert "Recommended: " in result.stdout and "at $2.5 a million" in result.stdout and "Tuning" in result.stderr
+    assert "Recommended: " in result.stdout and "at $2.5 a million" in result.stdout and "Replaying" in result.stderr
     assert "has no listed price. Give --price" in bearsword("--model", "openai/no-such-model").stderr
 
 

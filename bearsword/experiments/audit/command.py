@@ -75,7 +75,7 @@ def audit(
             step = _Steps(bar)
             with Logs(files, names, step.reading(files)) as read:
                 users = _users_of(read, step)
-                measured = measure(users, recall, context, examples, step.begin)
+                measured = measure(users, recall, context, examples)
                 reading = [*[_GENERATED] * (not logs), *read.account(users.census.flaws)]
     findings = findings_of(measured, recall, None if price is None else price / 1e6)
     words = "" if price is None else f"at ${price:g} a million" + (f" for {model}" if model else "")
@@ -158,6 +158,7 @@ class _Steps:
 
 
 def _users_of(logs: Logs, step: _Steps) -> Users:
+    step.begin("Replaying")
     users = Users(logs, step.reach)
     if logs.unknown_roles and not users.census.replies:
         roles = ", ".join(map(repr, logs.unknown_roles[:5]))

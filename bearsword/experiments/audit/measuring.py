@@ -1,6 +1,5 @@
 """An audit's passes over a log: tune each policy on some users, and then measure it on the others."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -35,7 +34,7 @@ class Measured:
     examples: list[Example] = field(default_factory=list)
 
 
-def measure(users: Users, recall: float, context: int, examples: int, on_step: Callable[[str], None]) -> Measured:
+def measure(users: Users, recall: float, context: int, examples: int) -> Measured:
     measured, scenario, strangers = Measured(users.census), scenario_for(context), Strangers(users.opening)
 
     def replay_of(numbers: list[int], batch: list[History]) -> Replay:
@@ -44,11 +43,9 @@ def measure(users: Users, recall: float, context: int, examples: int, on_step: C
         measured.examples = sorted(measured.examples + replay.examples(examples), reverse=True)[:examples]
         return replay
 
-    on_step("Tuning")
     # The runs release the GIL, so another thread plays each batch while this one prepares the next.
     with ThreadPoolExecutor(1) as player:
         playing = player.submit(_tune, measured, replay_of(users.tuning, users.for_tuning()), recall)
-        on_step("Replaying")
         for numbers, batch in users.for_reporting():
             replay = replay_of(numbers, batch)
             playing.result()
