@@ -109,7 +109,8 @@ def held_out() -> Iterator[str]:
     """Every setting, and `default` from a cold start, on the users who played no part in the audit's design."""
     users = histories(load(REALMEM, "report").conversations)
     specs = [*(policy.spec for family in FAMILIES for policy in family), LearnerSpec.of("default")]
-    replay = Replay(scenario_for(20), list(range(len(users))), users, Strangers(users))
+    bare = [[replace(talk, facts=()) for talk in history] for history in users]
+    replay = Replay(scenario_for(20), list(range(len(bare))), bare, Strangers(bare))
     totals = np.array([replay.totals(spec).sum(axis=0) for spec in specs])
     estimated = totals[:, TOTALS.index("use_kept")] / totals[:, TOTALS.index("use")]
     yield f"RealMem's report half, {len(specs)} settings: {agreement(estimated, labelled_recall(users, specs)[0])}"
@@ -125,7 +126,9 @@ def live_tokens(policy: object, history: History, folder: Path) -> np.ndarray:
     with (
         tempfile.TemporaryDirectory(dir=folder) as own,
         Scheduler(None, policy, one_search=True, clock=lambda: now[0]) as scheduler,
-        ScheduledMemory(store := NoteFile(Path(own, "notes.db")), scheduler, summarise=both_sides) as memory,
+        ScheduledMemory(
+            store := NoteFile(Path(own, "notes.db")), scheduler, summarise=both_sides, timeout=600
+        ) as memory,
     ):
         for message in (message for talk in history[:half] for message in talk.messages):
             store.add("user", f"[{message.time}T00:00:00.000Z {message.speaker}] {message.text}")

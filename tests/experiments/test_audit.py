@@ -228,10 +228,11 @@ def test_shared_searches_and_masked_keywords_change_no_total():
         (([10, 10, 10, 10], 51), ([10, 10, 10, 10], 50), "simple"),
         (([10, 10, 10, 10], 80), ([10, 10, 10, 10], 50), "ours"),
         (([9, 9, 9, 9.1], 20), ([10, 10, 10, 10], 50), "ours"),
+        (([10, 10, 10, 10], 51), ([13, 13, 13, 13], 50), "ours"),
         (([10, 10, 10, 10], 80), ([2, 20, 3, 19], 50), "simple"),
         (([5, 5, 5, 5], 20), ([8, 8, 8, 8], 50), "each-turn"),
     ],
-    ids=["a tie", "clearly cheaper", "clearly less use", "too uncertain", "none keeps enough"],
+    ids=["a tie", "clearly cheaper", "clearly less use", "clearly more use", "too uncertain", "none keeps enough"],
 )
 def test_the_simplest_policy_that_is_not_clearly_worse_is_recommended(simple, ours, expected):
     measured = Measured(users.Census(8, 8, 80, 800, 800), np.array([[100, 20, 1, 30]] * 8, float))

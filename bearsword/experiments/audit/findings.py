@@ -91,7 +91,7 @@ def findings_of(measured: Measured, recall: float, token_price: float | None) ->
     enough = [one for one in standings if _keeps(one.figures["use_kept"], recall)]
     enough = enough or [max(standings, key=lambda one: one.figures["use_kept"].low)]
     cheapest = min(enough, key=lambda one: one.figures["tokens"].mean)
-    simplest = next(one for one in enough if not _clearly_costs_more(one, cheapest))
+    simplest = next(one for one in enough if not _is_clearly_worse(one, cheapest))
     return Findings(measured, recall, chance, "", standings, simplest, cheapest)
 
 
@@ -141,5 +141,11 @@ def _keeps(kept: Interval, recall: float) -> bool:
     return all(end >= least * recall for end, least in zip(kept, (LEAST_KEPT, LEAST_LOW, 1 - MARGIN), strict=True))
 
 
+def _is_clearly_worse(one: Standing, cheapest: Standing) -> bool:
+    return _clearly_costs_more(one, cheapest) or bool(estimate(_USE, one.units, cheapest.units).high < 1 - MARGIN)
+
+
 def _clearly_costs_more(one: Standing, other: Standing) -> bool:
-    return any(estimate((cost, "turns"), one.units, other.units).low > 1 + MARGIN for cost in ("tokens", "write_calls"))
+    return any(
+        estimate((cost, "turns"), other.units, one.units).high < 1 - MARGIN for cost in ("tokens", "write_calls")
+    )

@@ -70,7 +70,7 @@ def verdict(findings: Findings) -> list[str]:
     if saved > 0:
         sentences[0] += f" That saves ${saved:,.{_digits(saved)}f} on {PER:,} turns."
     if chosen is not cheapest:
-        sentences.append(f"It is simpler than {cheapest.policy.name}, which does not clearly cost less.")
+        sentences.append(f"It is simpler than {cheapest.policy.name}, and not clearly worse.")
     if not kept.low >= LEAST_KEPT * findings.recall:
         sentences.append(f"It may keep as little as {kept.low:.2f}. More users' logs would narrow that.")
     return sentences + _promise(findings)
