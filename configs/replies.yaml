@@ -1,7 +1,7 @@
 # `default` on a real model's own replies, with no rewards. benchmarks/replies.py reads the results.
 # It needs `bearsword data realmem`, and SmolLM2-1.7B-Instruct behind an OpenAI-compatible server on this port.
 seeds: 1
-turns: 160
+turns: 152
 scores: false
 turns_csv: true
 agent:
