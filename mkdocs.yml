@@ -38,6 +38,7 @@ nav:
   - Put it in your agent:
       - Integrations: integrations.md
       - Any language: proxy.md
+      - recall.md
       - outbox.md
       - scheduler.md
       - evaluate.md

@@ -156,14 +156,12 @@ def rewards():
     specs = {
         "default": LearnerSpec.of("default"),
         "default, recall 1.0": LearnerSpec.of("default", recall=1.0),
-        "default, recall 0.65": LearnerSpec.of("default", recall=0.65),
-        "Vowpal Wabbit over sets": _wabbit("Sets", **WABBITS["Sets"]),
-        "Vowpal Wabbit for each note": _wabbit("EachNote", **WABBITS["EachNote"]),
+        "Vowpal Wabbit over sets": _wabbit("Sets", explore="squarecb 100", rate=0.5),  # The best of `tuning`.
         "threshold": LearnerSpec.of("threshold", score=1, recency=1, batch="conversation"),
         "no reads": LearnerSpec.of("fixed", arm=0),
         "each-turn": LearnerSpec.of("each-turn"),
     }
-    played = {name: swept(scenario, spec, SEEDS[:4]) for name, spec in specs.items()}
+    played = {name: swept(scenario, spec, SEEDS) for name, spec in specs.items()}
     users = {
         name: np.mean(
             [
@@ -182,7 +180,7 @@ def rewards():
 def intervals():
     """`evaluate`'s share of use kept, beside the true one, which logged replies allow."""
     scenario = realmem()
-    for recall, seed in product((1.0, 0.4), SEEDS[:4]):
+    for recall, seed in product((1.0, 0.4), SEEDS[:5]):
         with tempfile.TemporaryDirectory() as folder:
             path, learner = Path(folder) / "log.db", {"kind": "default", "recall": recall}
             _, used = live(scenario, seed, REPLIES["The data's replies"], path=path, learner=learner)
@@ -190,8 +188,6 @@ def intervals():
         yield f"recall {recall}: true {used[0] / used[1]:.2f}, estimated {np.round(found.use_kept, 2)}, {found.verdict}"
 
 
-WABBITS = {"Sets": {"explore": "squarecb 1000", "rate": 0.05}, "EachNote": {"explore": "squarecb 1000", "rate": 0.05}}
-"""The best of `tuning`."""
 PARTS = {
     "live": through_a_scheduler,
     "thresholds": thresholds,

@@ -14,10 +14,10 @@ HYPERPARAMETERS: dict[str, Any] = {
     "decoy_margin": 1.5,  # By how many standard errors the best matches must be used more than the decoys.
     "signal_window": 700,  # The replies over which both tests are taken.
     "most_probes": 120,  # How many of those turns may get decoys just to settle the second test.
-    "check_rate": 0.04,  # The share of the other turns that are check turns.
+    "check_rates": (0.04, 0.01),  # The share of the other turns that are check turns, and the same where it nudges.
     # The rest (steps.py, worth.py)
     "replies_to_batch": 30,  # After this many replies, a host that keeps every message is asked for no more writes.
-    "nudge": 0.3,  # With prices and rewards, how far each turn's threshold is moved at random, as a logarithm.
+    "nudge": 0.25,  # With prices and rewards, how far each turn's threshold is moved at random, as a logarithm.
     "worth_deviations": (
         0.5,
         0.1,

@@ -52,7 +52,8 @@ def decide(learner: Record, decision: Record, arm: int, safeguard: int) -> int:
             if is_priced and not learner.frozen and worth.repays_nudges(learner):
                 decision.nudge = math.copysign(learner.hyper.nudge, uniform(learner.stream) - 0.5)
         if not learner.frozen and not is_shadow:
-            rate, draw = 1.0 if signal.wants_decoys(learner) else learner.hyper.check_rate, uniform(learner.stream)
+            rate = 1.0 if signal.wants_decoys(learner) else learner.hyper.check_rates[int(decision.nudge != 0.0)]
+            draw = uniform(learner.stream)
             for count in range(MAX_READS + 1):
                 probabilities[count] = (1.0 - rate) * probabilities[count] + rate * (count == MAX_READS)
         if safeguard and learner.replies >= learner.hyper.replies_to_batch:

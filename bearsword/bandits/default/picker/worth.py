@@ -19,7 +19,7 @@ USE, REWARD = range(2)
 GAIN, SQUARES, SPREAD = range(3)
 SEARCHES, SURPLUS, ODDS = range(3)
 _LEAST_REWARDS, _OUTLIER = 30, 4.0
-_SEARCH_WINDOW, _REWARDED_SHARE = 200, 0.2
+_SEARCH_WINDOW, _REWARDED_SHARE, _UNSEEN_NUDGES = 200, 0.2, 5.0
 
 LEARNED = {
     "worth_count": np.float64,
@@ -41,8 +41,8 @@ def posterior(learner: Record, for_recall: float) -> tuple[float, float]:
     )
     if learner.worth_count < _LEAST_REWARDS or sums[SQUARES] <= 0.0 or variance <= 0.0:
         return prior, math.sqrt(prior_variance)
-    # Nudges are largest where rewards vary most, so this is the sandwich estimate, with a floor for its first turns.
-    noise = (sums[SPREAD] + variance * (sums[SQUARES] + _LEAST_REWARDS)) / sums[SQUARES] ** 2
+    # The sandwich estimate, with a floor for its first turns.
+    noise = (sums[SPREAD] + variance * _UNSEEN_NUDGES) / sums[SQUARES] ** 2
     gain = prior_variance / (prior_variance + noise)
     return prior + gain * (sums[GAIN] / sums[SQUARES] - prior), math.sqrt(gain * noise)
 
@@ -76,10 +76,13 @@ def add_reward(learner: Record, decision: Record, reward: float) -> None:
     if learner.worth_count >= _LEAST_REWARDS and covariance[USE, USE] > 1e-12:
         need, nudged = covariance[USE, REWARD] / covariance[USE, USE], decision.expected_use[NUDGED]
         residual, kept = steps[REWARD] - need * steps[USE], 1.0 - 1.0 / learner.hyper.worth_window
-        sums[GAIN], sums[SQUARES] = kept * sums[GAIN] + nudged * residual, kept * sums[SQUARES] + nudged**2
-        sums[SPREAD] = kept * kept * sums[SPREAD] + (nudged * residual) ** 2
+        # Rewards vary most where memory is needed most, so those turns weigh less.
+        weight = 1.0 / (0.2 + 0.8 * decision.expected_use[USUAL] / max(means[USE], 1e-9))
+        sums[GAIN] = kept * sums[GAIN] + weight * nudged * residual
+        sums[SQUARES] = kept * sums[SQUARES] + weight * nudged**2
+        sums[SPREAD] = kept * kept * sums[SPREAD] + (weight * nudged * residual) ** 2
         if need > 0.0:
-            _correct_use(learner, decision, need, residual)
+            _correct_use(learner, decision, need, residual, covariance[REWARD, REWARD] / weight)
     learner.worth_count = min(learner.worth_count + 1.0, learner.hyper.worth_window)
     rate = 1.0 / learner.worth_count
     for row in range(2):
@@ -89,10 +92,9 @@ def add_reward(learner: Record, decision: Record, reward: float) -> None:
 
 
 @inline
-def _correct_use(learner: Record, decision: Record, need: float, residual: float) -> None:
+def _correct_use(learner: Record, decision: Record, need: float, residual: float, noise: float) -> None:
     """Where rewards rise with use, one above its forecast says that the turn's notes mattered more than was thought."""
-    slopes, share = learner.scratch.slopes, decision.expected_use[USUAL] / max(learner.worth_means[USE], 1e-9)
-    noise = learner.worth_covariance[REWARD, REWARD] * (0.2 + 0.8 * share)
+    slopes = learner.scratch.slopes
     for place in range(WIDTH):
         slopes[place] = need * decision.use_slopes[place]
     use_model.correct(learner, slopes, residual, 1.0 / noise)
