@@ -4,9 +4,9 @@ seeds: 8
 turns: 10000
 scores: false
 scenarios:
-  - {name: returning, half: report}
-  - {name: realmem, data: &realmem ../data/realmem, half: report}
-  - {name: realmem-no-filler, base: realmem, data: *realmem, half: report, filler: false}
+  - {name: returning, half: report, reward_rate: 0}
+  - {name: realmem, data: &realmem ../data/realmem, half: report, reward_rate: 0}
+  - {name: realmem-no-filler, base: realmem, data: *realmem, half: report, filler: false, reward_rate: 0}
 bandits:
   - each-turn
   - {kind: fixed, arm: 0, name: no memory}
