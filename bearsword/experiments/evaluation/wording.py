@@ -80,10 +80,11 @@ def _figures(findings: Findings) -> list[str]:
     if not findings.learner.turns + findings.baseline.turns:
         return []
     rows = [[f"For each {findings.per}", "Learner", "Baseline", "Difference", "95% interval"]]
+    is_paid = findings.learner.rewarded_turns or findings.baseline.rewarded_turns
+    is_paid = is_paid or abs(findings.reward.learner) > 0 or abs(findings.reward.baseline) > 0
+    costs = {"Reward": findings.reward, "Cost": findings.cost, "Net reward": findings.net}
     for name, comparison in {
-        "Reward": findings.reward,
-        "Cost": findings.cost,
-        "Net reward": findings.net,
+        **(costs if is_paid else {"Cost": findings.cost}),
         "Reads": findings.reads,
         "Writes": findings.writes,
         **({"Notes used": findings.notes_used, "Tokens of notes": findings.tokens} if findings.replied_turns else {}),
