@@ -47,6 +47,8 @@ def _why_not(learner: Any) -> str:
             f"replies do not clearly show which notes matter: they repeat {likely:.0%} of those that it thought likely "
             f"and {unlikely:.0%} of the rest, and it takes {learner.hyper.least_contrast:g} times as many"
         )
+    if signal.relevance(learner) <= 1.0:
+        return "replies do not clearly repeat good matches more than poor ones, so they may be stock phrases"
     if math.isclose(sums[TURNS], 0):
         return "it has yet to show the decoys that must confirm what replies suggest"
     best, decoys = sums[BEST_USE] / sums[TURNS], sums[DECOY_USE] / sums[TURNS]

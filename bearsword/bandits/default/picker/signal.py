@@ -1,15 +1,18 @@
-"""Whether replies show which notes matter. A model may repeat whatever it is shown, or nothing. Two tests must pass.
+"""Whether replies show which notes matter. A model may repeat whatever it is shown, or nothing. Three tests must pass.
 
 - *Contrast:* of the top ten, the half that the model of use thought likelier, length aside, is used at least twice as
   often as the rest. It costs nothing, since those notes are shown anyway.
 - *Decoys:* the best third of the candidates is used more often than two from the worst third. That catches a model that
   repeats notes by where they stand in the prompt. Decoys cost tokens, so they are rare until the first test passes.
+- *Relevance:* the model of use says that a better match is used more, at one length and age. That catches stock
+  phrases, which an assistant repeats whatever the turn is about.
 """
 
 import math
 
 import numpy as np
 
+from bearsword.bandits.default.picker.use_model import RANK, SCORE
 from bearsword.support.kernels import Record, inline, kernel
 
 UNLIKELY, LIKELY = range(2)
@@ -21,7 +24,7 @@ _PATIENCE = 100, 500  # The replies to wait for a first use, and for the tests t
 
 LEARNED = {
     "replies": np.float64,
-    "saves": np.float64,  # 1 while both tests hold.
+    "saves": np.float64,  # 1 while the tests hold.
     "use_counts": (np.float64, (2, 2)),
     "usual_logit": (np.float64, (2,)),  # The count and the mean.
     "decoy_sums": (np.float64, (4,)),
@@ -50,6 +53,17 @@ def _decoys_refute(learner: Record) -> bool:
     """Whether they are used so often that the best matches clearly fall short of `least_contrast`."""
     best, decoys = learner.decoy_sums[BEST_USE], learner.decoy_sums[DECOY_USE]
     return bool(best / learner.hyper.least_contrast < decoys - 2.0 * math.sqrt(decoys / DECOYS))
+
+
+@inline
+def relevance(learner: Record) -> float:
+    """The logit of a usual note of the best third less one of the worst third, as a multiple of `least_relevance`."""
+    return float((learner.use_weights[SCORE] - 2.0 * learner.use_weights[RANK]) / learner.hyper.least_relevance)
+
+
+@inline
+def passes_without_decoys(learner: Record) -> bool:
+    return contrast(learner) > 1.0 and relevance(learner) > 1.0
 
 
 @inline
@@ -95,6 +109,6 @@ def end_reply(learner: Record) -> None:
         learner.decoy_sums[place] *= kept * (kept if place == SQUARES else 1.0)
     learner.replies += 1.0
     if learner.saves:
-        learner.saves = contrast(learner) > -1.5 and not _decoys_refute(learner)
+        learner.saves = contrast(learner) > -1.5 and not _decoys_refute(learner) and relevance(learner) > 0.5
     else:
-        learner.saves = contrast(learner) > 1.0 and _decoys_confirm(learner)
+        learner.saves = passes_without_decoys(learner) and _decoys_confirm(learner)

@@ -40,8 +40,8 @@ def decide(learner: Record, decision: Record, arm: int, safeguard: int) -> int:
     is_shadow, rate, draw = safeguard == Safeguard.SHADOW, 0.0, 1.0
     decision.position = min(learner.episode.turn - 1, 1000)
     decision.expected_use[worth.USUAL], decision.nudge = -1.0, 0.0  # Until `pick` is called.
-    # A shadow can show no decoy, so it is judged by the other test alone.
-    decision.by_threshold = learner.saves > 0.0 or (is_shadow and signal.contrast(learner) > 1.0)
+    # A shadow can show no decoy, so it is judged by the other tests alone.
+    decision.by_threshold = learner.saves > 0.0 or (is_shadow and signal.passes_without_decoys(learner))
     decision.at_prices = safeguard < Safeguard.RECALL and learner.token_cost > 0.0 and not learner.holds_recall
     if learner.replies:
         if decision.by_threshold or (signal.is_unsettled(learner) and not learner.frozen):
