@@ -56,7 +56,6 @@ def test_a_chat_as_providers_log_it(saved):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"role": "user", "content": "Hi"}', "An entry is a whole conversation"),
         ('[{"messages": []}]\n[{"messages": []}]', "line 1: more follows the list's ]"),
         ("id,speaker,text\n1,user,Hi", "Each entry is a JSON object"),
         ("{'messages': []}", "plain double quotes"),

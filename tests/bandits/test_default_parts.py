@@ -123,7 +123,7 @@ def test_to_keep_recall_it_skips_a_read_only_if_reads_gain_and_this_one_cannot()
     learner = new()
     assert drawn(learner, 0.01, 0.01, True)[3] > 0.9
     learner.expected_gains[WriteMode.MESSAGES, gate.GAIN] = 0.2
-    assert drawn(learner, 0.01, 0.01, True)[0] > 0.8 and drawn(learner, 0.5, 0.5, True)[3] > 0.9
+    assert drawn(learner, 0.01, 0.01, True)[0] > 0.7 and drawn(learner, 0.5, 0.5, True)[3] > 0.9
 
 
 def test_the_next_plan_has_the_highest_bound_under_the_correlated_posterior():

@@ -148,7 +148,7 @@ def test_an_ended_conversation_waits_for_its_end_reward(path):
 
 
 def test_the_default_learners_log_supports_a_rule_after_its_safe_start(path):
-    Agent(path, "default", baseline=None).talk(range(500)).close()
+    Agent(path, "default", baseline=None).talk(range(1000)).close()
     found = bearsword.evaluate(path)
     assert 0 < found.drawn_turns < found.learner.turns
     estimated = [rule for rule in found.read_rules.values() if not rule.declined]
