@@ -25,7 +25,7 @@ def share(flags):
 def main(folder):
     (tape,) = Path(folder).glob("tapes/**/*.jsonl")
     events, chance, seen, unshown = list(read_events(tape)), Random(0), set(), []
-    judged = [pair for event in events if event["type"] == "turn" for pair in event["repeats"]]
+    judged = [pair for event in events if event["type"] == "turn" for pair in event["used"]]
     for call in (event for event in events if event["type"] == "call"):
         prompt = call["messages"][-1]["content"]
         notes = {

@@ -15,7 +15,7 @@ from bearsword.tasks.conversation.simulation import chance_of_repeat, chance_of_
 from bearsword.tasks.conversation.tools import SAVE, SEARCH
 
 NO_IDEA = "…"
-_PAUSE = " hm "  # Keeps an answer's words, and repeated notes, from forming pairs by chance.
+_PAUSE = " hmmm "  # Keeps an answer's words, and repeated notes, from forming pairs by chance.
 
 
 class Expected(NamedTuple):

@@ -202,12 +202,14 @@ class ModelConversations(ModelPlay):
         if not self._scenario.agent_replies:
             return answer, told
         said = [item.source.text for item in (*recent, turn)]
-        used = zip(held, uses(reply, [note.source.text for note in found], said), strict=True)
-        judged = [(bool(units), use == Use.USED) for units, use in used if use != Use.UNKNOWN]
+        texts = [note.source.text for note in found]
+        # A trait is of one note's repeats, so for it a pair that another note has too does not count.
+        alone = [uses(reply, [text], [*said, *texts[:at], *texts[at + 1 :]])[0] for at, text in enumerate(texts)]
+        judged, used = _judged(held, alone), _judged(held, uses(reply, texts, said))
         answer = answer._replace(
-            repeated_evidence=judged.count((True, True)), repeated_other=judged.count((False, True))
+            repeated_evidence=judged.count([True, True]), repeated_other=judged.count([False, True])
         )
-        return answer, told | {"implicit": expected.implicit, "repeats": [list(pair) for pair in judged]}
+        return answer, told | {"implicit": expected.implicit, "repeats": judged, "used": used}
 
     def _expected(self, turn: TalkItem) -> Expected:
         source, user = turn.source, self._user
@@ -269,6 +271,11 @@ class ModelConversations(ModelPlay):
     ) -> str | None:
         parts = filter(None, [section("messages", messages), section("notes", notes), ending])
         return self.agent.reply(self.agent.prompts("conversation_task"), "\n".join(parts), tools)
+
+
+def _judged(held: Sequence[frozenset[int]], measured: Sequence[Use]) -> list[list[bool]]:
+    """For each note that could be judged, whether it held evidence, and whether it was used."""
+    return [[bool(units), use == Use.USED] for units, use in zip(held, measured, strict=True) if use != Use.UNKNOWN]
 
 
 def _shorten(found: list[TalkItem], recent: list[TalkItem]) -> None:

@@ -181,6 +181,7 @@ def test_the_simulated_reply_repeats_notes_as_its_traits_say():
 def test_the_mock_with_a_real_note_store_sees_what_the_simulated_assistant_does(tmp_path, keys):
     config = {"bandits": ["uniform", "default"], "seeds": 1, "turns": 500, "scores": False, "turns_csv": True}
     scenario = {"base": "returning", "reward_delay": 3, "reward_rate": 0.5} | keys
+    scenario |= {"repeat_evidence": 0, "repeat_other": 0}  # Each would draw its own, and `default` learns from them.
     for name, agent in ("simulated", "scripted"), ("mock", MOCK):
         embedder = {"embedder": "hashed"} if agent == "scripted" and keys else {}
         assert not run_sweep(config, tmp_path / name, agent=agent, scenarios=scenario | embedder, workers=1).failures
