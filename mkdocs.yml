@@ -8,66 +8,44 @@ extra_css: [site.css]
 nav:
   - Start:
       - index.md
-      - Tutorial: tutorial.md
-      - Beside other tools: comparison.md
+      - comparison.md
       - glossary.md
-  - Compare learners:
+  - Compare bandits:
+      - extending.md
       - sweeps.md
+      - results.md
+      - statistics.md
       - learners.md
       - default.md
-      - The maze: scenarios.md
-      - scores.md
-      - report.md
-      - statistics.md
-      - training.md
-  - Try your own task:
-      - audit.md
+      - maze.md
+      - environments.md
       - conversations.md
       - conversation-data.md
-      - text.md
-      - Your own task: tasks.md
-      - Your own learner or maze: extending.md
-      - environments.md
-  - Check on a real model:
+      - tasks.md
       - models.md
-      - spending.md
-      - Fitting: fit.md
       - tapes.md
-      - Providers and faults: providers.md
-      - slips.md
-  - Put it in your agent:
-      - Integrations: integrations.md
-      - Any language: proxy.md
+      - calibration.md
+      - findings.md
+  - Run an assistant:
+      - tutorial.md
+      - audit.md
+      - integrations.md
+      - proxy.md
       - recall.md
-      - outbox.md
       - scheduler.md
       - evaluate.md
-      - telemetry.md
       - operating.md
-      - mcp.md
-  - Keep notes:
-      - Notes and searches: memory.md
-      - lasting-memory.md
-      - Editing and forgetting: notes.md
-      - triples.md
-      - records.md
-      - snapshots.md
-  - Build an agent:
-      - The Agent class: own-task.md
+  - Build on the agent tools:
+      - agents.md
+      - memory.md
+      - structured-memory.md
       - workflows.md
-      - voting.md
-      - planning.md
-      - teams.md
       - research.md
-      - research-web.md
-  - See the evidence:
-      - findings.md
-      - Against a real model: reality.md
+      - mcp.md
+  - Reference:
+      - api.md
+      - files.md
       - speed.md
-  - Look up:
-      - Python API: api.md
-      - Result files: results.md
-      - Files and formats: files.md
       - architecture.md
 
 validation:

@@ -1,4 +1,4 @@
-"""One answer against a vote of five, on PrefEval's choices. docs/voting.md has the method and the result.
+"""One answer against a vote of five, on PrefEval's choices. docs/workflows.md has the method and the result.
 
 Run it with: python -m benchmarks.voting data/prefeval tapes/voting.jsonl
 It needs the server of configs/reality.yaml. The same command again only replays its tape.

@@ -1,4 +1,4 @@
-# Two columns of the table in docs/text.md, which `benchmarks/outside` prints. TextWorld takes a millisecond a turn.
+# Two columns of the table in docs/tasks.md, which `benchmarks/outside` prints. TextWorld takes a millisecond a turn.
 seeds: 4
 turns: 2500
 agent: {policy: examples.coin_collector:policy}

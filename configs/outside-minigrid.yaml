@@ -1,4 +1,4 @@
-# Two columns of the table in docs/text.md, which `benchmarks/outside` prints.
+# Two columns of the table in docs/tasks.md, which `benchmarks/outside` prints.
 seeds: 8
 turns: 5000
 agent: {policy: examples.minigrid_memory:policy}

@@ -1,4 +1,4 @@
-# A pilot for `bearsword fit`: no memory, light memory and heavy memory. docs/fit.md explains it.
+# A pilot for `bearsword fit`: no memory, light memory and heavy memory. docs/calibration.md explains it.
 # Put your own model in the mock's place. The last three keys of the scenario shape only the mock.
 seeds: 1
 turns: 2000

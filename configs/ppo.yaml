@@ -1,4 +1,4 @@
-# PPO schedulers beside learners that start cold. Train them first (see docs/training.md):
+# PPO schedulers beside learners that start cold. Train them first (see docs/sweeps.md):
 #   for name in classic large; do bearsword train --scenario $name --out trained/ppo-$name.json; done
 seeds: 32
 turns: 20000

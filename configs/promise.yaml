@@ -1,4 +1,4 @@
-# The whole promise, on a real model. docs/reality.md has the method and the results. First:
+# The whole promise, on a real model. docs/calibration.md has the method and the results. First:
 #   bearsword data locomo
 #   bearsword train --learner default --config configs/promise-training.yaml --out trained/promise.json
 seeds: 1

@@ -3,7 +3,7 @@
 # One schedule (a read every third turn, a summary every sixth) is forced in each of three ways, and not at all.
 # Every run of a seed meets the same mazes, so pairs.csv gives paired differences against force=none.
 # Look at the price first:  bearsword run configs/real-model.yaml --dry-run
-# It takes about $9, and its limits allow $14. docs/spending.md says how it was sized.
+# It takes about $9, and its limits allow $14. docs/models.md says how it was sized.
 seeds: 36
 turns: 80
 episodes_csv: true # counts blocked moves and deaths

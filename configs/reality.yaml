@@ -1,4 +1,4 @@
-# Does the simulated assistant rank schedules as a real model does? docs/reality.md has the method and the result.
+# Does the simulated assistant rank schedules as a real model does? docs/calibration.md has the method and the result.
 # It needs `bearsword data locomo`, and SmolLM2-360M-Instruct in Ollama under the name below.
 seeds: 1
 turns: 1320

@@ -57,11 +57,10 @@ def test_links_and_named_files_exist(page):
     ("page", "names"),
     [
         ("sweeps.md", set(Config.model_fields)),
-        ("scenarios.md", {*MazeScenario.model_fields, *SUITE}),
+        ("maze.md", {*MazeScenario.model_fields, *SUITE}),
         ("conversations.md", {*ConversationScenario.model_fields, *ConversationScenario.named}),
         ("scheduler.md", set(Settings.model_fields)),
-        ("tasks.md", set(OwnScenario.key_names())),
-        ("text.md", set(TextScenario.key_names())),
+        ("tasks.md", {*OwnScenario.key_names(), *TextScenario.key_names()}),
         ("learners.md", {*KINDS, *(name for kind in KINDS for name in setting_names(kind))}),
     ],
 )

@@ -1,4 +1,4 @@
-"""Chances fitted to trials that come in related units, with 95% intervals. docs/fit.md gives the method.
+"""Chances fitted to trials that come in related units, with 95% intervals. docs/calibration.md gives the method.
 
 The fit maximises the binomial likelihood, which needs only the mean of a success between 0 and 1 to be right. An
 interval holds the values whose profile likelihood is near the best, so it stays sound at 0 and 1 and where the trials
