@@ -13,7 +13,7 @@ agent:
   timeout: 900
 scenarios:
   - name: realmem
-    data: ../data/realmem/Lin_Wanyu_dialogues_256k.json
+    data: ../data/realmem/Pak_Budi_dialogues_256k.json
     filler: false
     context: 1
     replies: agent

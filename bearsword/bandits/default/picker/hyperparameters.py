@@ -16,6 +16,10 @@ HYPERPARAMETERS: dict[str, Any] = {
     "signal_window": 700,  # The replies over which the first two tests are taken.
     "most_probes": 120,  # How many of those turns may get decoys just to settle the second test.
     "check_rates": (0.04, 0.01),  # The share of the other turns that are check turns, and the same where it nudges.
+    # The prior for the best matches (signal.py, threshold.py)
+    "rank_prior": 0.75,  # While the signal is weakest, a note's value falls with this power of its rank.
+    "clear_contrast": 1.5,  # The contrast, in standard errors, at which the signal is no longer weak.
+    "prior_replies": 200,  # However clear it seems, the power takes this many replies to fall by a factor of e.
     # The rest (steps.py, worth.py)
     "replies_to_batch": 30,  # After this many replies, a host that keeps every message is asked for no more writes.
     "nudge": 0.25,  # With prices and rewards, how far each turn's threshold is moved at random, as a logarithm.

@@ -41,6 +41,14 @@ def contrast(learner: Record) -> float:
     return math.log(ratio / learner.hyper.least_contrast) / error
 
 
+@kernel
+def rank_prior(learner: Record) -> float:
+    """Evidence falls with rank faster than chance repeats do. So rank counts while the signal is weak or new."""
+    weak = min(max(1.0 - contrast(learner) / learner.hyper.clear_contrast, 0.0), 1.0)
+    early = math.exp(-learner.replies / learner.hyper.prior_replies)
+    return float(learner.hyper.rank_prior * max(weak, early))
+
+
 @inline
 def _decoys_confirm(learner: Record) -> bool:
     best, decoys = learner.decoy_sums[BEST_USE], learner.decoy_sums[DECOY_USE]

@@ -69,7 +69,7 @@ def pick(learner: Record, decision: Record, candidates: Array) -> None:
     of_turn, note, least = use_model.turn_logit(learner, decision), learner.scratch.note, threshold.for_recall(learner)
     if decision.at_prices:
         least = worth.at_prices(learner, least)
-    third, is_check = len(candidates) // 3, decision.decoy_draw > 0.0
+    third, is_check, rank_prior = len(candidates) // 3, decision.decoy_draw > 0.0, signal.rank_prior(learner)
     expected = decision.expected_use
     expected[worth.USUAL] = expected[worth.NUDGED] = 0.0
     for place in range(WIDTH):
@@ -80,7 +80,8 @@ def pick(learner: Record, decision: Record, candidates: Array) -> None:
         one = candidates[rank]
         use_model.describe(learner, decision, one, rank, note)
         chance = use_model.logistic(use_model.logit_of(learner, note, of_turn))
-        margin, is_added = threshold.density_of(chance, one) - least, one.decoy or (is_check and rank < TOP)
+        margin = threshold.density_of(threshold.value_of(chance, note, rank_prior), one) - least
+        is_added = one.decoy or (is_check and rank < TOP)
         one.picked = is_usual = rank < DEPTHS[whole(decision.wanted_reads)]
         if decision.by_threshold and decision.wanted_reads:
             one.picked, is_usual = margin >= -decision.nudge, margin >= 0.0
@@ -101,14 +102,14 @@ def observe(learner: Record, decision: Record, candidates: Array) -> None:
     is_priced = decision.at_prices and learner.worth_count > 0.0 and learner.top_use > 0.0
     of_turn, note, weights = use_model.turn_logit(learner, decision), learner.scratch.note, learner.use_weights
     mean, deviation = worth.posterior(learner, threshold.for_recall(learner)) if is_priced else (0.0, 0.0)
-    surplus = 0.0
+    surplus, rank_prior = 0.0, signal.rank_prior(learner)
     threshold.fade(learner)
     for rank in range(len(candidates)):
         one = candidates[rank]
         use_model.describe(learner, decision, one, rank, note)
         logit = use_model.logit_of(learner, note, of_turn)
         chance = use_model.logistic(logit)
-        threshold.add(learner, chance, one, rank)
+        threshold.add(learner, threshold.value_of(chance, note, rank_prior), one, rank)
         surplus += max(chance * (max(mean, 0.0) + deviation) - one.tokens * learner.token_cost / 1000.0, 0.0)
         if decision.check > 0.0 and rank < TOP and one.use != Use.UNKNOWN:
             signal.add_top_note(learner, logit - weights[BIAS] - weights[LENGTH] * note[LENGTH], one.use == Use.USED)

@@ -1,28 +1,34 @@
-"""The least chance of use for each token at which a note is shown, so as to meet a target for recall.
+"""The least value for each token at which a note is shown, so as to meet a target for recall.
 
-Showing notes in that order is the greedy answer to a knapsack: the most expected use for the fewest tokens. The
-threshold is the highest at which the expected use of recent turns comes to `recall` times that of their top ten.
+A note's *value* is its chance of use, weighted towards the best matches while the signal is weak. Showing notes in
+order of value for each token is the greedy answer to a knapsack. The threshold is the highest at which the value shown
+on recent turns comes to `recall` times that of their top ten.
 """
 
 import math
 
 import numpy as np
 
-from bearsword.bandits.default.picker.use_model import TOP
-from bearsword.support.kernels import Record, inline, kernel
+from bearsword.bandits.default.picker.use_model import RANK, TOP
+from bearsword.support.kernels import Array, Record, inline, kernel
 
 _BINS, _LOWEST, _BIN_WIDTH = 200, -20.0, 0.1
 _EARLY_FADE = 3.0
 
 LEARNED = {
-    "use_by_density": (np.float64, (_BINS,)),  # A histogram of expected use, by the logarithm of use for each token.
+    "use_by_density": (np.float64, (_BINS,)),  # A histogram of value, by the logarithm of value for each token.
     "top_use": np.float64,
 }
 
 
 @inline
-def density_of(chance: float, candidate: Record) -> float:
-    return math.log(chance / max(candidate.tokens, 1))
+def value_of(chance: float, note: Array, rank_prior: float) -> float:
+    return chance * math.exp(-rank_prior * (note[RANK] + 0.5))  # So the usual note of the top ten keeps its chance.
+
+
+@inline
+def density_of(value: float, candidate: Record) -> float:
+    return math.log(value / max(candidate.tokens, 1))
 
 
 @inline
@@ -35,10 +41,10 @@ def fade(learner: Record) -> None:
 
 
 @inline
-def add(learner: Record, chance: float, candidate: Record, rank: int) -> None:
-    place = int((density_of(chance, candidate) - _LOWEST) / _BIN_WIDTH)
-    learner.use_by_density[min(max(place, 0), _BINS - 1)] += chance
-    learner.top_use += chance * (rank < TOP)
+def add(learner: Record, value: float, candidate: Record, rank: int) -> None:
+    place = int((density_of(value, candidate) - _LOWEST) / _BIN_WIDTH)
+    learner.use_by_density[min(max(place, 0), _BINS - 1)] += value
+    learner.top_use += value * (rank < TOP)
 
 
 @kernel
