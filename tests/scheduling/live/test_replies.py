@@ -5,8 +5,9 @@ import pytest
 
 import bearsword
 from bearsword import Scheduler
+from bearsword.bandits.default.picker.hyperparameters import HYPERPARAMETERS
 from bearsword.support.errors import UserError
-from tests.scheduling.live.shop import NOTES, REPLIES, Shop
+from tests.scheduling.live.shop import DAY, NOTES, REPLIES, Shop
 
 
 def scheduler(path=None, learner=None, **settings):
@@ -36,6 +37,22 @@ def test_with_no_signal_it_stays_with_each_turn_and_says_why(how):
     assert why in shop.scheduler.explain()
 
 
+def loosely(shown, needed, chance):
+    """It repeats good matches, and old notes, about as often as those that matter, which tend to be new."""
+    rates = [0.3 * 2 ** ((score - 9) / 2) / (1 if 1e9 - time > 20 * DAY else 4) for *_, score, time in shown]
+    rates = [0.3 if row[0] in needed else rate for row, rate in zip(shown, rates, strict=True)]
+    return " - ".join(row[1] for row, rate in zip(shown, rates, strict=True) if chance.random() < rate)
+
+
+def test_the_prior_for_good_matches_keeps_recall_that_a_misleading_signal_would_lose(monkeypatch):
+    def recall():
+        return np.mean([Shop(scheduler(seed=seed), loosely, seed=seed).play(400)[0] for seed in range(4)])
+
+    with_prior = recall()
+    monkeypatch.setitem(HYPERPARAMETERS, "rank_prior", 0.0)
+    assert with_prior > 0.82 > recall()
+
+
 def test_with_no_replies_it_is_each_turn():
     shop = Shop(scheduler(), reply=None)
     assert shop.play(200) == (1, 1)
@@ -47,8 +64,8 @@ def test_it_goes_back_to_each_turn_when_the_model_starts_to_parrot():
     shop = Shop(scheduler())
     assert shop.play(800)[1] < 0.7
     shop.reply = REPLIES["parrots at random"]
-    shop.play(2500)
-    assert shop.play(300)[0] >= 1
+    assert min(shop.play(300)[0] for _ in range(5)) > 0.95
+    assert "picks no notes of its own" in shop.scheduler.explain()
 
 
 def test_the_target_changes_on_reopening_and_nothing_learned_is_lost(tmp_path):

@@ -12,6 +12,7 @@ import math
 
 import numpy as np
 
+from bearsword.bandits.candidates import Use
 from bearsword.bandits.default.picker.use_model import RANK, SCORE
 from bearsword.support.kernels import Record, inline, kernel
 
@@ -89,11 +90,14 @@ def wants_decoys(learner: Record) -> bool:
 
 
 @inline
-def add_top_note(learner: Record, logit: float, used: bool) -> None:
-    """`logit` is what the model said before it saw this reply, less its terms for the bias and the length."""
+def add_top_note(learner: Record, logit: float, use: int) -> None:
+    """`logit` is what the model said before it saw this reply, less its terms for the bias and the length.
+
+    Notes of unknown use move the line between the halves too. If it lagged, one half would get no news of a change.
+    """
     usual = learner.usual_logit
-    learner.use_counts[int(logit > usual[1]), SHOWN] += 1.0
-    learner.use_counts[int(logit > usual[1]), USED] += used
+    learner.use_counts[int(logit > usual[1]), SHOWN] += use != Use.UNKNOWN
+    learner.use_counts[int(logit > usual[1]), USED] += use == Use.USED
     usual[0] = min(usual[0] + 1.0, _SPLIT_WINDOW)
     usual[1] += (logit - usual[1]) / usual[0]
 

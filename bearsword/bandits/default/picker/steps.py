@@ -111,8 +111,9 @@ def observe(learner: Record, decision: Record, candidates: Array) -> None:
         chance = use_model.logistic(logit)
         threshold.add(learner, threshold.value_of(chance, note, rank_prior), one, rank)
         surplus += max(chance * (max(mean, 0.0) + deviation) - one.tokens * learner.token_cost / 1000.0, 0.0)
-        if decision.check > 0.0 and rank < TOP and one.use != Use.UNKNOWN:
-            signal.add_top_note(learner, logit - weights[BIAS] - weights[LENGTH] * note[LENGTH], one.use == Use.USED)
+        if rank < TOP:
+            use = one.use if decision.check > 0.0 else Use.UNKNOWN.value
+            signal.add_top_note(learner, logit - weights[BIAS] - weights[LENGTH] * note[LENGTH], use)
     if is_priced and decision.by_threshold:
         worth.add_search(learner, decision, surplus)
     _compare_with_decoys(learner, candidates)
