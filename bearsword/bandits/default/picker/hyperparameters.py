@@ -13,6 +13,7 @@ HYPERPARAMETERS: dict[str, Any] = {
     "least_contrast": 2.0,  # How many times as often the likelier notes must be used as the rest.
     "decoy_margin": 1.5,  # By how many standard errors the best matches must be used more than the decoys.
     "least_relevance": 0.3,  # By how much a good match must raise the logit of use.
+    "relevance_margin": 2.0,  # The same, in posterior standard deviations.
     "signal_window": 700,  # The replies over which the first two tests are taken.
     "most_probes": 120,  # How many of those turns may get decoys just to settle the second test.
     "check_rates": (0.04, 0.01),  # The share of the other turns that are check turns, and the same where it nudges.

@@ -66,8 +66,13 @@ def _decoys_refute(learner: Record) -> bool:
 
 @inline
 def relevance(learner: Record) -> float:
-    """The logit of a usual note of the best third less one of the worst third, as a multiple of `least_relevance`."""
-    return float((learner.use_weights[SCORE] - 2.0 * learner.use_weights[RANK]) / learner.hyper.least_relevance)
+    """The logit of a usual note of the best third less one of the worst third, as a multiple of what it must be."""
+    weights, gone, hyper = learner.use_weights, learner.use_contraction, learner.hyper
+    variance = 4.0 * (hyper.use_variances[1] - gone[RANK, RANK])
+    if gone[SCORE, SCORE]:  # The store gives scores.
+        variance += hyper.use_variances[1] - gone[SCORE, SCORE] + 4.0 * gone[RANK, SCORE]
+    least = max(hyper.least_relevance, hyper.relevance_margin * math.sqrt(max(variance, 0.0)))
+    return float((weights[SCORE] - 2.0 * weights[RANK]) / least)
 
 
 @inline
