@@ -19,7 +19,6 @@ from bearsword.tasks.research.task import MAX_CHAPTERS, Research
 from bearsword.tasks.research.web.gathering import Web
 from bearsword.tasks.research.writing import Writing
 from bearsword.teams.member import Member
-from bearsword.teams.seat import Seat
 from bearsword.teams.team import Team
 from bearsword.workflows.files import read_workflow
 from bearsword.workflows.interpreter import Event
@@ -118,7 +117,6 @@ class ResearchRun:
     def _rehearse(self) -> None:
         """Find any mistake in the workflow before anything is paid for."""
         if self._agents > 1:
-            for role in (roles.lead, roles.writer):
-                role(self._research, Seat("", self._setup.rehearsal(), (), None), self._workflow, lambda: None)
+            roles.check(self._research, self._setup.rehearsal, self._workflow)
         else:
             self._research.runner(self._setup.rehearsal(), self._workflow)

@@ -31,6 +31,8 @@ class Links(NamedTuple):
 
 
 class Seat:
+    """A member's access to its team: its own `agent`, the queue of jobs and the shared store."""
+
     def __init__(self, name: str, agent: Agent, addresses: Collection[str], links: Links | None) -> None:
         """Without `links` it can only replay."""
         self.name = name

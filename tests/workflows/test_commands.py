@@ -68,6 +68,18 @@ def test_shipped_workflows_check_and_print(name):
     assert place in bearsword("workflow", "check", "copy.yaml").partition("It runs with")[2]
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "place"),
+    [("shared_new", "finish_job", "a `Team`"), ("plan_report", "write_chapters", "research --agents")],
+)
+def test_check_knows_the_tools_of_a_team(first, last, place):
+    Path("w.yaml").write_text(f"steps:\n- tool: {first}\n- tool: {last}")
+    assert place in bearsword("workflow", "check", "w.yaml")
+    Path("w.yaml").write_text(f"steps:\n- tool: {first}x\n- tool: {last}")
+    with pytest.raises(UserError, match=rf"^w\.yaml, line 2: .*Did you mean '{first}'\?$"):
+        bearsword("workflow", "check", "w.yaml")
+
+
 def test_check_names_the_line_of_a_mistake_in_a_maze_workflow():
     Path("w.yaml").write_text("steps:\n- tool: command\n- {tool: memory_new, if: turn > 2 and unsavd}")
     with pytest.raises(UserError, match=r"^w\.yaml, line 3: .*Did you mean 'unsaved'\?$"):

@@ -15,8 +15,11 @@ from bearsword.memory.store import NoteStore
 from bearsword.support.errors import UserError
 from bearsword.support.files import require_ours
 from bearsword.tasks.registry import make_scenario
+from bearsword.tasks.research import roles
 from bearsword.tasks.research.library import PassageLibrary
 from bearsword.tasks.research.task import Research
+from bearsword.teams.member import Member, forces
+from bearsword.teams.seat import Seat
 from bearsword.workflows.expressions import Value
 from bearsword.workflows.interpreter import Event
 from bearsword.workflows.language import Workflow
@@ -44,6 +47,11 @@ def where_it_runs(workflow: Workflow, setup: Setup) -> str:
         "a sweep, among its `bandits`": lambda: _check_in_a_sweep(workflow, setup),
         RESEARCH: lambda: Research("?", PassageLibrary([])).runner(setup.rehearsal(), workflow),
     }
+    # Only where the workflow is meant for a team: the lack of such a step would hide its real mistakes.
+    if forces(workflow, "finish_job"):
+        checks["a `Team`, as a member's `workflow`"] = lambda: _check_as_a_member(workflow, setup)
+    if forces(workflow, "write_chapters"):
+        checks["`bearsword research --agents N --workflow`"] = lambda: _check_as_a_lead(workflow, setup)
     complaints: dict[str, UserError] = {}
     for place, check in checks.items():
         try:
@@ -60,6 +68,14 @@ def where_it_runs(workflow: Workflow, setup: Setup) -> str:
 def _check_in_a_sweep(workflow: Workflow, setup: Setup) -> None:
     scenario = make_scenario()
     turn_runner(scenario.model_play(setup.rehearsal()), scenario.features, workflow)
+
+
+def _check_as_a_member(workflow: Workflow, setup: Setup) -> None:
+    Member("member", "mock", "", workflow=workflow).prepare(Seat("", setup.rehearsal(), (), None))
+
+
+def _check_as_a_lead(workflow: Workflow, setup: Setup) -> None:
+    roles.check(Research("?", PassageLibrary([])), setup.rehearsal, workflow)
 
 
 def _check_alone(workflow: Workflow, setup: Setup) -> None:

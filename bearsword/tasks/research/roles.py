@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from bearsword.agents.llm.agent import Agent
 from bearsword.support.errors import UserError
 from bearsword.tasks.research.task import Research
 from bearsword.tasks.research.thesis import Chapter, Title, heading
@@ -63,6 +64,12 @@ def writer(
         return _DRAFTS.dump_json(thesis.chapters[assignment.chapter].drafts).decode()
 
     return write
+
+
+def check(research: Research, make_agent: Callable[[], Agent], workflow: Workflow) -> None:
+    """Find any mistake in the workflow for either role, with no model call."""
+    for role in (lead, writer):
+        role(research, Seat("", make_agent(), (), None), workflow, lambda: None)
 
 
 def _runner(research: Research, seat: Seat, workflow: Workflow, drafted: Callable[[], None], **options: Any) -> Runner:
