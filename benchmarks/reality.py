@@ -1,4 +1,4 @@
-"""The simulated assistant against real models, from the tapes of configs/reality.yaml. docs/calibration.md has the result.
+"""The simulated assistant against real models, from the tapes of configs/reality.yaml. See docs/calibration.md.
 
 Run it with: python -m benchmarks.reality results/reality results/reality-1.7B
 It calls no model and changes no folder. The runs may be unfinished.

@@ -31,7 +31,7 @@ Tools = Annotated[
 Servers = Annotated[
     Path | None, typer.Option("--mcp", metavar="FILE", help="A JSON file of MCP servers, whose tools are added.")
 ]
-Seed = Annotated[int, typer.Option(min=0, help="Seeds every chance in the workflow.")]
+Seed = Annotated[int, typer.Option(min=0, help="The seed of the workflow's random choices.")]
 Context = Annotated[int, typer.Option(min=1, help="The exchanges that the model sees.")]
 MaxCalls = Annotated[int | None, typer.Option(min=0, help="Model calls, over every attempt.", show_default="2,000")]
 MaxTokens = Annotated[int | None, typer.Option(min=0, help="Tokens, over every attempt.", show_default="5,000,000")]

@@ -173,7 +173,7 @@ def import_(
         str | None, typer.Option(metavar="NAME", help="Where to put it.", show_default="as the file says")
     ] = None,
 ) -> None:
-    """Add a file's notes to a store, which is made if it is missing. Those that it holds already are passed over."""
+    """Add a file's notes to a store, which is made if it is missing. Those that it holds already are skipped."""
     from bearsword.memory.namespaces import checked_name
     from bearsword.memory.transfer.importing import import_into
     from bearsword.memory.transfer.reading import read_memories

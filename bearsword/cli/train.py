@@ -24,7 +24,7 @@ def train(
         int | None,
         typer.Option(min=1, help="For each scenario. [default: 1000000; 300000 with --player; 20000 with --learner]"),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="No seed meets the mazes of a sweep's seeds.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The seed. Its mazes differ from a sweep's.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier trained file.")] = False,
 ) -> None:
     """Train a PPO scheduler, a built-in learner or a PPO player, and save it as plain JSON."""

@@ -52,7 +52,9 @@ def _print_spending(plan: SweepPlan, estimator: UsageEstimator, console: Console
     table.add_row("total", f"{sum(one.turns for one in estimates):,}", *_cells(whole), style="bold")
     console.print(table)
     if any(one.basis == REHEARSAL for one in estimates):
-        console.print("A rehearsal is played by the mock, which never thinks or errs. Expect a real model to use more.")
+        console.print(
+            "The mock uses no reasoning tokens and makes no malformed calls. Expect a real model to use more."
+        )
 
 
 def _verdict(plan: SweepPlan, folder: Path, estimator: UsageEstimator, stale: list[Path]) -> str:

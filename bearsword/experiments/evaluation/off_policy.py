@@ -48,7 +48,7 @@ def objection(history: History, drawn: History) -> str | None:
     """Why the learner's turns can support no rule at all."""
     if len(history.conversations) >= FEWEST and not len(drawn.turns):
         if np.isnan(history.turns["read_chances"]).any():
-            return "this learner does not log the chances of its reads"
+            return "this learner does not log the propensities of its reads"
         return "this learner has drawn none of its reads at random"
     if len(drawn.conversations) < FEWEST:
         return f"it takes {FEWEST} of the learner's conversations with reads drawn at random"
@@ -67,7 +67,7 @@ def estimate_rule(history: History, reads: Array) -> RuleEstimate:
     tried = chances >= min(_LEAST_CHANCE, _LEAST_TRIES / len(turns))
     if (untried := 1 - tried.mean()) > _MOST_UNTRIED:
         return RuleEstimate(
-            float(reads.mean()), f"on {untried:.0%} of turns the learner had next to no chance of reading so"
+            float(reads.mean()), f"on {untried:.0%} of turns the propensity of this rule's read was near 0"
         )
     # Where it had none, the turn stays as it was, and the interval allows for any other reward.
     chances = np.where(tried, chances, 1.0)
@@ -75,8 +75,8 @@ def estimate_rule(history: History, reads: Array) -> RuleEstimate:
     weights = np.where(tried, reads == reads_made, 1.0) / chances
     matches = min(effective_count(weights), len(turns) / (1 / chances).mean())
     if matches < _FEWEST_MATCHES:
-        why = f"too few turns match it ({int(matches)} in effect, and it takes {_FEWEST_MATCHES})"
-        return RuleEstimate(float(reads.mean()), why)
+        why = f"the effective sample size is {int(matches)}, and {_FEWEST_MATCHES} is needed"
+        return RuleEstimate(float(reads.mean()), f"too few logged turns match this rule: {why}")
 
     prices = history.arm_prices[turns["arm"]]
     saving = prices - history.arm_prices.reshape(ARM_SHAPE)[reads, writes]

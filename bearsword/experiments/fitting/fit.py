@@ -34,7 +34,7 @@ def fit(folder: str | Path, out: str | Path | None = None, *, bandits: str | Col
 
 def _write(fits: list[Fit], out: Path) -> None:
     if not fits:
-        raise UserError(f"The tapes are too short to tell any trait, so {out} was not written.")
+        raise UserError(f"The tapes are too short to estimate any trait, so {out} was not written.")
     with writing(out, FITTED) as file:
         file.write(sealed(_config(fits)))
     try:

@@ -13,5 +13,5 @@ def in_words(fitted: Fit) -> list[str]:
 
 def _finding(trait: Trait) -> str:
     if trait.unidentified:
-        return f"cannot be told, since {trait.unidentified}. It is left at its default, {trait.value:g}."
+        return f"cannot be estimated, since {trait.unidentified}. It is left at its default, {trait.value:g}."
     return f"{trait.value:.3f} (95% interval {trait.low:.3f} to {trait.high:.3f})"

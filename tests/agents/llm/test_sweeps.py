@@ -158,7 +158,7 @@ def test_a_dry_run_calls_nothing_and_learns_from_a_pilot(server, tmp_path):
     config = SMALL | {"agent": server.settings(), "bandits": [ALWAYS], "seeds": 1, "turns": 2}
     large = load_plan(config, seeds=10, turns=50, bandits=[ALWAYS, NEVER])
     rehearsed, _ = UsageEstimator(tmp_path / "large").estimates(large)
-    assert (rehearsed.basis, rehearsed.usage.calls) == ("rehearsal", 2500) and rehearsed.usage.cost > 0
+    assert (rehearsed.basis, rehearsed.usage.calls) == ("mock run", 2500) and rehearsed.usage.cost > 0
     assert not server.seen and not (tmp_path / "large").exists()
     (row,) = run_sweep(config, tmp_path / "pilot").runs
     same, other = UsageEstimator(tmp_path / "large", tmp_path / "pilot").estimates(large)

@@ -120,7 +120,7 @@ def test_a_small_gap_comes_with_a_forecast(path, command):
         ({}, 90, "end", "For each conversation"),
         ({}, 90, "last", "rewards come for whole conversations"),
         ({}, 90, "alike", "get the same reward"),
-        ({"learner": "thompson"}, 90, "turn", "does not log the chances"),
+        ({"learner": "thompson"}, 90, "turn", "does not log the propensities"),
     ],
 )
 @pytest.mark.filterwarnings("error")

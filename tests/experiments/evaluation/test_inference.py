@@ -148,7 +148,7 @@ def test_a_log_that_supports_no_rule_says_why(world, why):
 
 def test_a_rule_that_was_seldom_or_never_tried_is_declined():
     rules = found(World(exploring=0.01))[1].read_rules
-    assert "it takes 100" in rules["always 1"].declined
+    assert "and 100 is needed" in rules["always 1"].declined
     assert rules["always 1"].net_change is rules["when question_mark"].declined is None
     assert "on 100% of turns" in found(World(exploring=0.002))[1].read_rules["always 2"].declined
 

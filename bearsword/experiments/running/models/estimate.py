@@ -22,7 +22,7 @@ from bearsword.experiments.running.models.tape_index import TapeIndex
 from bearsword.support.errors import UserError
 
 REHEARSED_TURNS = 100
-REHEARSAL = "rehearsal"
+REHEARSAL = "mock run"
 
 
 class Usage(NamedTuple):

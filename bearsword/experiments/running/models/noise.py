@@ -74,7 +74,7 @@ def _rehearsed(plan: SweepPlan, groups: list[Group]) -> Noise | None:
     runs_in_python = (len(plan.groups) - compiled) * REHEARSED_SEEDS
     affordable = PYTHON_TURNS // runs_in_python if runs_in_python else COMPILED_TURNS // (compiled * REHEARSED_SEEDS)
     turns = min(plan.turns, max(affordable, SHORTEST_REHEARSAL))
-    basis = "mock" if any(group.agent.model for group in groups) else "rehearsal"
+    basis = "mock" if any(group.agent.model for group in groups) else "simulation"
     return _measured([_play(replace(group, turns=min(turns, group.turns))) for group in groups], turns, basis)
 
 

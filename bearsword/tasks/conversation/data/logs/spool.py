@@ -83,5 +83,5 @@ def _with_room() -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        advice = "They need about their unpacked size there. Set SQLITE_TMPDIR to a folder with room."
+        advice = "They need about their unpacked size there. Set SQLITE_TMPDIR to a folder with free space."
         raise SetupError(f"Cannot sort the logs in the temporary folder: {error}. {advice}") from None
