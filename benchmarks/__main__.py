@@ -22,6 +22,7 @@ from benchmarks import (
     telemetry,
     text,
     triples,
+    turns,
 )
 
 TIMED = {
@@ -36,7 +37,7 @@ TIMED = {
     "scheduler": scheduler.speed,
     "scheduler-age": scheduler.with_age,
     "hosts": hosts.measure,
-    "integrations": integrations.measure,
+    "integrations": turns.measure,
     "telemetry": telemetry.measure,
     "audit": audit.speed,
     "commands": commands.measure,

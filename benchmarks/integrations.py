@@ -1,20 +1,19 @@
-"""A chat loop with a `ScheduledMemory` on real files: what returning users get from it, and the time that it adds."""
+"""A chat loop with a `ScheduledMemory` on real files: what returning users get from it."""
 
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
 from random import Random
-from statistics import mean, median, quantiles
+from statistics import mean
 
 from bearsword import Scheduler
 from bearsword.integrations.memory import ScheduledMemory
 from bearsword.integrations.notes import DatedNote
 from bearsword.integrations.stores import NoteFile
 from bearsword.memory.store import NoteStore
-from bearsword.tasks.conversation.data import Message, Question, generate, load
+from bearsword.tasks.conversation.data import Message, Question, load
 from bearsword.tasks.conversation.suite import SUITE
 
 # The share of turns that get a reward, and that of a turn which needs no memory.
@@ -103,35 +102,3 @@ def returning() -> Iterator[str]:
         runs = [play(talks, learner, *REWARDS[rewards], seed) for seed in range(3)]
         figures = ", ".join(f"{name} {mean(run[name] for run in runs):.3f}" for name in runs[0])
         yield f"{learner}, rewards: {rewards}: {figures}; lowest recall {min(run['recall'] for run in runs):.3f}"
-
-
-class Instant:
-    """A store that takes no time, and always finds as many notes as it is asked for."""
-
-    def __init__(self, texts: list[str]) -> None:
-        self._found = [(id, DatedNote(text, 1.8e9 + id).stored()) for id, text in enumerate(dict.fromkeys(texts))]
-
-    def search(self, user, query, count):
-        return self._found[:count]
-
-    def add(self, user, text):
-        return 0
-
-
-def measure() -> Iterator[str]:
-    texts = [message.text for number in range(12) for message in generate(1, number).messages]
-    for length in (10, 200):
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            ScheduledMemory(Instant(texts), Path(folder, "memory.db")) as memory,
-        ):
-            history, waits = [], []
-            for number, text in enumerate(texts):
-                history = [*history[: 2 * (number % length)], {"role": "user", "content": text}]
-                start = time.perf_counter()
-                memory.turn(history, user=number // length % 7, conversation=number // length)
-                waits.append(1e3 * (time.perf_counter() - start))
-                history.append({"role": "assistant", "content": "Noted."})
-                time.sleep(0.005)  # The model's reply, during which the write is made.
-        slow = quantiles(waits, n=100)[-1]
-        yield f"conversations of {length} turns: a turn adds {median(waits):.2f} ms; 99th percentile {slow:.1f} ms"
