@@ -36,7 +36,9 @@ def logged(fault: str) -> Iterator[None]:
 
 def outcome(future: Future[T], timeout: float, fault: str) -> T | None:
     """The result of a call, or None if it fails or takes too long."""
-    if not wait([future], timeout).done:
+    try:
+        future.exception(timeout)  # This raises only for the wait, and not for a call's own TimeoutError.
+    except TimeoutError:
         future.cancel()
         log.error(fault + " It took too long.")
         return None

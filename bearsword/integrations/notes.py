@@ -27,7 +27,7 @@ class DatedNote(NamedTuple):
     """The store's, in the search that found it."""
 
     @classmethod
-    def parsed(cls, stored: str, time: float | None = None, id: str | None = None) -> Self:
+    def parsed(cls, stored: str, time: float | None = None, id: str | None = None, score: float | None = None) -> Self:
         """`time` is the store's own, for a note that has none in its text.
 
         >>> DatedNote.parsed(DatedNote("Tea.", 86400.5, "Ann").stored()), DatedNote.parsed("Tea.", 7).time
@@ -35,10 +35,10 @@ class DatedNote(NamedTuple):
         """
         if stamp := _STAMP.match(stored):
             try:
-                return cls(stored[stamp.end() :], datetime.fromisoformat(stamp[1]).timestamp(), stamp[2], id)
+                return cls(stored[stamp.end() :], datetime.fromisoformat(stamp[1]).timestamp(), stamp[2], id, score)
             except ValueError:
                 pass
-        return cls(stored, time, None, id)
+        return cls(stored, time, None, id, score)
 
     def stored(self) -> str:
         moment = datetime.fromtimestamp(self.time or 0, UTC).isoformat(timespec="milliseconds")

@@ -41,7 +41,7 @@ def _new_messages(given: str | Iterable[Any]) -> list[str]:
 def read_message(message: Any) -> Said:
     """A session keeps a message that a guardrail refused, where it would pass for part of the next input."""
     said = from_chat(message)
-    return said._replace(admitted=said.role != USER or hash(said.text) not in _refused)
+    return said._replace(admitted=False) if said.role == USER and hash(said.text) in _refused else said
 
 
 _refused: dict[int, None] = {}

@@ -1,6 +1,5 @@
 """Choosing the notes for a turn, from the store and from what the store does not have yet."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, filterfalse, islice, zip_longest
@@ -9,7 +8,6 @@ from typing import Any
 from bearsword.bandits.arms import DEPTHS
 from bearsword.integrations.background import logged
 from bearsword.integrations.notes import NOTE_CHARACTERS, DatedNote, questions_in, storable
-from bearsword.integrations.outbox.delivery import note_id
 from bearsword.integrations.prompt import USER
 from bearsword.integrations.turns import Opening
 from bearsword.memory.ranking import Bm25
@@ -57,7 +55,7 @@ class Recall:
         return _distinct([*_alternated(found, related[:share]), *related[share:]], self._count)
 
     def parsed(self, rows: Iterable[Sequence[Any]]) -> list[DatedNote]:
-        return list(map(self._note, rows))
+        return list(map(_note, rows))
 
     def everything(self, listed: list[DatedNote], pending: Sequence[DatedNote]) -> list[DatedNote]:
         """All that the store has listed or is yet to take, but for what the prompt shows already."""
@@ -76,18 +74,23 @@ class Recall:
         return _distinct([*_alternated(matches, found), *reversed(pending)], self._count)
 
     def _is_shown(self, note: DatedNote) -> bool:
-        return note.words in self._shown
+        """Masking a whole conversation is slow, and most messages are saved just as they were sent."""
+        return (words := note.words) in self._messages or words in self._masked_messages
 
     @cached_property
-    def _shown(self) -> set[str]:
-        return {self._clean(one.text) for one in self._opening.talk if one.role == USER}
+    def _messages(self) -> set[str]:
+        return {one.text for one in self._opening.talk if one.role == USER}
+
+    @cached_property
+    def _masked_messages(self) -> set[str]:
+        return set(map(self._clean, self._messages))
 
     def _searched(self, search: Search, query: str, is_left_out: Callable[[DatedNote], bool]) -> list[DatedNote]:
         """Where repeats fill the results, it looks deeper."""
 
         def search_for(depth: int) -> tuple[list[DatedNote], bool]:
             rows = list(islice(search(self._user, query, depth), depth))
-            notes = _distinct(filterfalse(is_left_out, map(self._note, rows)), self._count)
+            notes = _distinct(filterfalse(is_left_out, map(_note, rows)), self._count)
             return notes, len(notes) < self._count and len(rows) == depth < _DEEPEST
 
         notes, has_more = search_for(depth := 2 * self._count) if query else ([], False)
@@ -96,24 +99,25 @@ class Recall:
                 notes, has_more = search_for(depth := depth * _DEEPER)
         return notes
 
-    def _note(self, row: Sequence[Any]) -> DatedNote:
-        text, score, time = parts_of(row)
-        return DatedNote.parsed(storable(text[:NOTE_CHARACTERS]), time, note_id(self._user, row[0]))._replace(
-            score=score
-        )
+
+def _note(row: Sequence[Any]) -> DatedNote:
+    text, score, time = parts_of(row)
+    return DatedNote.parsed(storable(text[:NOTE_CHARACTERS]), time, str(row[0]), score)
 
 
 def _distinct(notes: Iterable[DatedNote], count: int) -> list[DatedNote]:
     """The first `count`. Of a note's repeats, the newest stays, with the place and the score of the first."""
-    kept, answers = dict[str, DatedNote](), Counter[str]()
+    kept, answers = dict[str, DatedNote](), dict[str, int]()
     for note in notes:
         if (key := _plain(note.text)) in kept:
             kept[key] = max(kept[key], note, key=lambda one: one.time or 0.0)._replace(score=kept[key].score)
         elif len(kept) == count:
             break
-        elif answers[answer := _plain(note.words)] < _SAME_ANSWERS:
-            kept[key] = note
-            answers[answer] += 1
+        else:
+            answer = key if (words := note.words) == note.text else _plain(words)
+            answers[answer] = answers.get(answer, 0) + 1
+            if answers[answer] <= _SAME_ANSWERS:
+                kept[key] = note
     return list(kept.values())
 
 

@@ -18,6 +18,7 @@ from bearsword.integrations.background import blocking, call, log, logged, outco
 from bearsword.integrations.notes import DatedNote
 from bearsword.integrations.outbox.courier import Courier
 from bearsword.integrations.outbox.database import Outbox
+from bearsword.integrations.outbox.delivery import note_id
 from bearsword.integrations.outbox.records import Item, Party, SeenTurn, Stage
 from bearsword.integrations.prompt import note_line
 from bearsword.integrations.recall import Recall
@@ -107,7 +108,8 @@ class Server:
         if not outbox.is_remote:
             self._let_write_go(party, arrival, is_new)
         if is_new and turn.decision and turn.reads:
-            ids, tokens = [note.id for note in notes if note.id][:MAX_IDS], sum(map(len, map(note_line, notes)))
+            ids = [note_id(party.user, note.id) for note in notes if note.id is not None][:MAX_IDS]
+            tokens = sum(map(len, map(note_line, notes)))
             report = partial(self._scheduler.done, turn.decision, ids, tokens=tokens / CHARACTERS_A_TOKEN)
             self._report(report, "The Scheduler was not told which notes were read.", reports)
         if outbox.is_remote:

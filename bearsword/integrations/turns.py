@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bearsword.integrations.notes import questions_in
 from bearsword.integrations.outbox.database import DIGEST_BYTES, Outbox
 from bearsword.integrations.outbox.records import Item, Party, SeenTurn, Stage
-from bearsword.integrations.prompt import ASSISTANT, NOTICE, SUMMARY, SYSTEM, TOOL, USER, Said
+from bearsword.integrations.prompt import ASSISTANT, NOTICE, SUMMARY, SYSTEM, TOOL, USER, Said, after_last
 
 Clean = Callable[[str], str]
 
@@ -22,11 +22,11 @@ class Opening:
 
     def __init__(self, prompt: Sequence[Said], user: str) -> None:
         said = [one for one in prompt if one.role != SYSTEM]
-        end = 1 + max(at for at, one in enumerate(said) if one.role == USER)
-        start = _after_last(said[:end], (ASSISTANT, TOOL))
+        end = after_last(said, (USER,))
+        start = after_last(said[:end], (ASSISTANT, TOOL))
         self.talk = [one for one in said[:end] if one.role == USER or (one.role == ASSISTANT and one.text)]
         self.history = [one for one in said[:start] if one.role == USER]
-        self.reply = "\n".join(one.text for one in said[_after_last(said[:start], (USER,)) : start] if _speaks(one))
+        self.reply = "\n".join(one.text for one in said[after_last(said[:start], (USER,)) : start] if _speaks(one))
         """What the assistant said just before."""
         self.unanswered = [one for one in said[start:end] if one.role == USER]
         self.steps = said[end:]
@@ -45,7 +45,7 @@ class Opening:
     @property
     def is_answered(self) -> bool:
         """Whether this call of the model is only for a notification."""
-        return any(map(_speaks, self.steps[: _after_last(self.steps, (NOTICE,))]))
+        return any(map(_speaks, self.steps[: after_last(self.steps, (NOTICE,))]))
 
     @property
     def text(self) -> str:
@@ -125,7 +125,7 @@ class Turns:
 
     def digest_of(self, opening: Opening) -> bytes:
         """This one needs no transaction."""
-        return self._digest(*(text for one in opening.talk for text in (one.role, one.speaker or "", one.text)))
+        return self._digest(*[text for one in opening.talk for text in (one.role, one.speaker or "", one.text)])
 
     def _described(self, party: Party, opening: Opening, now: float) -> SeenTurn:
         marks = b"".join(self._digest(text) for text in [opening.reply, *(one.text for one in opening.unanswered)])
@@ -202,7 +202,3 @@ def _marks_of(turn: SeenTurn) -> list[bytes]:
 
 def _speaks(said: Said) -> bool:
     return said.role == ASSISTANT and bool(said.text)
-
-
-def _after_last(said: Sequence[Said], roles: tuple[str, ...]) -> int:
-    return next((at for at in range(len(said), 0, -1) if said[at - 1].role in roles), 0)

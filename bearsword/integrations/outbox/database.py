@@ -94,7 +94,7 @@ class Outbox(ABC):
         """Return the row's number. A server tells only a turn's."""
 
     def digest(self, *texts: str) -> bytes:
-        joined = "".join(f"{len(text)}:{text}" for text in texts).encode(errors="surrogatepass")
+        joined = "".join([f"{len(text)}:{text}" for text in texts]).encode(errors="surrogatepass")
         return blake2b(joined, digest_size=DIGEST_BYTES, salt=self._salt).digest()
 
     def party(self, user: str, conversation: str | None) -> Party:

@@ -22,7 +22,7 @@ def parts_of(row: Any) -> tuple[str, float | None, float | None]:
     >>> parts_of((7, "Tea.")), parts_of((7, "Tea.", float("nan"), 86_400))
     (('Tea.', None, None), ('Tea.', None, 86400.0))
     """
-    is_row = hasattr(row, "__len__") and not isinstance(row, str | dict | set)
+    is_row = hasattr(row, "__len__") and not isinstance(row, (str, dict, set))
     if not is_row or not 2 <= len(row) <= 4 or not isinstance(row[1], str):
         raise UserError("A store's search gives tuples of an id and a text, and perhaps a score and a time.")
     score, time = [*row, None, None][2:4]
