@@ -42,7 +42,8 @@ class Said(NamedTuple):
 
 def from_chat(message: Any) -> Said:
     """Read a message of the OpenAI chat or Responses formats, or of Anthropic's, as a dict or an object."""
-    get = message.get if type(message) is dict else partial(field, message)  # Each turn reads every message.
+    # Each turn reads every message, so a dict is read directly.
+    get: Callable[[str], Any] = message.get if type(message) is dict else partial(field, message)
     if get("type") == "compaction":
         return Said(SUMMARY, str(get("encrypted_content")))
     if not isinstance(content := get("content") or "", str):

@@ -207,3 +207,13 @@ def test_a_credential_is_masked_before_a_long_question_is_cut(memory, shelf):
     history = [assistant(f"Shall I use sk-proj-{'a1' * 100} for {'the next job and ' * 9}the last?")]
     say(memory, history, "yes")
     assert "the last?" in shelf.texts()[0] and "a1a1" not in str([shelf.notes, shelf.searches])
+
+
+def test_a_pending_message_in_the_prompt_is_known_without_masking_the_history(shelf, scheduler):
+    masked, history, texts = [], [], [f"Message {number} is long enough not to be a follow-up." for number in range(4)]
+    with ScheduledMemory(shelf, scheduler, mask=lambda text: masked.append(text) or text) as memory:
+        scheduler.steps += [(3, 0)] * len(texts)
+        for text in texts:
+            masked.clear()
+            assert say(memory, history, text).notes == ()
+        assert set(masked) & set(texts) == {texts[-1]}
