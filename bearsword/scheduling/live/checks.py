@@ -53,6 +53,8 @@ def checked_count(count: Any, what: str) -> int:
 
 
 def checked_reward(reward: Any) -> float:
+    if type(reward) is float and -MAX_REWARD <= reward <= MAX_REWARD:  # The usual case, and far quicker.
+        return reward
     if abs(number := checked_number(reward, "A reward")) > MAX_REWARD:
         raise UserError(f"A reward must be within ±{MAX_REWARD:g}, not {reward!r}.")
     return number

@@ -20,8 +20,8 @@ class Logged:
         self.learns, self.is_informed = policy.learns, policy.is_informed
         self.takes_episode_reward = policy.takes_episode_reward
         self.offer, self.is_built_in, self.observes = policy.offer, policy.is_built_in, policy.observes
-        self.pick, self.check, self.follow = policy.pick, policy.check, policy.follow
-        self.overruled, self.read_probabilities, self.saved = policy.overruled, policy.read_probabilities, policy.saved
+        self.pick, self.follow = policy.pick, policy.follow
+        self.overruled, self.propensities, self.saved = policy.overruled, policy.propensities, policy.saved
 
     def decide(self, turn: Turn) -> tuple[int, bytes]:
         if not self._policy.is_built_in and self.is_informed:

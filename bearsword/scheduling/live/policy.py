@@ -77,13 +77,10 @@ class LivePolicy:
     def observe(self, record: bytes, candidates: Array) -> None:
         self.bandit.observe(record, candidates)
 
-    def check(self) -> float:
-        """`Entry.check`, of the decision that it has just made."""
-        return float(self._check[0])
-
-    def read_probabilities(self) -> bytes:
-        """Of the decision that it has just made."""
-        return self._drawn.tobytes() if self._drawn else UNKNOWN if self.is_informed else self._policy.drawn
+    def propensities(self) -> tuple[bytes, float]:
+        """`Entry.probabilities` and `Entry.check`, of the decision that it has just made."""
+        drawn = self._drawn.tobytes() if self._drawn else UNKNOWN if self.is_informed else self._policy.drawn
+        return drawn, self._check[0]
 
     def give_up(self, record: bytes) -> None:
         """No reward will come. Only a learner that is not informed keeps anything for a decision."""

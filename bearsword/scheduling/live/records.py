@@ -1,5 +1,6 @@
 """What a store keeps: conversations, decisions, and the calls that were made to the learners."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -144,3 +145,8 @@ def still_waits(decided: float, now: float, wait: float) -> bool:
 def id_of(token: str, tag: str, number: int) -> str:
     """The token is the store's own, so that no other store's ids pass."""
     return f"{token}{tag}-{number}"
+
+
+def id_pattern(token: str) -> re.Pattern[str]:
+    """Its groups are the tag and the number."""
+    return re.compile(rf"{token}((?:[0-9a-f]{{{2 * TAG_BYTES}}})?)-(0|[1-9][0-9]{{0,17}})")

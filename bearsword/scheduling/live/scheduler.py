@@ -1,22 +1,17 @@
 """Decides the forced steps of many conversations at once, and credits each reward to its decision whenever it comes."""
 
-import hashlib
 import os
-import re
 import time
-from array import array
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from bearsword.bandits.arms import ARM_COUNT, DEPTHS, FORCED, Write
-from bearsword.bandits.candidates import Offer, tokens_in
-from bearsword.bandits.informed import MAX_RECALLED, Outcome, Safeguard, Turn
+from bearsword.bandits.arms import DEPTHS, FORCED
+from bearsword.bandits.candidates import Offer
 from bearsword.scheduling.explaining import explain
-from bearsword.scheduling.live import cap, metrics, outages, picking
+from bearsword.scheduling.live import metrics, opening, outages, picking, reports
 from bearsword.scheduling.live.changes import Edit
 from bearsword.scheduling.live.checks import (
     Name,
@@ -29,30 +24,19 @@ from bearsword.scheduling.live.checks import (
     checked_reward,
     checked_text,
 )
-from bearsword.scheduling.live.file_store import FileStore
+from bearsword.scheduling.live.copies import Specs
+from bearsword.scheduling.live.deciding import Decider
 from bearsword.scheduling.live.found import candidates_of, parts_of
-from bearsword.scheduling.live.learners import Learners, SharedLearners
+from bearsword.scheduling.live.learners import Learners
 from bearsword.scheduling.live.memory_store import MemoryStore
-from bearsword.scheduling.live.observing import Observing
-from bearsword.scheduling.live.policy import CERTAIN, UNKNOWN, LivePolicy
-from bearsword.scheduling.live.records import (
-    BASELINE,
-    LEARNER,
-    REWARDED,
-    SIDES,
-    TAG_BYTES,
-    WAITING,
-    ConversationState,
-    Entry,
-    Span,
-    id_of,
-)
+from bearsword.scheduling.live.policy import LivePolicy
+from bearsword.scheduling.live.records import SIDES, WAITING, Entry, Span, id_of, id_pattern
 from bearsword.scheduling.live.records import Decision as Decision
+from bearsword.scheduling.live.rewards import Rewards
 from bearsword.scheduling.live.settings import Named, SchedulerSetup, Settings, spec_of
 from bearsword.scheduling.live.store import SchedulerStore
 from bearsword.scheduling.text_features import letters_of
 from bearsword.scheduling.use import uses
-from bearsword.support.databases import is_unused
 from bearsword.support.errors import UserError
 from bearsword.support.kernels import Array
 from bearsword.support.postgres.address import Address, Location, located
@@ -64,7 +48,6 @@ if TYPE_CHECKING:
 _SETTLED_AT_ONCE = 16  # So that no call is slow, however many decisions are overdue.
 _PRUNED_AT_ONCE = 2000
 _STEPS = FORCED.tolist()
-_WITH_A_WRITE = [arm if write else arm + Write.APPEND for arm, (_, write) in enumerate(_STEPS)]
 
 Row = TypeVar("Row")
 Defer = Callable[[Callable[[], None]], object]
@@ -103,50 +86,12 @@ class Scheduler:
         self.path, self.clock = place.absolute() if isinstance(place, Path) else None, clock
         self.database: Database | None = None
         self._remote: PostgresStore | None = None
-        opened = self._connect(place, given, specs) if isinstance(place, Address) else self._open(given, specs)
-        self._store, self._learners = opened
+        self._store, self._learners = self._open(place, given, specs)
         self._transaction, self._token = self._learners.transaction, self._store.token
-        self._match_id = re.compile(
-            rf"{self._token}((?:[0-9a-f]{{{2 * TAG_BYTES}}})?)-(0|[1-9][0-9]{{0,17}})"
-        ).fullmatch
-        self._follow_setup()
+        self._match_id = id_pattern(self._token).fullmatch
+        self._decider, self._rewards = Decider(self._store, self._learners), Rewards(self._store, self._learners)
         if self.database:
             outages.ride_out(self, self.database, id_of(self._token, "", 0))
-
-    def _open(self, given: dict[str, Any], specs: Any) -> tuple[SchedulerStore, Learners]:
-        if self.path is None:
-            return MemoryStore(self._expire), Learners(given, specs)
-        if is_unused(self.path):
-            Learners(given, specs)  # A mistake in the arguments leaves no file behind.
-        store = FileStore(self.path)
-        try:
-            return store, SharedLearners(store, given, specs, self.clock())
-        except BaseException:
-            store.close()
-            raise
-
-    def _connect(self, address: Address, given: dict[str, Any], specs: Any) -> tuple[SchedulerStore, Learners]:
-        from bearsword.scheduling.live.postgres.learners import PostgresLearners
-        from bearsword.scheduling.live.postgres.store import PostgresStore
-        from bearsword.support.postgres.database import Database
-
-        self.database = database = Database(address)
-        self.clock = database.now if self.clock is time.time else self.clock
-        try:
-            self._remote = PostgresStore(database)
-            learners = PostgresLearners(self._remote, given, specs, self.clock())
-        except BaseException:
-            database.close()
-            raise
-        learners.settle = self._settle_some
-        return self._remote, learners
-
-    def _follow_setup(self) -> None:
-        self._setup = setup = self._learners.setup
-        self._observing, self._due = Observing(setup), 0.0
-        self._charges, self._operations = setup.settings.charges(), setup.settings.operations()
-        self._max_ops, self._wait, self._period = setup.settings.max_ops, setup.settings.reward_wait, setup.period
-        self._has_shadow = setup.paused or not setup.settings.share
 
     @property
     def settings(self) -> Settings:
@@ -181,47 +126,25 @@ class Scheduler:
         name, own = checked_name(conversation), None if features is None else checked_features(features)
         text = checked_text(text)
         notes = None if notes is None else checked_count(notes, "notes")
-        (letters, asks), store = letters_of(text), self._store
+        (letters, asks), store, rewards = letters_of(text), self._store, self._rewards
         key, user = store.key_of(name), None if user is None else checked_name(user, "A user's name")
         with self._transaction:
             one, now = store.conversation(key), self._now()
-            if own and not own.keys() <= self._observing.places.keys():
-                names = sorted(own.keys() - self._observing.places.keys())
+            if own and not own.keys() <= self._decider.observing.places.keys():
+                names = sorted(own.keys() - self._decider.observing.places.keys())
                 self._learners.change(partial(SchedulerSetup.with_features, names=names), now)
                 self._follow_setup()
-            if not self._due - 2 * self._wait <= now < self._due and not self._remote:
-                self._settle_overdue(now)
-            if one is None or one.ended or one.period < self._period:
-                one = self._start(name, key, one, user, now)
+            if not rewards.due - 2 * rewards.wait <= now < rewards.due and not self._remote:
+                rewards.settle_overdue(now, _SETTLED_AT_ONCE)
+            if one is None or one.ended or one.period < self._decider.period:
+                one = self._decider.start(name, key, one, user, now)
             if notes is not None:
                 one.notes = notes
-            turn, policy = self._observing.next_turn(one, letters, asks, own), self._learners.policies[one.side]
-            turn.text, turn.tokens = text, tokens_in(text)
-            chosen, record = policy.decide(turn)
-            one.episode, observation, probabilities = turn.episode, turn.features.tobytes(), policy.read_probabilities()
-            check = policy.check()
-            shadow = self._look_on(one, turn) if self._has_shadow and one.side == BASELINE else None
-            turn.text, must_write = None, bool(turn.safeguard) and not may_delay
-            arm = wanted = _WITH_A_WRITE[chosen] if must_write else chosen
-            if self._max_ops is not None and one.side == LEARNER:
-                arm, probabilities = self._capped(self._max_ops, one, wanted, probabilities, must_write)
-            if arm != chosen:
-                record = policy.overruled(record, arm)
-            decided = arm, arm != wanted, observation, probabilities, record, self._charges[arm], policy.learns
-            entry = Entry(0, one.number, key, one.latest, one.side, now, *decided)
-            entry.check, entry.shadow = 0.0 if entry.capped else check, shadow
-            store.add_entry(entry)
-            reads, writes = self._operations[arm]
-            one.last, one.latest, one.arm, one.exchanges, one.cleared = now, entry.number, arm, 1, False
-            one.turns += 1
-            one.reads += reads
-            one.writes += writes
-            one.notes += writes
-            store.put_conversation(one)
-        reads, write = _STEPS[arm]
+            entry = self._decider.decide(one, text, letters, asks, own, may_delay, now)
+        (reads, write), policies = _STEPS[entry.arm], self._learners.policies
         id = f"{self._token}{entry.tag}-{entry.number}"  # `id_of`, without the time of a call.
-        depth = self._depth(entry) if shadow else picking.DEPTH[policy.offer][reads]
-        return metrics.decided(Decision(id, reads, write, arm, SIDES[entry.side], depth), entry.check)
+        depth = picking.depth_of(entry, policies)
+        return metrics.decided(Decision(id, reads, write, entry.arm, SIDES[entry.side], depth), entry.check)
 
     def pick(self, id: str, found: Iterable[Row], text: str | None = "", *, defer: Defer | None = None) -> list[Row]:
         """Which of the notes that a decision's search found to show. `text` is the turn's, for a class of your own.
@@ -237,14 +160,14 @@ class Scheduler:
             if (entry := self._entry(id, at_hand=defer is not None)) is None:
                 return rows[: DEPTHS[-1]]
             policies = self._learners.policies
-            policy, depth = policies[entry.side], self._depth(entry)
+            policy, depth = policies[entry.side], picking.depth_of(entry, policies)
             candidates = candidates_of(rows := rows[:depth], entry.time)
             if not depth:
                 return rows
             if is_quick := policy.offer != Offer.CANDIDATES or policy.is_built_in:
                 records = picking.picked(entry, policies, candidates)
                 if not defer:
-                    self._keep_pick(entry, candidates, *records)
+                    picking.keep_pick(self._store, entry, candidates, records)
         if not is_quick:  # A user's class may ask a model, so nobody waits for it.
             records = picking.picked(entry, policies, candidates, (parts_of(row)[0] for row in rows), text)
         if defer:
@@ -269,13 +192,7 @@ class Scheduler:
         with self._transaction:
             if (entry := self._entry(id)) is None or entry.candidates is None or entry.replied:
                 return False
-            candidates = picking.with_use(entry, flags)
-            entry.candidates, entry.replied = candidates.tobytes(), True
-            policy = self._learners.policies[LEARNER if entry.shadow else entry.side]
-            if policy.observes and len(candidates):
-                policy.observe(entry.shadow or entry.record, candidates)
-            self._store.put_entry(entry)
-            metrics.replied(entry)
+            picking.learn_use(self._store, entry, self._learners.policies, flags)
             return True
 
     def done(
@@ -296,22 +213,9 @@ class Scheduler:
         written = None if wrote is None else checked_ids(wrote, "wrote")
         tokens = None if tokens is None else checked_amount(tokens, "tokens")
         exchanges = None if exchanges is None else checked_count(exchanges, "exchanges")
-        store = self._store
         with self._transaction:
-            if (entry := self._entry(id)) is None:
-                return
-            if read_ids is not None and entry.recalled is None:
-                entry.recalled = array("q", store.writers_of(read_ids[:MAX_RECALLED], entry.conversation)).tobytes()
-            if tokens is not None and entry.tokens is None:
-                entry.tokens, entry.cost = tokens, entry.cost + self.settings.token_cost * tokens / 1000
-            if written is not None and entry.notes is None:
-                entry.notes = len(written)
-                store.put_notes(written, entry)
-                self._recount(entry, notes=len(written) - self._operations[entry.arm][1])
-            if exchanges is not None and entry.exchanges is None:
-                entry.exchanges = exchanges
-                self._recount(entry, exchanges=exchanges)
-            store.put_entry(entry)
+            if entry := self._entry(id):
+                reports.keep(self._store, entry, read_ids, written, tokens, exchanges, self.settings.token_cost)
 
     def charge(self, id: str, cost: float) -> None:
         """Add to what a turn cost, as for a delayed write that no decision asked for."""
@@ -326,17 +230,8 @@ class Scheduler:
         reward = checked_reward(reward)
         with self._transaction:
             entry, now = self._entry(id), self._now()
-            if entry is None or entry.status != WAITING:
+            if entry is None or entry.status != WAITING or not self._rewards.credit(entry, reward, now):
                 return False
-            if now >= entry.time + self._wait:
-                self._expire(entry)
-                return False
-            if not self._setup.rewarded:
-                self._note_first_reward()
-            if entry.teaches:
-                self._teach(entry, reward)
-            entry.status, entry.reward = REWARDED, reward
-            self._store.put_entry(entry)
             if self._remote:
                 self._remote.make_durable()
             return True
@@ -360,15 +255,8 @@ class Scheduler:
                 raise UserError(f"There is no conversation {conversation!r:.80} to reward: it has had no decision.")
             if one.ended and (reward is None or one.end_reward is not None):
                 return False
-            policy = self._learners.policies[one.side]
-            if reward is not None and not self._learners.setup.rewarded:
-                self._note_first_reward()
-            if reward is not None and policy.learns:
-                each = (self.settings.default_reward or 0.0) if policy.takes_episode_reward else reward
-                self._teach_waiting(one, each)
-            if policy.takes_episode_reward or not one.ended:
-                policy.finish(one.episode, reward or 0.0)
-            one.last, one.ended, one.end_reward = self._now(), True, reward
+            self._rewards.finish(one, reward, now := self._now())
+            one.last, one.ended, one.end_reward = now, True, reward
             self._store.put_conversation(one)
             if self._remote and reward is not None:
                 self._remote.make_durable()
@@ -393,12 +281,13 @@ class Scheduler:
         """
         age = older_than.total_seconds() if isinstance(older_than, timedelta) else older_than
         now, total, deleted = self.clock(), 0, 1
-        spared = Span(now - checked_amount(age, "older_than"), now + self._wait)  # Any later, and its clock was wrong.
+        latest = now + self._rewards.wait  # Any later, and its clock was wrong.
+        spared = Span(now - checked_amount(age, "older_than"), latest)
         after: int | None = 0
         # In many short transactions, so that decisions go on meanwhile.
-        while deleted or self._due < spared.start:
+        while deleted or self._rewards.due < spared.start:
             with self._transaction:
-                self._settle_overdue(self._now(), _PRUNED_AT_ONCE)
+                self._rewards.settle_overdue(self._now(), _PRUNED_AT_ONCE)
                 total += (deleted := self._store.prune_entries(spared, _PRUNED_AT_ONCE))
         while after is not None:
             with self._transaction:
@@ -433,127 +322,54 @@ class Scheduler:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _open(
+        self, place: Path | Address | None, given: dict[str, Any], specs: Specs
+    ) -> tuple[SchedulerStore, Learners]:
+        if self.path:
+            return opening.in_a_file(self.path, given, specs, self.clock)
+        if not isinstance(place, Address):
+            return MemoryStore(lambda entry: self._rewards.expire(entry)), Learners(given, specs)
+        from bearsword.support.postgres.database import Database
+
+        self.database = Database(place)
+        self.clock = self.database.now if self.clock is time.time else self.clock
+        self._remote, learners = opening.on_a_server(self.database, given, specs, self.clock)
+        learners.settle = self._settle_some
+        return self._remote, learners
+
     def _now(self) -> float:
         """Also takes up any change that another process has made to the setup."""
-        if self._setup is not self._learners.setup:
+        if self._decider.setup is not self._learners.setup:
             self._follow_setup()
         return self.clock()
+
+    def _follow_setup(self) -> None:
+        self._decider = Decider(self._store, self._learners)
+        self._rewards.follow_setup()
 
     def _change(self, edit: Edit) -> None:
         with self._transaction:
             self._learners.change(edit, self.clock())
-
-    def _start(
-        self, name: str, key: str, before: ConversationState | None, user: str | None, now: float
-    ) -> ConversationState:
-        """`before` is the last of that name. If only its period has ended, the new one goes on from its memory."""
-        generation = before.generation + bool(before.ended) if before else 0
-        share, side = 0.0 if self._setup.paused else self._setup.settings.share, LEARNER
-        if share < 1:
-            unit = f"{generation} {name}" if user is None else f"user {user}"
-            drawn = hashlib.blake2b(f"{self._setup.settings.seed} {unit}".encode(errors="surrogatepass"))
-            side = LEARNER if int.from_bytes(drawn.digest()[:6]) < share * 2**48 else BASELINE
-        one = ConversationState(0, key, generation, side, share, now, 0, now)
-        one.user, one.period = user and self._store.key_of(user), self._period
-        if before and not before.ended:
-            one.memory, one.arm, one.notes = before.memory, before.arm, before.notes
-            one.exchanges, one.cleared, before.ended = before.exchanges, before.cleared, True
-            self._store.put_conversation(before)
-        self._store.add_conversation(one)
-        return one
-
-    def _capped(
-        self, max_ops: float, conversation: ConversationState, arm: int, probabilities: bytes, must_write: bool
-    ) -> tuple[int, bytes]:
-        allowed = cap.allowance(max_ops, conversation)
-        if allowed >= sum(self._operations[ARM_COUNT - 1]):
-            return arm, probabilities
-        capped = cap.within(allowed, arm, conversation, one_search=self.settings.one_search, must_write=must_write)
-        return capped, CERTAIN[capped] if allowed <= must_write else UNKNOWN
 
     def _entry(self, id: str, at_hand: bool = False) -> Entry | None:
         """None for a decision that was made, but is not kept. One that is `at_hand` is only to be read."""
         if isinstance(id, str) and (found := self._match_id(id)):
             if not (number := int(found[2])):
                 return None
-            entry = (self._remote.entry_at_hand(number) if at_hand and self._remote else None) or self._store.entry(
-                number
-            )
+            entry = self._remote.entry_at_hand(number) if at_hand and self._remote else None
+            entry = entry or self._store.entry(number)
             if entry and entry.tag == found[1]:
                 return entry
             if self._store.may_have_dropped(number, entry):
                 return None
         raise UserError(f"{id!r:.80} is not the id of a decision that this Scheduler made. Give `decision.id`.")
 
-    def _depth(self, entry: Entry) -> int | None:
-        offer = Offer.CANDIDATES if entry.shadow else self._learners.policies[entry.side].offer
-        return picking.DEPTH[offer][entry.arm // len(Write)]
-
-    def _look_on(self, one: ConversationState, turn: Turn) -> bytes | None:
-        """While the baseline has every turn, a learner that picks notes says what it would have done. Its record."""
-        learner, baseline = self._learners.policies
-        if learner.offer != Offer.CANDIDATES or not learner.is_built_in or baseline.offer == Offer.ALL:
-            return None
-        shadow = replace(turn, episode=one.shadow or b"", safeguard=Safeguard.SHADOW)
-        record, one.shadow = learner.decide(shadow)[1], shadow.episode
-        return record
-
     def _log_pick(self, id: str, candidates: Array, records: tuple[bytes, bytes | None]) -> None:
         with self._transaction:
-            self._keep_pick(self._entry(id), candidates, *records)
-
-    def _keep_pick(self, entry: Entry | None, candidates: Array, record: bytes, shadow: bytes | None) -> None:
-        if entry and entry.candidates is None:
-            entry.candidates, entry.record, entry.shadow = candidates.tobytes(), record, shadow
-            self._store.put_entry(entry)
-            metrics.picked(entry)
-
-    def _recount(self, entry: Entry, notes: int = 0, exchanges: int | None = None) -> None:
-        if (notes or exchanges is not None) and (one := self._store.conversation(entry.key)):
-            if one.number == entry.conversation:
-                one.notes = max(one.notes + notes, 0)
-            if exchanges is not None and one.latest == entry.number:
-                one.exchanges = exchanges
-            self._store.put_conversation(one)
-
-    def _note_first_reward(self) -> None:
-        self._learners.change(lambda setup: setup.model_copy(update={"rewarded": True}), self.clock())
-
-    def _expire(self, entry: Entry) -> None:
-        """No reward has come in time, which says nothing unless the user has said what it means."""
-        settings, policy = self.settings, self._learners.policies[entry.side]
-        entry.status, entry.reward = settings.status_after_wait, settings.default_reward
-        if entry.teaches and not policy.is_informed and entry.reward is None:
-            policy.give_up(entry.record + entry.observation)
-        # Defaults alone would teach that memory is worthless, before rewards are even wired up.
-        elif entry.teaches and entry.reward is not None and (self._learners.setup.rewarded or not policy.is_informed):
-            self._teach(entry, entry.reward, imputed=True)
-        entry.teaches = False
-        self._store.put_entry(entry)
-
-    def _teach(self, entry: Entry, reward: float, imputed: bool = False) -> None:
-        entry.teaches, policy, record = False, self._learners.policies[entry.side], entry.record
-        outcome = Outcome(reward - entry.cost, reward, entry.cost, (), imputed)
-        if not policy.is_informed:
-            record += entry.observation
-        elif entry.recalled:
-            writers = self._store.entries(array("q", entry.recalled))
-            outcome.recalled = [writer.record if writer and writer.side == entry.side else None for writer in writers]
-        policy.learn(record, outcome)
-
-    def _teach_waiting(self, conversation: ConversationState, reward: float) -> None:
-        for entry in self._store.teaching(conversation):
-            self._teach(entry, reward)
-            self._store.put_entry(entry)
-
-    def _settle_overdue(self, now: float, limit: int = _SETTLED_AT_ONCE) -> None:
-        """Settle the oldest decisions whose wait is over, and note when to look again."""
-        entries, self._due = self._store.overdue(now, self._wait, limit)
-        for entry in entries:
-            self._expire(entry)
+            picking.keep_pick(self._store, self._entry(id), candidates, records)
 
     def _settle_some(self) -> bool:
         """With a server this is done in the background, as it takes round trips. Return whether there are more."""
         with self._transaction:
-            self._settle_overdue(now := self._now(), _PRUNED_AT_ONCE)
-            return self._due < now
+            self._rewards.settle_overdue(now := self._now(), _PRUNED_AT_ONCE)
+            return self._rewards.due < now
