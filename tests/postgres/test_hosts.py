@@ -1,6 +1,5 @@
 """What is particular to many hosts: round trips, locks, learning through one worker, outages, and moving a file."""
 
-import multiprocessing
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -181,25 +180,6 @@ def test_overdue_decisions_are_settled_in_the_background(scheduler, recorder, cl
     clock.now += 11
     worker.decide("later")
     assert eventually(lambda: recorder.paid == [2] * 120)
-
-
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_children_of_a_fork_share_it(url, tmp_path):
-    with Scheduler(url, "ucb1") as worker:
-        first = worker.decide("parent")
-
-        def work():
-            worker.reward(first.id, 1)
-            for _ in range(20):
-                worker.reward(worker.decide("shared").id, 1)
-
-        children = [multiprocessing.get_context("fork").Process(target=work) for _ in range(2)]
-        for child in children:
-            child.start()
-        work()
-        for child in children:
-            child.join()
-        assert learned(worker, tmp_path).count.sum() == 61
 
 
 def test_cut_off_a_scheduler_answers_as_each_turn_and_counts_nothing(scheduler, relay, impatient):

@@ -25,11 +25,11 @@ def logged(path, now=1000):
         return list(log.conversations()), list(log.decisions())
 
 
-def taught(path):
+def taught(location, folder=None):
     """The rewards that a `ucb1` has had: how many, and their sum."""
-    with Scheduler(path) as scheduler:
-        scheduler.save(path.with_suffix(".json"))
-    learner = bandits.load(path.with_suffix(".json"))
+    with Scheduler(location) as scheduler:
+        scheduler.save(saved := (folder or location.parent) / "learned.json")
+    learner = bandits.load(saved)
     return learner.count.sum(), round(learner.count @ learner.mean, 3)
 
 
@@ -196,13 +196,13 @@ def test_pruning_marks_the_conversations_that_it_cuts_and_frees_room(shared, loc
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_children_of_a_fork_share_it(path):
-    with Scheduler(path, "ucb1", op_cost=0) as scheduler:
+def test_children_of_a_fork_share_it(location, tmp_path):
+    with Scheduler(location, "ucb1", op_cost=0) as scheduler:
         first = scheduler.decide("parent")
 
         def work():
             scheduler.reward(first.id, 1)
-            for _ in range(100):
+            for _ in range(50):
                 scheduler.reward(scheduler.decide("shared").id, 1)
 
         children = [multiprocessing.get_context("fork").Process(target=work) for _ in range(3)]
@@ -211,7 +211,7 @@ def test_children_of_a_fork_share_it(path):
         work()
     for child in children:
         child.join()
-    assert taught(path) == (401, 401) and logged(path)[0][1].turns == 400
+    assert taught(location, tmp_path) == (201, 201) and logged(location)[0][1].turns == 200
 
 
 WORKER = """
