@@ -6,7 +6,7 @@ from pathlib import Path
 from bearsword.memory.namespaces import DEFAULT_NAMESPACE, key_of
 from bearsword.memory.structured import names
 from bearsword.memory.structured.tables import TABLES
-from bearsword.support.databases import Schema, executing
+from bearsword.support.databases import Schema, executing, refuse_url
 from bearsword.support.errors import UserError
 
 _OWN_TABLES = {
@@ -63,8 +63,10 @@ class Database:
     """An old file is upgraded by its first write. Until then it is read through a copy, and so stays as it was."""
 
     def __init__(self, path: Path | None) -> None:
-        if path and not path.parent.exists() and any(part == "~" or part.endswith(":") for part in path.parent.parts):
-            raise UserError("A note store needs the path of a file on this machine, with no URL and no ~ in it.")
+        for folder in path.parent.parts if path and not path.parent.exists() else ():
+            refuse_url(f"{folder}/")  # It may have been joined to another path.
+            if folder == "~":
+                raise UserError("A note store needs the path of a file on this machine, with no ~ in it.")
         self._copy: sqlite3.Connection | None = None
         self._file = SCHEMA.connect(None if str(path) == ":memory:" else path, upgrade=False)
         with SCHEMA.explained(path):

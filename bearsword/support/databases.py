@@ -35,10 +35,14 @@ def application_id(path: Path) -> int | None:
             return None
 
 
-def local_path(path: str | os.PathLike[str]) -> Path:
+def refuse_url(path: str) -> None:
     """The error names only the scheme, since the rest of a URL may hold a password."""
-    if url := _URL.match(os.fspath(path)):
+    if url := _URL.match(path):
         raise UserError(f"Give the path of a file on this machine, such as memory.db, and not a {url[1]}:// URL.")
+
+
+def local_path(path: str | os.PathLike[str]) -> Path:
+    refuse_url(os.fspath(path))
     return Path(path).expanduser()
 
 

@@ -145,7 +145,7 @@ def test_no_changes_touch_a_read_only_note_or_escape_a_watcher(batches):
 def test_a_missing_folder_is_made_but_not_for_a_url_or_a_tilde(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     NoteStore("a/b/notes.db").new("t", "x")
-    for path in "postgresql://host/notes", "~/notes.db", "a/b/notes.db/c/notes.db":
-        with pytest.raises(UserError, match="note store"):
+    for path in "postgresql://host/notes", "a/postgresql://host/notes", "~/notes.db", "a/b/notes.db/c/notes.db":
+        with pytest.raises(UserError, match=r"note store|not a postgresql:// URL"):
             NoteStore(path)
     assert [path.name for path in tmp_path.iterdir()] == ["a"] and len(NoteStore("a/b/notes.db")) == 1
