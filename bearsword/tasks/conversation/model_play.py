@@ -5,7 +5,7 @@ The clock, the memory state and the prices are the simulation's own, so the two 
 
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import compress
 from random import Random
 from typing import Any
@@ -72,6 +72,8 @@ class ModelConversations(ModelPlay):
         self._users: dict[int, _OpenUser] = {}
         """By the number of their store."""
         self._candidates: list[int] = []
+        # The tape and the learner share one measure, unless a tool or a shortened prompt makes their texts differ.
+        self._uses = lru_cache(1)(uses)
         agent.teach_mock(self._key.skill())
 
     @property
@@ -143,9 +145,9 @@ class ModelConversations(ModelPlay):
 
     def _measure_use(self, shown: list[TalkItem]) -> None:
         reply = self._said if self._scenario.agent_replies else self._logged_reply()
-        candidates, said = self.clues["candidates"][0], [item.source.text for item in self._in_context()]
+        candidates = self.clues["candidates"][0]
         candidates["use"] = Use.UNKNOWN
-        candidates["use"][candidates["shown"]] = uses(reply, [note.source.text for note in shown], said)
+        candidates["use"][candidates["shown"]] = self._uses(reply, _texts(shown), _texts(self._in_context()))
 
     def _logged_reply(self) -> str:
         return logged_reply(self._talk, int(self._simulated.state.timeline.clock["arrived"][0]) - 1)
@@ -201,11 +203,10 @@ class ModelConversations(ModelPlay):
             told = {"success": answer.success, "evidence": answer.evidence, "extra_notes": answer.extra_notes}
         if not self._scenario.agent_replies:
             return answer, told
-        said = [item.source.text for item in (*recent, turn)]
-        texts = [note.source.text for note in found]
+        said, texts = _texts([*recent, turn]), _texts(found)
         # A trait is of one note's repeats, so for it a pair that another note has too does not count.
         alone = [uses(reply, [text], [*said, *texts[:at], *texts[at + 1 :]])[0] for at, text in enumerate(texts)]
-        judged, used = _judged(held, alone), _judged(held, uses(reply, texts, said))
+        judged, used = _judged(held, alone), _judged(held, self._uses(reply, texts, said))
         answer = answer._replace(
             repeated_evidence=judged.count([True, True]), repeated_other=judged.count([False, True])
         )
@@ -271,6 +272,10 @@ class ModelConversations(ModelPlay):
     ) -> str | None:
         parts = filter(None, [section("messages", messages), section("notes", notes), ending])
         return self.agent.reply(self.agent.prompts("conversation_task"), "\n".join(parts), tools)
+
+
+def _texts(items: Sequence[TalkItem]) -> tuple[str, ...]:
+    return tuple(item.source.text for item in items)
 
 
 def _judged(held: Sequence[frozenset[int]], measured: Sequence[Use]) -> list[list[bool]]:
