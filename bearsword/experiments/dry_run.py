@@ -92,7 +92,7 @@ def _print_power(
         cells = [_span(_size(detectable_difference(one, len(plan.seeds), *test)) for one in deviations)]
         if difference:
             cells.append(_span(_count(seeds_needed(difference, one, *test)) for one in deviations))
-        table.add_row(plain(scenario.name), *cells, f"{noise.basis}, {noise.seeds:,} seeds of {noise.turns:,} turns")
+        table.add_row(plain(scenario.name), *cells, f"{noise.basis}, {noise.seeds:,} seeds of {noise.turns:,.0f} turns")
         measured.append(noise)
     if measured:
         seeds = counted(len(plan.seeds), "seed")
