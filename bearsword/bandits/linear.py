@@ -9,6 +9,7 @@ from bearsword.bandits.kind import (
     MAX_ARMS,
     MAX_CONTEXT,
     MEANS,
+    PER_ARM,
     Decide,
     Kind,
     LearnerSettings,
@@ -19,9 +20,12 @@ from bearsword.bandits.kind import (
     untried_arm,
 )
 from bearsword.support.chance import normal
-from bearsword.support.kernels import Array, Record, inline
+from bearsword.support.kernels import Array, Record, inline, record, unsigned
 
 _VECTOR = (np.float64, (MAX_CONTEXT + 1,))
+_VECTOR_STEP = 16  # The numbers that a vectorised loop takes at once. It divides MAX_CONTEXT + 1.
+# The entries of `x` that are not zero, of which a text's hashed features have few, and each arm's xᵀA⁻¹x.
+_SCRATCH = record(count=np.int64, places=(np.uint64, (MAX_CONTEXT + 1,)), values=_VECTOR, variances=PER_ARM)
 
 LEARNED = {
     "weights": (np.float64, (MAX_ARMS, MAX_CONTEXT + 1)),
@@ -47,6 +51,11 @@ def _look_at(learner: Record, context: Array) -> None:
     learner.size = len(context) + 1
     for index in range(len(context)):
         learner.x[index + 1] = context[index]
+    sparse, count = learner.scratch, 0
+    for index in range(learner.size):
+        sparse.places[unsigned(count)], sparse.values[unsigned(count)] = index, learner.x[index]
+        count += learner.x[index] != 0.0
+    sparse.count = count
 
 
 @inline
@@ -57,48 +66,71 @@ def best_arm(learner: Record, context: Array, sampled: bool) -> int:
     if best >= 0:
         return best
     width, top = 0.0 if learner.frozen else learner.spread * reward_noise(learner), -math.inf
+    _find_variances(learner)
     for arm in range(learner.arms):
-        expected, deviation = predict(learner, arm)
-        merit = expected + width * deviation * (normal(learner.stream) if sampled else 1.0)
+        deviation = math.sqrt(max(learner.scratch.variances[arm], 0.0))
+        merit = _expected(learner, arm) + width * deviation * (normal(learner.stream) if sampled else 1.0)
         if merit > top:
             best, top = arm, merit
     return max(best, 0)
 
 
 @inline
-def predict(learner: Record, arm: int) -> tuple[float, float]:
-    """The expected reward, and its deviation for rewards of deviation 1. This leaves A⁻¹x in `gain`."""
-    x, gain, size = learner.x, learner.gain, learner.size
-    expected = variance = 0.0
-    for column in range(size):
-        gain[column] = x[column] / learner.ridge
-    for row in range(size):
-        if x[row] != 0.0:
-            explained, factor = learner.explained[arm, row], x[row]
-            for column in range(size):
-                gain[column] -= explained[column] * factor
-    for row in range(size):
-        expected += learner.weights[arm, row] * x[row]
-        variance += gain[row] * x[row]
-    return expected, math.sqrt(max(variance, 0.0))
+def _expected(learner: Record, arm: int) -> float:
+    sparse, expected = learner.scratch, 0.0
+    for entry in range(sparse.count):
+        expected += learner.weights[arm, sparse.places[entry]] * sparse.values[entry]
+    return expected
+
+
+@inline
+def _find_variances(learner: Record) -> None:
+    """From half of each symmetric matrix. Four arms at once, since each sum must wait for its own last addition."""
+    sparse, explained = learner.scratch, learner.explained
+    for arm in range(0, learner.arms, 4):
+        prior = first = second = third = fourth = 0.0
+        for entry in range(sparse.count):
+            row, value = sparse.places[entry], sparse.values[entry]
+            prior += value * value / learner.ridge
+            for other in range(entry + 1):
+                column, product = sparse.places[other], value * sparse.values[other] * (2.0 if other < entry else 1.0)
+                first += explained[unsigned(arm), row, column] * product
+                second += explained[unsigned(arm + 1), row, column] * product
+                third += explained[unsigned(arm + 2), row, column] * product
+                fourth += explained[unsigned(arm + 3), row, column] * product
+        for offset, known in enumerate((first, second, third, fourth)):
+            sparse.variances[arm + offset] = prior - known
 
 
 @inline
 def learn(learner: Record, decision: Record, outcome: OutcomeView) -> None:
-    arm, reward = decision.arm, outcome.reward
+    """Sherman and Morrison's rank-one update, whose `gain` is A⁻¹x."""
+    arm, reward, sparse, gain = decision.arm, outcome.reward, learner.scratch, learner.gain
     _look_at(learner, outcome.context)
     add_to_means(learner, arm, reward)
-    expected, deviation = predict(learner, arm)
-    for row in range(learner.size):
-        step, explained = learner.gain[row] / (1.0 + deviation * deviation), learner.explained[arm, row]
+    # A remainder would be taken one number at a time, and take as long as all the rest.
+    size, padded = learner.size, -(-learner.size // _VECTOR_STEP) * _VECTOR_STEP
+    for column in range(size):
+        gain[column] = learner.x[column] / learner.ridge
+    for row in range(sparse.count):
+        explained, factor = learner.explained[arm, sparse.places[row]], sparse.values[row]
+        for column in range(padded):
+            gain[column] -= explained[column] * factor
+    gain[size:padded] = 0.0
+    expected, variance = _expected(learner, arm), 0.0
+    for row in range(sparse.count):
+        variance += gain[sparse.places[row]] * sparse.values[row]
+    deviation = math.sqrt(max(variance, 0.0))
+    for row in range(size):
+        step, explained = gain[row] / (1.0 + deviation * deviation), learner.explained[arm, row]
         learner.weights[arm, row] += step * (reward - expected)
-        for column in range(learner.size):
-            explained[column] += step * learner.gain[column]
+        for column in range(padded):
+            explained[column] += step * gain[column]
 
 
 def linear_kind(decide: Decide) -> Kind:
     return Kind(
-        learner_record(**FIELDS),
+        learner_record(scratch=_SCRATCH, **FIELDS),
         decide,
         learn,
         settings=LinearSettings,

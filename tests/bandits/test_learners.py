@@ -121,6 +121,21 @@ def test_linear_learners_use_their_context_and_check_it(kind):
             learner.select(context)
 
 
+@pytest.mark.parametrize("width", [15, 16, 73, 95])
+def test_linucb_chooses_as_ridge_regressions_solved_afresh_do(width):
+    learner, rng = bandits.make("linucb", arms=6, ridge=0.5), np.random.default_rng(0)
+    matrices, targets = np.tile(0.5 * np.eye(width + 1), (6, 1, 1)), np.zeros((6, width + 1))
+    for turn in range(150):
+        context = (rng.normal(size=width) * (rng.random(width) < rng.random())).astype(np.float32)
+        x, arm, reward = np.append(1.0, context), learner.select(context), rng.random()
+        noise = math.sqrt((learner.squares + 1) / (learner.turns - learner.tried + 1))
+        gains = np.linalg.solve(matrices, x)
+        assert arm == (turn if turn < 6 else np.argmax((gains * targets).sum(axis=1) + noise * np.sqrt(gains @ x)))
+        learner.update(arm, reward)
+        matrices[arm] += np.outer(x, x)
+        targets[arm] += reward * x
+
+
 def test_memcon_credits_the_last_choices_most():
     learner = bandits.make("memcon", arms=3)
     for arm in (0, 1, 2):
