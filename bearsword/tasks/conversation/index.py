@@ -106,7 +106,7 @@ def clear(index: NoteIndex, corpus: Corpus, users: Array) -> None:
                     holders.start, next_start, holders.count = next_start, next_start + holders.count, 0
 
 
-@kernel
+@inline
 def add_note(index: NoteIndex, store: Record, corpus: Corpus, item: int) -> None:
     note, text = store.first + store.notes, corpus.texts[corpus.items[item].note]
     index.items[note] = item
@@ -119,21 +119,30 @@ def add_note(index: NoteIndex, store: Record, corpus: Corpus, item: int) -> None
     store.length += text.length
 
 
-@kernel
+@inline
 def search(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
     """Fill `ranking` with the best notes, best first, and return how many there are. `query` is this store's user's."""
-    if not store.by_meaning and len(index.searches) and len(ranking) <= MAX_CANDIDATES:
-        return _as_before(index, store, corpus, query, ranking)
-    if not store.by_meaning:
-        return _by_words(index, store, corpus, query, ranking)
-    if not store.by_words:
-        return _by_meaning(index, store, corpus, query, ranking)
-    by_words = _by_words(index, store, corpus, query, index.rankings[1])
-    sizes, count = (by_words, _by_meaning(index, store, corpus, query, index.rankings[2])), 0
+    keeps = not store.by_meaning and len(index.searches) > 0 and len(ranking) <= MAX_CANDIDATES
+    if keeps and index.searches[query.number].notes == store.notes:
+        kept = index.searches[query.number]
+        if kept.depth >= len(ranking):
+            return _copy_ranking(kept.ranking[: kept.found], ranking)
+    fuses, by_words, by_meaning = store.by_words and store.by_meaning, 0, 0
+    if store.by_words:
+        by_words = _by_words(index, store, corpus, query, index.rankings[1] if fuses else ranking)
+    if store.by_meaning:
+        by_meaning = _by_meaning(index, store, corpus, query, index.rankings[2] if fuses else ranking)
+    if keeps:
+        kept = index.searches[query.number]
+        kept.notes, kept.depth = store.notes, len(ranking)
+        kept.found = _copy_ranking(ranking[:by_words], kept.ranking[:])
+    if not fuses:
+        return by_words + by_meaning
+    sizes, count = (by_words, by_meaning), 0
     for part in range(len(sizes)):
         for place in range(sizes[part]):
             count = _add_score(index, count, index.rankings[1 + part, place].note, fusion_score(place))
-    return _best(index, count, ranking)
+    return _best(index.scores, index.scored[:count], ranking)
 
 
 @inline
@@ -143,16 +152,12 @@ def store_score(store: Record, score: float) -> float:
 
 
 @inline
-def _as_before(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
-    kept = index.searches[query.number]
-    if kept.notes != store.notes or kept.depth < len(ranking):
-        kept.notes, kept.depth = store.notes, len(ranking)
-        kept.found = _by_words(index, store, corpus, query, ranking)
-        for place in range(kept.found):
-            kept.ranking[place].note, kept.ranking[place].score = ranking[place].note, ranking[place].score
-    for place in range(min(kept.found, len(ranking))):
-        ranking[place].note, ranking[place].score = kept.ranking[place].note, kept.ranking[place].score
-    return int(min(kept.found, len(ranking)))
+def _copy_ranking(source: Array, target: Array) -> int:
+    """Return how many notes fit."""
+    count = min(len(source), len(target))
+    for place in range(count):
+        target[place].note, target[place].score = source[place].note, source[place].score
+    return count
 
 
 @inline
@@ -167,7 +172,7 @@ def _add_postings(index: NoteIndex, store: Record, corpus: Corpus) -> None:
     store.indexed = store.notes
 
 
-@kernel
+@inline
 def _by_words(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
     _add_postings(index, store, corpus)
     count = 0
@@ -179,10 +184,10 @@ def _by_words(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ra
                 posting = index.postings[np.uint64(at)]
                 score = term_score(weight, posting.mentions, posting.length, mean_length)
                 count = _add_score(index, count, posting.note, score)
-    return _best(index, count, ranking)
+    return _best(index.scores, index.scored[:count], ranking)
 
 
-@kernel
+@inline
 def _by_meaning(index: NoteIndex, store: Record, corpus: Corpus, query: Record, ranking: Array) -> int:
     rows, cosines = store.rows, index.cosines
     for row in range(rows):
@@ -195,7 +200,7 @@ def _by_meaning(index: NoteIndex, store: Record, corpus: Corpus, query: Record, 
         # Rounded as the store rounds it, and raised above the 0 that stands for no score.
         note, score = index.owners[store.first_row + row], np.rint(cosines[row] * np.float32(1e4)) + 2e4
         index.scores[note], index.scored[note - store.first] = max(index.scores[note], score), note
-    return _best(index, store.notes, ranking)
+    return _best(index.scores, index.scored[: store.notes], ranking)
 
 
 @inline
@@ -207,12 +212,12 @@ def _add_score(index: NoteIndex, count: int, note: int, score: float) -> int:
 
 
 @kernel
-def _best(index: NoteIndex, count: int, ranking: Array) -> int:
+def _best(scores: Array, scored: Array, ranking: Array) -> int:
     """Fill `ranking` from the notes that have a score, the newer of equals first, and put the scores back to zero."""
     size = 0
-    for at in range(count):
-        note = index.scored[np.uint64(at)]
-        score, index.scores[np.uint64(note)] = index.scores[np.uint64(note)], 0.0
+    for at in range(len(scored)):
+        note = scored[at]
+        score, scores[np.uint64(note)] = scores[np.uint64(note)], 0.0
         place = size
         while place and (score, note) > (ranking[place - 1].score, ranking[place - 1].note):
             if place < len(ranking):

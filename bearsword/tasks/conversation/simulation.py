@@ -1,4 +1,7 @@
-"""One turn of the simulated assistant: search, reply, write, pay. It knows what its prompt would show, and no more."""
+"""One turn of the simulated assistant: search, reply, write, pay. It knows what its prompt would show, and no more.
+
+All that a turn calls with the state is inlined, since a call would copy some 250 words that describe its arrays.
+"""
 
 from typing import Any, NamedTuple
 
@@ -119,7 +122,7 @@ def advance_simulation(simulation: AssistantState, arm: int, observation: Array)
     return finish_turn(simulation, min(reads, 1), write, made, store.notes, tokens, answer, observation)
 
 
-@kernel
+@inline
 def _find_candidates(simulation: AssistantState) -> None:
     corpus, timeline, notes, clues = simulation.corpus, simulation.timeline, simulation.notes, simulation.clues[0]
     store, found = notes.stores[simulation.assistant[0].store], notes.rankings[0, :MAX_CANDIDATES]
@@ -132,7 +135,7 @@ def _find_candidates(simulation: AssistantState) -> None:
         candidate.shown = candidate.picked = candidate.decoy = False
 
 
-@kernel
+@inline
 def _measure_use(simulation: AssistantState) -> None:
     clue, clock, place = simulation.clues[0], simulation.timeline.clock[0], 0
     first = simulation.corpus.talks[clock.talk].messages.start
@@ -153,7 +156,7 @@ def today(simulation: AssistantState) -> float:
     return float(simulation.corpus.talks[clock.talk].day + (clock.arrived - 1) * MESSAGE_DAYS)
 
 
-@kernel
+@inline
 def take_write(simulation: AssistantState, write: int) -> int:
     """Return the write that was made. One that nobody asked for is a summary, as in a ScheduledMemory."""
     assistant, corpus, timeline = simulation.assistant[0], simulation.corpus, simulation.timeline
@@ -167,7 +170,7 @@ def take_write(simulation: AssistantState, write: int) -> int:
     return made
 
 
-@kernel
+@inline
 def finish_turn(
     simulation: AssistantState,
     reads: int,
@@ -238,7 +241,7 @@ def _observe(simulation: AssistantState, observation: Array) -> None:
         observation[np.uint64(_FIRST_TEXT_FEATURE + feature)] = features[feature]
 
 
-@kernel
+@inline
 def _answer(simulation: AssistantState, turn: Record, shown: Array) -> Answer:
     assistant, corpus, clock = simulation.assistant[0], simulation.corpus, simulation.timeline.clock[0]
     needed, extra_notes, repeated_evidence, repeated_other = corpus.evidence[turn.needs.start : turn.needs.end], 0, 0, 0

@@ -6,7 +6,7 @@ With users, every write saves all that is pending, so policies differ in when th
 import numpy as np
 
 from bearsword.bandits.arms import Write
-from bearsword.support.kernels import Record, inline, kernel, record
+from bearsword.support.kernels import Record, inline, record
 from bearsword.tasks.conversation.corpus import Corpus
 from bearsword.tasks.conversation.index import NoteIndex, add_note
 from bearsword.tasks.conversation.timeline import Timeline, is_question, oldest_in_context
@@ -32,7 +32,7 @@ def is_due(writer: Record, corpus: Corpus, timeline: Timeline, context: int) -> 
     return bool(writer.covered < clock.replied or (writer.saves_facts and facts.start + writer.next_fact < facts.end))
 
 
-@kernel
+@inline
 def save(
     writer: Record, write: int, notes: NoteIndex, store: Record, corpus: Corpus, timeline: Timeline, context: int
 ) -> None:
