@@ -10,6 +10,7 @@ import pytest
 
 from bearsword import run_sweep
 from bearsword.bandits.spec import LearnerSpec
+from bearsword.experiments.config.reader import load_plan
 from bearsword.experiments.running import compiling
 from bearsword.scheduling.loop import STRETCH, compiled_run, python_run
 from bearsword.scheduling.play import RESET
@@ -84,5 +85,11 @@ def test_on_plain_arms_and_across_stretches():
 
 
 def test_the_helper_process_can_compile_the_loops():
-    subprocess.run([sys.executable, "-c", compiling._HELPER, "ucb1"], check=True)
-    assert subprocess.run([sys.executable, "-c", compiling._HELPER, "unknown"], capture_output=True).returncode
+    subprocess.run([sys.executable, "-c", compiling._HELPER, '[["ucb1", false]]'], check=True)
+    unknown = subprocess.run([sys.executable, "-c", compiling._HELPER, '[["unknown", false]]'], capture_output=True)
+    assert b"KeyError" in unknown.stderr
+
+
+def test_the_loop_that_learns_from_replies_is_compiled_ahead_too():
+    plan = load_plan({"scenarios": ["classic", "returning"], "bandits": ["default", "ucb1"]})
+    assert compiling._loops(plan.groups) == [("default", False), ("default", True), ("ucb1", False)]
