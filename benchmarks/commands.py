@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.timing import medians, seconds
 
 BEARSWORD = str(Path(sys.executable).with_name("bearsword"))
-RELEASE = "12db683"
+RELEASE = "64374b7"
 
 
 def timed(*command: str, **keys: object) -> float:
@@ -35,13 +35,13 @@ def measure() -> Iterator[str]:
 
 
 def first_run() -> Iterator[str]:
-    """The README's first command, with nothing cached, beside that of 0.1.0."""
+    """The README's first command, with nothing cached, beside that of 0.2.0."""
     root = Path(__file__).parents[1]
     with tempfile.TemporaryDirectory() as released:
         archive = subprocess.check_output(["git", "archive", RELEASE, "bearsword"], cwd=root)
         subprocess.run(["tar", "-x"], input=archive, cwd=released, check=True)
         ours, theirs = medians(partial(_cold, root), partial(_cold, Path(released)), rounds=2)
-    yield f"the default sweep: {ours:.1f} s; 0.1.0's: {theirs:.1f} s; {ours / theirs:.2f} times as long (target 0.5)"
+    yield f"the default sweep: {ours:.1f} s; 0.2.0's: {theirs:.1f} s; {ours / theirs:.2f} times as long (limit 1)"
     yield f"it says that it is compiling after {_cold(root, until='Compiling'):.1f} s"
 
 

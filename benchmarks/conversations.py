@@ -40,8 +40,9 @@ def one_long_conversation(path: Path, length: int) -> int:
 def measure() -> Iterator[str]:
     peers = ("a MiniGrid step and a river decision", in_series(minigrid_steps(), river("ucb1")))
     yield beside("a task that does nothing, ucb1", sweep_rate(4, 20_000, scenarios=Idle), *peers)
-    for bandit in ("ucb1", "each-turn", "linucb"):
-        yield beside(f"generated, {bandit}", sweep_rate(16, 20_000, scenarios="conversation", bandits=bandit), *peers)
+    for bandit, target in (("ucb1", None), ("each-turn", None), ("linucb", 20)):
+        ours = sweep_rate(16, 20_000, scenarios="conversation", bandits=bandit)
+        yield beside(f"generated, {bandit}", ours, *peers, target)
     for length, seeds in ((1000, 100), (10_000, 10), (30_000, 2)):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "long.jsonl")

@@ -1,6 +1,7 @@
 """Decisions a second, each a select and an update, on Bernoulli arms."""
 
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -56,6 +57,11 @@ def smpybandits() -> float:
     return float(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1])
 
 
+def jax(seeds: int) -> Rate:
+    command = [sys.executable, HERE / "jax_ucb1.py", str(seeds), "20000", *map(str, means_of(12))]
+    return lambda: float(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1])
+
+
 def in_a_sweep(kind: str, seeds: int, arms: int = 12) -> Rate:
     return sweep_rate(seeds, 20_000, bandits=kind, scenarios={"name": "plain", "means": means_of(arms)})
 
@@ -65,6 +71,7 @@ def measure() -> Iterator[str]:
         yield beside(f"one {kind}", ours(kind), "river", river(kind), 3)
     yield beside("one ucb1, 200 arms", ours("ucb1", 200), "river", river("ucb1", 200), 3)
     yield beside("ucb1 in a sweep", in_a_sweep("ucb1", 512), "river", river("ucb1"), 200)
+    yield beside("ucb1 in a sweep", in_a_sweep("ucb1", 512), "JAX on one core", jax(512), 2)
     yield beside("ucb1 in a sweep, 200 arms", in_a_sweep("ucb1", 64, 200), "river", river("ucb1", 200), 200)
     for kind in ("thompson", "thompson-beta"):
         yield beside(f"{kind} in a sweep", in_a_sweep(kind, 32), "river", river(kind), 30)
