@@ -63,7 +63,7 @@ def _of_plans(state: Record, vocabulary: Vocabulary) -> list[str]:
     plans = LISTS[int(state.steps_stay)]
     if not state.steps_stay and not state.plan_values.any():
         length = f"{state.hyper.safe_rewards:.0f} rewards"
-        return [f"It is still in its safe start, in which it appends every message. That lasts for {length}."]
+        return [f"It is still in its safe start, in which it saves every message. That ends after {length}."]
     if not state.plan_values.any():
         return ["It has tried nothing yet."]
     plan, names = plans[int(state.plan_values[: len(plans)].argmax())], _Names(vocabulary)

@@ -33,7 +33,7 @@ def _verdicts(findings: Findings, *, has_baseline: bool) -> Iterator[str]:
         if findings.cost.more_needed is None:
             yield f"Can't tell: at a share of {findings.share:g} one side gets every conversation. Try share=0.5."
         else:
-            needs = counted(FEWEST, findings.split_by)
+            needs = counted(FEWEST, findings.split_by) + ", recent turns aside" * bool(findings.waiting_turns)
             yield f"Can't tell yet: each side needs {needs}. {_at_least(findings.cost.more_needed)}"
     else:
         if findings.paid_conversations < FEWEST_PAID:
@@ -86,7 +86,7 @@ def _figures(findings: Findings) -> list[str]:
     for name, comparison in {
         **(costs if is_paid else {"Cost": findings.cost}),
         "Reads": findings.reads,
-        "Writes": findings.writes,
+        "Unbatched writes": findings.writes,
         **({"Notes used": findings.notes_used, "Tokens of notes": findings.tokens} if findings.replied_turns else {}),
         "Turns a conversation": findings.length,
     }.items():
