@@ -8,7 +8,6 @@ from benchmarks import (
     conversations,
     environments,
     hosts,
-    integrations,
     learners,
     locomo,
     models,
@@ -52,8 +51,6 @@ TIMED = {
 }
 # These take minutes, and do not measure time.
 ON_REQUEST = {
-    "returning": integrations.returning,
-    "safe-start": scheduler.safe_start,
     "audit-accuracy": audit.accuracy,
     "audit-scale": audit.scale,
     "ranking": models.ranking,

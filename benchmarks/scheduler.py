@@ -1,10 +1,9 @@
-"""The Scheduler: its speed beside Vowpal Wabbit's, how that and its memory hold up with age, and its first turns."""
+"""The Scheduler: its speed beside Vowpal Wabbit's, and how that and its memory hold up with age."""
 
 import subprocess
 import sys
 import tempfile
 import time
-from collections import deque
 from collections.abc import Iterator
 from itertools import cycle, islice, starmap
 from pathlib import Path
@@ -15,15 +14,10 @@ import vowpalwabbit
 
 from bearsword import Scheduler
 from bearsword.tasks.conversation.data import generate
-from bearsword.tasks.conversation.scenario import ConversationScenario
-from bearsword.tasks.conversation.suite import SUITE
-from benchmarks.live_host import Assistant, settings_of
 from benchmarks.timing import Rate, beside, rate, seconds
 
 TURNS = 20_000
 AT_ONCE = 100
-FIRST_TURNS = 500
-SEEDS = 5
 FIRST_DECISION = "import os, sys, bearsword; bearsword.Scheduler(sys.argv[1]).decide('a', 'Where?'); os._exit(0)"
 NEVER_ENDING = """
 import re, sys, bearsword
@@ -113,38 +107,3 @@ def with_age() -> Iterator[str]:
             peaks = subprocess.check_output([sys.executable, "-c", NEVER_ENDING, name], cwd=folder).split()
         early, late = (int(peak) // 1000 for peak in peaks)
         yield f"conversations that never end, {name}: peak {early} MB at 200,000, and {late} MB at a million"
-
-
-def first_turns(scenario: ConversationScenario, learner: str, seed: int, hard: bool) -> tuple[int, float, float]:
-    """Questions, their success and the cost. `hard` interleaves three users, delays rewards and reports no note ids."""
-    scheduler = Scheduler(None, learner, seed=seed, **settings_of(scenario))
-    users = [Assistant(scenario, 3 * seed + n, FIRST_TURNS, provenance=not hard) for n in range(3 if hard else 1)]
-    turns, waiting = [], deque()
-    for user in islice(cycle(users), FIRST_TURNS):
-        turns.append(turn := user.take_turn(scheduler))
-        waiting.append(turn)
-        if len(waiting) > 50 * hard:
-            scheduler.reward(waiting[0].id, waiting.popleft().success)
-        if turn.ended:
-            scheduler.end(user.name)
-    return sum(turn.asked for turn in turns), sum(turn.success for turn in turns), sum(turn.cost for turn in turns)
-
-
-def safe_start() -> Iterator[str]:
-    """The public sets count once `bearsword data` has put them in the working folder."""
-    for name, keys in SUITE.items():
-        if "data" in keys and not Path(keys["data"]).exists():
-            yield f"{name}: skipped, as there is no {keys['data']}"
-            continue
-        scenario = ConversationScenario.of(keys)
-        for hard in (False, True):
-            ours, rule = (
-                np.array([first_turns(scenario, learner, seed, hard) for seed in range(SEEDS)])
-                for learner in ("default", "each-turn")
-            )
-            (asked, success, cost), (_, its_success, its_cost) = ours.sum(0), rule.sum(0)
-            ratio, worst = success / its_success, min(ours[:, 1] / rule[:, 1])
-            yield (
-                f"{name}{', hard' * hard}: success {success / asked:.3f}, {ratio:.2f} of each-turn's (target 0.9: "
-                f"{'met' if ratio >= 0.9 else 'MISSED'}; worst seed {worst:.2f}), at {cost / its_cost:.2f} of its cost"
-            )
