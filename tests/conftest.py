@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -7,6 +8,7 @@ from hypothesis import settings
 
 from tests.postgres.server import Server, programs
 
+gc.set_threshold(50_000)  # Imports and compiling make millions of objects, and little garbage.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

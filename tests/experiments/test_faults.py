@@ -88,6 +88,7 @@ def unbroken(tmp_path_factory):
     return place.files()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "workers", "status"), [(signal.SIGKILL, "2", -9), (signal.SIGINT, "1", 130)])
 def test_a_stopped_sweep_finishes_the_same_and_redoes_nothing(place, unbroken, stop, workers, status):
     place.gate.touch()
@@ -105,6 +106,7 @@ def test_a_stopped_sweep_finishes_the_same_and_redoes_nothing(place, unbroken, s
     assert place.files() == unbroken
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_message_and_loses_nothing(place, unbroken):
     # The first limit stops the store, and the second turns.csv.
     for limit, said in (60_000, "as a sweep's database"), (len(unbroken["turns.csv"]) - 1, "Cannot keep results"):

@@ -71,6 +71,7 @@ def turn_of(prompt, action):
     return [*calls, {"type": "turn", "position": [4, 4], "action": action}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("folder", "truth", "widest"), [("walked", WALKER, 0.2), ("talked", TALKER, 0.25)])
 def test_the_mocks_traits_are_recovered(folder, truth, widest, request):
     (fitted,) = fit(request.getfixturevalue(folder))

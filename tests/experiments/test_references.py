@@ -48,6 +48,7 @@ def test_a_few_steps_reach_schedules_that_are_off_the_grid(within_reach, wanted)
     assert wanted in reached
 
 
+@pytest.mark.slow
 def test_no_challenger_beats_best_known():
     score, *_ = challenge(make_scenario("classic"), turns=2000, drawn=120, samples=16)
     assert 0.9 < score < LIMIT

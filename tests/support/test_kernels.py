@@ -72,6 +72,7 @@ def python(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_kernel_is_cached_until_anything_that_it_reaches_changes(python, tmp_path):
     edits = [
         ("import numpy", "# A comment.\nimport numpy"),

@@ -179,6 +179,7 @@ def test_a_paid_model_stops_at_the_default_limit(server, docs, command):
     assert 0 < len(server.seen) * 0.3 <= Limits().cost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", [["workflow", "run", "loop.yaml", "--notes", "notes.db"], ["research", "Bears?", "--docs", "docs"]]
 )

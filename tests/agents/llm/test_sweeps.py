@@ -103,6 +103,7 @@ def test_runs_go_side_by_side_up_to_the_set_number(server, tmp_path):
     assert not result.failures and not together.broken and server.most_at_once <= 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_sweep_pays_for_no_finished_call_twice(how, server, tmp_path):
     config = SMALL | {"agent": server.settings(), "concurrency": 1}

@@ -308,6 +308,7 @@ def test_a_model_has_its_spending_and_no_score(tmp_path, png_only):
     assert "01-classic-landscape-2.png" in page.figures
 
 
+@pytest.mark.slow
 def test_many_learners_are_all_ranked_and_old_figures_go(tmp_path, page, png_only):
     (tmp_path / "figures").mkdir()
     for name in ("07-gone-reward.png", "mine.png"):
@@ -325,6 +326,7 @@ def test_many_learners_are_all_ranked_and_old_figures_go(tmp_path, page, png_onl
     }
 
 
+@pytest.mark.slow
 def test_command_writes_the_same_page_again(swept, page, tmp_path):
     before = {path: path.read_bytes() for path in [swept.folder / "report.html", *swept.folder.glob("*/*")]}
     result = CliRunner().invoke(app, ["report", str(swept.folder)])

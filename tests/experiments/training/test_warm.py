@@ -97,6 +97,7 @@ def test_a_missing_extra_names_its_install_command(train, monkeypatch, words):
         train(*words)
 
 
+@pytest.mark.slow
 def test_trained_files_are_used_without_torch(train, tmp_path):
     pytest.importorskip("stable_baselines3")
     train("--turns", "1")

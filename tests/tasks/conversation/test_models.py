@@ -29,6 +29,7 @@ def prompts(server):
     return [seen.request.messages[-1]["content"] for seen in server.seen]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("search", ["words", "both"])
 def test_the_mock_sees_what_the_simulated_assistant_does(tmp_path, search):
     scenario = {"base": "short-context", "summariser": "data", "search": search}

@@ -162,6 +162,7 @@ def test_prices_rest_on_the_real_length_of_public_messages(public):
     assert lengths == [suite.LOCOMO_TOKENS, suite.PREFEVAL_TOKENS]
 
 
+@pytest.mark.slow
 def test_the_told_rule_is_a_ceiling_and_the_report_has_the_frontier(tmp_path):
     learners = ["each-turn", "flush", "question-mark", {"kind": "fixed", "arm": 0, "name": "none"}]
     scenarios = ["conversation", "not-worth-it"]

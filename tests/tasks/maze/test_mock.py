@@ -51,6 +51,7 @@ def test_it_finishes_the_classic_maze(settings):
     assert (counts.completed_reads, counts.completed_writes, counts.failed_steps) == (140, 70, 0)
 
 
+@pytest.mark.slow
 def test_it_fails_more_when_its_notes_are_withheld():
     goals = {}
     for withheld in (False, True):
@@ -63,6 +64,7 @@ def test_it_fails_more_when_its_notes_are_withheld():
     assert goals[False] >= 5 and goals[False] >= 2 * goals[True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "turns"),
     [("large-map", 800), pytest.param("small-notes", 4000, marks=SLOW), pytest.param("distracting", 4000, marks=SLOW)],
@@ -127,6 +129,7 @@ def test_cells_survive_being_written_in_a_note(rows, left, top):
     assert knowledge_of([as_text(seen)]).seen == seen
 
 
+@pytest.mark.slow
 def test_a_mock_sweep_imports_nothing_of_the_llm_extra(tmp_path):
     code = f"""
 import sys

@@ -113,6 +113,7 @@ def test_the_context_is_the_union_of_the_last_exchanges(size, exchanges):
         assert cells[0] == np.bitwise_or.reduce(np.array(exchanges[:count][-size:], np.uint64))
 
 
+@pytest.mark.slow
 def test_the_example_policy_gains_from_memory_too(tmp_path):
     keys = {"agent": "examples.trail_agent:TrailAgent", "seeds": 2, "turns": 2500}
     goals = means(tmp_path, {"base": "large", "size": 11, "context": 4}, fixed(0, 4), **keys)

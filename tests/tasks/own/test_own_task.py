@@ -71,6 +71,7 @@ def in_the_checkout(monkeypatch):
     monkeypatch.chdir(ROOT)
 
 
+@pytest.mark.slow
 def test_the_example_gets_scores_files_and_a_report(tmp_path):
     rule = {"kind": "rule", "name": "rule"}
     scenario = {"name": "cafe", "task": CAFE, "op_cost": 0.05, "visits": 30}
@@ -138,6 +139,7 @@ def test_settings_keep_their_case_and_make_a_grid(tmp_path):
     assert len(load_plan(tmp_path / "config.yaml").groups) == 2
 
 
+@pytest.mark.slow
 def test_workers_change_nothing_and_take_a_local_class(tmp_path):
     class Local(Marked):
         pass
