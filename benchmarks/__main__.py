@@ -25,6 +25,7 @@ from benchmarks import (
 )
 
 TIMED = {
+    "hosts": hosts.measure,  # First, as it forks, which is not safe once envpool has imported JAX.
     "envs": environments.measure,
     "learners": learners.measure,
     "sweeps": sweeps.measure,
@@ -35,7 +36,6 @@ TIMED = {
     "conversations": conversations.measure,
     "scheduler": scheduler.speed,
     "scheduler-age": scheduler.with_age,
-    "hosts": hosts.measure,
     "integrations": turns.measure,
     "telemetry": telemetry.measure,
     "audit": audit.speed,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import envpool
 import gymnasium as gym
 import minigrid  # noqa: F401
 import numpy as np
@@ -49,6 +48,8 @@ def ours(count: int, name: str = MAZE, steps: int = 2000, **arguments: Any) -> R
 
 
 def pool(count: int) -> Rate:
+    import envpool  # Late, as it imports JAX.
+
     envs = envpool.make("FrozenLake8x8-v1", env_type="gymnasium", num_envs=count, num_threads=1)
     return vector(envs, count, 4, 200_000 // count, np.int32)
 

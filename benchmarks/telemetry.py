@@ -48,7 +48,7 @@ def row(label):
 
 def measure():
     """In a process of its own, so that no other benchmark runs with the SDK."""
-    subprocess.run([sys.executable, "-m", __name__], check=True)
+    return subprocess.check_output([sys.executable, "-m", __name__], text=True).splitlines()
 
 
 def table():
