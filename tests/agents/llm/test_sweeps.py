@@ -214,12 +214,14 @@ def test_mistakes_in_a_config_name_their_cause(keys, cause):
 
 
 @pytest.mark.skipif("BEARSWORD_TEST_API_BASE" not in os.environ, reason="BEARSWORD_TEST_API_BASE names no server.")
-@pytest.mark.parametrize("tool_calls", ["native", "json"])
-def test_a_short_sweep_on_a_real_server_finishes_and_replays(tool_calls, tmp_path):
+@pytest.mark.parametrize(
+    "steps", [{"tool_calls": "native", "rounds": 1}, {"tool_calls": "json"}], ids=["native", "json"]
+)
+def test_a_short_sweep_on_a_real_server_finishes_and_replays(steps, tmp_path):
     agent = {
         "model": os.environ.get("BEARSWORD_TEST_MODEL", "openai/local"),
         "api_base": os.environ["BEARSWORD_TEST_API_BASE"],
-        **{"tool_calls": tool_calls, "max_tokens": 48, "rounds": 1, "timeout": 600, "embedder": "hashed"},
+        **{"max_tokens": 48, "timeout": 600, "embedder": "hashed", **steps},
     }
     (row,) = run_sweep(SMALL, tmp_path, agent=agent, seeds=1, turns=2, bandits=[{"kind": "fixed", "arm": 5}]).runs
     assert (row["status"], row["forced_reads"], row["forced_writes"]) == ("ok", 2, 2) and row["prompt_tokens"] > 0
