@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from tests.postgres.server import Server, programs
 gc.set_threshold(50_000)  # Imports and compiling make millions of objects, and little garbage.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A job in the background ignores Ctrl-C, and so would the sweeps that tests start and then interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 RECORDED = Path(__file__).parents[2] / "shared" / "recorded"
 
