@@ -118,6 +118,7 @@ def test_a_note_store_of_format_4_opens_with_its_triples_and_records(stored):
 
 
 def test_a_research_run_of_format_3_replays_to_its_report(stored, monkeypatch):
+    pytest.importorskip("turbohtml", reason="Its document is HTML, which needs the documents extra.")
     monkeypatch.chdir(stored / "research-3")
     (tape,) = Path("reports").glob("*/tape.jsonl")
     before = tape.read_bytes(), tape.with_name("report.md").read_bytes()
