@@ -66,6 +66,12 @@ def plain(memory: ScheduledMemory | None, world: World) -> Ask:
     return ask
 
 
+def latest_only(memory: ScheduledMemory | None, world: World) -> Ask:
+    """As when a provider keeps the history. The pending messages are then outside the prompt, and are searched."""
+    ask = plain(memory, world)
+    return lambda messages, user, conversation: ask(messages[-1:], user, conversation)
+
+
 def asynchronous(memory: ScheduledMemory | None, world: World) -> Ask:
     async def ask(messages, user, conversation):
         if memory:
@@ -154,6 +160,6 @@ def added(interface: Callable[..., Ask], length: int, turns: int = TURNS) -> str
 
 
 def measure() -> Iterator[str]:
-    for interface in (plain, asynchronous, langchain, openai_agents):
+    for interface in (plain, latest_only, asynchronous, langchain, openai_agents):
         for length in LENGTHS:
             yield added(interface, length, TURNS if interface is plain else 600)

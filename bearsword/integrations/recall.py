@@ -8,9 +8,9 @@ from typing import Any
 from bearsword.bandits.arms import DEPTHS
 from bearsword.integrations.background import logged
 from bearsword.integrations.notes import NOTE_CHARACTERS, DatedNote, questions_in, storable
+from bearsword.integrations.pending import PendingSearch
 from bearsword.integrations.prompt import USER
 from bearsword.integrations.turns import Opening
-from bearsword.memory.ranking import Bm25
 from bearsword.scheduling.live.found import parts_of
 
 FOLLOW_UP_CHARACTERS = 40
@@ -62,14 +62,13 @@ class Recall:
         notes = {(note.text, round(note.time or 0.0)): note for note in [*listed, *pending]}
         return sorted(filterfalse(self._is_shown, notes.values()), key=lambda note: note.time or 0.0)
 
-    def with_pending(self, found: list[DatedNote], pending: Sequence[DatedNote]) -> list[DatedNote]:
+    def with_pending(
+        self, found: list[DatedNote], pending: Sequence[DatedNote], search: PendingSearch
+    ) -> list[DatedNote]:
         """Pending notes can be searched by words only. Those that share none take any places that are left."""
         if not (pending := [note for note in pending if not self._is_shown(note)]):
             return found
-        index = Bm25()
-        for place, note in enumerate(pending):
-            index.add(place, note.text)
-        ranked = chain(index.best(self._query, len(pending)), index.best(self._context, len(pending)))
+        ranked = search.matches(self._user, [note.text for note in pending], (self._query, self._context))
         matches = _distinct((pending[place] for place in ranked), self._count)
         return _distinct([*_alternated(matches, found), *reversed(pending)], self._count)
 

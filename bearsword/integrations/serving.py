@@ -6,7 +6,6 @@ other: all that follows its search becomes an errand.
 
 import math
 import os
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from functools import cache, partial
@@ -20,6 +19,7 @@ from bearsword.integrations.outbox.courier import Courier
 from bearsword.integrations.outbox.database import Outbox
 from bearsword.integrations.outbox.delivery import note_id
 from bearsword.integrations.outbox.records import Item, Party, SeenTurn, Stage
+from bearsword.integrations.pending import PendingSearch
 from bearsword.integrations.prompt import note_line
 from bearsword.integrations.recall import Recall
 from bearsword.integrations.stores import Store
@@ -29,6 +29,7 @@ from bearsword.scheduling.live.checks import MAX_IDS
 from bearsword.scheduling.live.records import FALLBACK, Decision
 from bearsword.scheduling.live.scheduler import Scheduler
 from bearsword.scheduling.use import unsaid_pairs, uses_of
+from bearsword.support.bounded import Bounded
 from bearsword.support.daemon_pool import DaemonPool
 from bearsword.support.errors import UserError
 
@@ -76,9 +77,10 @@ class Server:
         # A pool for each job, so that a store that hangs cannot starve the Scheduler. A fork inherits no threads.
         self._pool = cache(lambda job, process: DaemonPool(_THREADS, f"bearsword {job}"))
         # Each turn's notes, for its later calls of the model. They are the store's text, so the outbox has no copy.
-        self._notes = OrderedDict[object, tuple[DatedNote, ...]]()
+        self._notes = Bounded[object, tuple[DatedNote, ...]](CACHED_TURNS)
+        self._pending = PendingSearch()
         # When each prompt's messages went straight to the store, so that a retry does not save them again.
-        self._rescued = OrderedDict[tuple[bytes, bytes], float]()
+        self._rescued = Bounded[tuple[bytes, bytes], float](CACHED_TURNS)
 
     def serve(self, party: Party, opening: Opening, features: Features, *, save: bool) -> Served:
         now, outbox, arrival, reports = self._scheduler.clock(), self._outbox, None, Reports()
@@ -133,6 +135,7 @@ class Server:
 
     def drop_notes(self) -> None:
         self._notes.clear()
+        self._pending.clear()
 
     def _decide(self, party: Party, turn: SeenTurn, text: str, features: Features, compacted: bool) -> None:
         def decided() -> Decision:
@@ -162,13 +165,12 @@ class Server:
             found = self._list(recall, party.user) if turn.depth is None else self._search(recall, own_time)
         # These were read before the search, so a note that the store has taken since is in one list or the other.
         pending = [note for item in items if item.turn != turn.number for note in item.notes()]
-        notes = tuple((recall.everything if turn.depth is None else recall.with_pending)(found or [], pending))
+        merged = recall.everything if turn.depth is None else partial(recall.with_pending, search=self._pending)
+        notes = tuple(merged(found or [], pending))
         if turn.depth and turn.decision and (is_new or turn.depth == MAX_CANDIDATES):
             notes = self._picked(turn, notes, opening, recall.query, is_new, reports)
         if found is not None or opening.steps:
             self._notes[_key(turn)] = notes
-            while len(self._notes) > CACHED_TURNS:
-                self._notes.popitem(last=False)
         return notes
 
     def _caught_up(self, party: Party, turn: SeenTurn, items: list[Item]) -> list[Item]:
@@ -280,8 +282,6 @@ class Server:
         added = [self._within_time("search", partial(self._add, party, note), _LOST) for note in notes]
         if added and all(added):
             self._rescued[self._prompt_key(party, opening)] = now
-        while len(self._rescued) > CACHED_TURNS:
-            self._rescued.popitem(last=False)
         return Served(None, FALLBACK, tuple(found or ()), now)
 
     def _add(self, party: Party, note: DatedNote) -> bool:
