@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Thread
 
@@ -62,6 +62,11 @@ class Fleet(ExitStack):
         return eventually(lambda: all(len(self.seen(since, worker=name, **wanted)) >= count for name in self.workers))
 
 
+def notes_of(folder, user):
+    with closing(NoteStore(folder / "notes.db", namespace=f"user {user}")) as store:
+        return list(store)
+
+
 def test_every_turn_is_answered_and_nothing_acknowledged_is_lost_or_counted_twice(new_server, tmp_path):
     Scheduler(None, "ucb1").decide("compiled once")
     with new_server() as server, Relay(server.port) as relay:
@@ -80,6 +85,8 @@ def test_every_turn_is_answered_and_nothing_acknowledged_is_lost_or_counted_twic
             assert fleet.each_has(2, side="fallback")
             server.start()
             assert fleet.each_has(kind="rewarded")
+            # Or a turn during the cut could not find ten notes.
+            assert eventually(lambda: all(len(notes_of(tmp_path, user)) >= 10 for user in range(3)))
 
             relay.is_cut, cut = True, time.time()
             time.sleep(CUT)
@@ -97,7 +104,7 @@ def test_every_turn_is_answered_and_nothing_acknowledged_is_lost_or_counted_twic
 
     turns = fleet.seen(kind="turn")
     assert max(one["seconds"] for one in turns) < 15
-    notes = [note for user in range(3) for note in NoteStore(tmp_path / "notes.db", namespace=f"user {user}")]
+    notes = [note for user in range(3) for note in notes_of(tmp_path, user)]
     stored = Counter(DatedNote.parsed(note.text).text for note in notes)
     assert {one["text"] for one in turns} <= set(stored) and set(stored.values()) == {1}
 
