@@ -12,7 +12,7 @@ KEPT_USERS, KEPT_CHARACTERS = 100, 10_000
 
 class _Indexed(NamedTuple):
     texts: Sequence[str]
-    index: Bm25
+    bm25: Bm25
 
 
 class PendingSearch:

@@ -2,6 +2,7 @@
 
 __all__ = [
     "awaiting",
+    "bounded",
     "chance",
     "checked",
     "daemon_pool",

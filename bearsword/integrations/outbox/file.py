@@ -91,6 +91,7 @@ class FileOutbox(SharedDatabase, Outbox):
 
     def scrub(self) -> bool:
         """Empty the write-ahead log, which still holds deleted text. False if another process was using it."""
+        # Turns wait for this. A passive checkpoint beside them could lose their commits, before SQLite 3.51.3.
         with self._lock, SCHEMA.explained(self.path):
             if self._db is None:
                 self._reconnect()
