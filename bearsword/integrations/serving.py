@@ -165,8 +165,10 @@ class Server:
             found = self._list(recall, party.user) if turn.depth is None else self._search(recall, own_time)
         # These were read before the search, so a note that the store has taken since is in one list or the other.
         pending = [note for item in items if item.turn != turn.number for note in item.notes()]
-        merged = recall.everything if turn.depth is None else partial(recall.with_pending, search=self._pending)
-        notes = tuple(merged(found or [], pending))
+        if turn.depth is None:
+            notes = tuple(recall.everything(found or [], pending))
+        else:
+            notes = tuple(recall.with_pending(found or [], pending, self._pending))
         if turn.depth and turn.decision and (is_new or turn.depth == MAX_CANDIDATES):
             notes = self._picked(turn, notes, opening, recall.query, is_new, reports)
         if found is not None or opening.steps:

@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -20,6 +19,7 @@ from bearsword.scheduling.live.sql_store import (
     Table,
     new_tag,
 )
+from bearsword.support.bounded import Bounded
 from bearsword.support.databases import insertion
 from bearsword.support.postgres.database import Database
 from bearsword.support.postgres.session import Result
@@ -45,7 +45,7 @@ class PostgresStore(SqlStore):
         with database.transaction(atomic=False) as session:
             self.token, self._salt = session.run("SELECT token, salt FROM scheduler").fetchone()
         self.on_setup: Callable[[str], None] = lambda _: None
-        self._at_hand = OrderedDict[int, Entry | Result]()
+        self._at_hand = Bounded[int, Entry | Result](_AT_HAND)
         self.after_fork()
 
     def after_fork(self) -> None:
@@ -118,12 +118,12 @@ class PostgresStore(SqlStore):
     def add_entry(self, entry: Entry) -> None:
         entry.number, entry.tag = self.unit.held.number, new_tag()
         self._insert(DECISIONS, entry)
-        self._keep_at_hand(entry.number, entry)
+        self._at_hand[entry.number] = entry
 
     def fetch_ahead(self, number: int) -> None:
         """Have an entry come with a shared transaction's next round trip."""
         if number not in self._at_hand and (session := self.database.shared_session()):
-            self._keep_at_hand(number, session.run(ENTRY, (number,)))
+            self._at_hand[number] = session.run(ENTRY, (number,))
 
     def entry_at_hand(self, number: int) -> Entry | None:
         """As it was when this worker made or fetched it, with no round trip."""
@@ -142,11 +142,6 @@ class PostgresStore(SqlStore):
         numbers = [number for (number,) in self._run(_OVERDUE, (now - wait, now + wait, limit))]
         entries = [entry for entry in self.entries(numbers) if entry and entry.status == WAITING]
         return entries, 0.0 if len(numbers) == limit else math.inf
-
-    def _keep_at_hand(self, number: int, entry: Entry | Result) -> None:
-        self._at_hand[number] = entry
-        if len(self._at_hand) > _AT_HAND:
-            self._at_hand.popitem(last=False)
 
     def _conversation_in(self, result: Result) -> ConversationState | None:
         setup, number, *row = result.fetchone()
